@@ -1,0 +1,1 @@
+//! Traits, parameters, validation and errors shared by pointmill's backends.

@@ -1,0 +1,1 @@
+//! The host pipelines that pointmill's CUDA and OpenCL backends share.

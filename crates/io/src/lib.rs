@@ -1,0 +1,1 @@
+//! Point, volume, mesh and image files for pointmill.

@@ -1,0 +1,1 @@
+//! The OpenCL kernels of pointmill, as embedded source.
