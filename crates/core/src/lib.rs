@@ -1,1 +1,50 @@
-//! Traits, parameters, validation and errors shared by pointmill's backends.
+//! The five traits of pointmill, with their options, results, validation and errors.
+//!
+//! Options are checked once, here, into jobs. A backend trusts a job's parameters and checks only
+//! the contents of its arrays; it reports the position of a fault and the job words the error, so
+//! the message is the same everywhere. Programs should depend on `pointmill`, not on this crate.
+
+mod array;
+mod backend;
+mod batch;
+mod buffer;
+mod dropped;
+mod element;
+mod error;
+mod gather;
+mod grid;
+mod invert;
+pub mod marching_cubes;
+mod rasterize;
+mod sample;
+mod vector;
+mod view;
+mod voxelize;
+
+pub use array::{DeviceArray, Input};
+pub use backend::{
+    Backend, BackendKind, DeviceInfo, GridSampler, MarchingCubes, MemoryUse, NeighborInverter,
+    Operation, Operations, PointRasterizer, Strategy, Voxelizer,
+};
+pub use batch::Batch;
+pub use buffer::{Buffer, Memory, host_vec};
+pub use dropped::{Dropped, DroppedCounts};
+pub use element::{AnyElement, DType, Element, Index, Real};
+pub use error::{Error, ErrorKind, MAX_COUNT, Result, check_count};
+pub use gather::GatherJob;
+pub use grid::{CellRange, Grid, GridLayout, MAX_DIMENSIONS, PerAxis};
+pub use invert::{InvertJob, InvertOptions, Inverted, NeighborLists, Rows};
+pub use marching_cubes::{
+    ActiveCells, Inside, Mesh, MeshJob, MeshOptions, Triangles, TrianglesJob, Volume,
+};
+pub use rasterize::{
+    Axis, BinJob, Bins, Blend, Camera, CompositeJob, CompositeOptions, Fragments, Image,
+    KeptRadius, MAX_IMAGE_SIDE, MAX_K, PadBinsJob, ProjectJob, Radius, RadiusView, RasterizeJob,
+    RasterizeOptions, Scene,
+};
+pub use sample::{DenseTableJob, Rule, SampleJob, SampleOptions, Samples};
+pub use view::View;
+pub use voxelize::{
+    AxisOrder, Order, PaddedJob, PaddedVoxels, ReduceJob, Reduction, SUM_RUN, VoxelizeJob,
+    VoxelizeOptions, Voxels,
+};

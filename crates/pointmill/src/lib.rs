@@ -1,1 +1,52 @@
-//! Voxelize, sample, invert neighbour lists, rasterize and mesh, with the same bytes on CUDA, OpenCL and the CPU.
+//! Five geometry operations that give the same bytes on CUDA, OpenCL and the CPU: voxelize,
+//! grid-sample, invert neighbour lists, rasterize points and marching cubes.
+//!
+//! ```
+//! use pointmill::{Engine, Grid, SampleOptions, ndarray::array};
+//!
+//! let engine = Engine::new()?;
+//! let points = array![[5.01f32, 0.05, 0.05], [5.05, 0.05, 0.05], [7.0, 0.0, 0.0]];
+//! let kept = engine.sample(&points, &SampleOptions::new(Grid::new(0.1)))?;
+//! assert_eq!(kept.indices.to_ndarray()?, array![1, 2]);
+//! # Ok::<(), pointmill::Error>(())
+//! ```
+//!
+//! Every call is a method of [`Engine`]. It takes [ndarray] arrays with any strides, or the
+//! [`DeviceArray`]s of earlier results, so that a chain of calls stays on the device.
+//!
+//! The features `cpu` and `cuda` are on by default, and `opencl` is optional. None needs a toolkit
+//! to build or a driver to start.
+
+mod devices;
+mod engine;
+mod operations;
+
+pub use devices::devices;
+pub use engine::Engine;
+pub use ndarray;
+pub use pointmill_core::{
+    ActiveCells, AxisOrder, BackendKind, Bins, Blend, Camera, CompositeOptions, DType, DeviceArray,
+    DeviceInfo, Dropped, DroppedCounts, Element, Error, ErrorKind, Fragments, Grid, Image, Index,
+    Input, Inside, InvertOptions, Inverted, MemoryUse, Mesh, MeshOptions, NeighborLists, Order,
+    PaddedVoxels, PerAxis, Radius, RasterizeOptions, Real, Reduction, Result, Rule, SampleOptions,
+    Samples, Triangles, Volume, VoxelizeOptions, Voxels,
+};
+
+/// What one call takes or gives at most. More is an error.
+pub mod limits {
+    pub use pointmill_core::marching_cubes::MAX_SAMPLES;
+    pub use pointmill_core::{MAX_COUNT, MAX_DIMENSIONS, MAX_IMAGE_SIDE, MAX_K};
+}
+
+/// The five traits, for code that learns its element types at run time. See [`Engine::backend`].
+pub mod backend {
+    pub use pointmill_core::{
+        AnyElement, Backend, BinJob, Buffer, CompositeJob, DenseTableJob, GatherJob, GridSampler,
+        InvertJob, MarchingCubes, MeshJob, NeighborInverter, Operations, PadBinsJob, PaddedJob,
+        PointRasterizer, ProjectJob, RasterizeJob, ReduceJob, SampleJob, TrianglesJob, View,
+        VoxelizeJob, Voxelizer,
+    };
+
+    #[doc(hidden)]
+    pub use pointmill_core::Operation;
+}

@@ -1,0 +1,62 @@
+//! Where each cloud of a packed batch begins.
+
+use crate::{Error, Result, check_count};
+
+/// Checked `batch_splits`.
+#[doc(hidden)]
+#[derive(Clone, Debug)]
+pub struct Batch {
+    splits: Vec<i64>,
+}
+
+impl Batch {
+    /// Without `splits`, all `points` are one cloud.
+    pub(crate) fn new(splits: Option<&[i64]>, points: usize) -> Result<Self> {
+        let end = check_count("points", points as u128)? as i64;
+        let splits = splits.map_or_else(|| vec![0, end], <[i64]>::to_vec);
+        if splits.is_empty() {
+            return Err(Error::invalid("batch_splits", "empty", "it must start with 0"));
+        }
+        let clouds = check_count("clouds", splits.len() as u128 - 1)?;
+        let mut previous = 0;
+        for (position, &value) in splits.iter().enumerate() {
+            if let Some(rule) = broken_split_rule(position, clouds, previous, value, end, "points")
+            {
+                return Err(Error::invalid(format_args!("batch_splits[{position}]"), value, rule));
+            }
+            previous = value;
+        }
+        Ok(Self { splits })
+    }
+
+    /// One value more than there are clouds, from 0 up to the number of points.
+    pub fn splits(&self) -> &[i64] {
+        &self.splits
+    }
+
+    pub fn clouds(&self) -> usize {
+        self.splits.len() - 1
+    }
+}
+
+/// The rule, if any, that `value` breaks at `position` of splits whose `last` one must be `end`.
+pub(crate) fn broken_split_rule(
+    position: usize,
+    last: usize,
+    previous: i64,
+    value: i64,
+    end: i64,
+    unit: &str,
+) -> Option<String> {
+    if position == 0 && value != 0 {
+        Some("the first split must be 0".into())
+    } else if position > 0 && value < previous {
+        Some(format!("it must not be less than the split before it, {previous}"))
+    } else if position == last && value != end {
+        Some(format!("the last split must be the number of {unit}, {end}"))
+    } else if value > end {
+        Some(format!("it must not be more than the number of {unit}, {end}"))
+    } else {
+        None
+    }
+}
