@@ -1,1 +1,30 @@
-//! Reference implementations and the cases that every pointmill backend must match.
+//! Checks that a device gives exactly the bytes that pointmill documents.
+//!
+//! [`mod@reference`] is a plain, serial implementation of every operation that shares no code with
+//! a backend. Each named [`Case`] has a snapshot of the reference's answer, whose digests are
+//! embedded here. [`check`] runs the cases on an engine and on each path that it can be forced to
+//! take.
+//!
+//! ```
+//! use pointmill::{BackendKind, Engine};
+//! use pointmill_conformance::{OPERATIONS, Selection, check};
+//!
+//! let engine = Engine::with_backend(BackendKind::Cpu)?;
+//! let selection = Selection { small_only: true, random: 3, ..Selection::default() };
+//! for operation in OPERATIONS {
+//!     let report = check(&engine, operation, &selection);
+//!     assert!(report.failures.is_empty(), "{}", report.failures[0]);
+//! }
+//! # Ok::<(), pointmill::Error>(())
+//! ```
+
+mod case;
+mod cases;
+mod names;
+mod output;
+mod runner;
+
+pub use case::Case;
+pub use names::{OPERATIONS, operation_name, parse_backend, parse_operation};
+pub use pointmill::backend::Operation;
+pub use runner::{Checker, Failure, Report, Selection, Verdict, cases, check};
