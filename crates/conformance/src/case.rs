@@ -4,7 +4,7 @@ use std::fmt::{self, Display};
 
 use pointmill::Engine;
 
-use crate::output::{Outcome, Output, summary};
+use crate::output::{Outcome, Output, Refusal, summary};
 
 /// An input with its options.
 pub(crate) trait Problem {
@@ -17,8 +17,10 @@ pub(crate) trait Problem {
 /// Something known about a result without the reference, so that a shared mistake shows.
 struct Answer {
     claim: String,
-    holds: Box<dyn Fn(&Output) -> bool>,
+    holds: Box<Test>,
 }
+
+type Test = dyn Fn(&Outcome) -> bool;
 
 pub(crate) struct Call {
     pub label: String,
@@ -33,7 +35,17 @@ impl Call {
 
     /// Requires that `holds` is true of the result.
     pub fn claim(mut self, claim: impl Display, holds: impl Fn(&Output) -> bool + 'static) -> Self {
-        self.answers.push(Answer { claim: claim.to_string(), holds: Box::new(holds) });
+        let holds = Box::new(move |outcome: &Outcome| outcome.as_ref().is_ok_and(&holds));
+        self.answers.push(Answer { claim: claim.to_string(), holds });
+        self
+    }
+
+    /// Requires that the call is refused as an invalid argument, in exactly these words.
+    pub fn error(mut self, message: &str) -> Self {
+        let expected = Refusal::invalid(message);
+        let claim = format!("the error is `{expected}`");
+        let holds = Box::new(move |outcome: &Outcome| outcome.as_ref().err() == Some(&expected));
+        self.answers.push(Answer { claim, holds });
         self
     }
 
@@ -44,8 +56,7 @@ impl Call {
     }
 
     pub fn check_answers(&self, outcome: &Outcome) -> Result<(), String> {
-        let wrong = |answer: &&Answer| !outcome.as_ref().is_ok_and(|output| (answer.holds)(output));
-        match self.answers.iter().find(wrong) {
+        match self.answers.iter().find(|answer| !(answer.holds)(outcome)) {
             Some(answer) => Err(format!("it is not true that {}", answer.claim)),
             None => Ok(()),
         }

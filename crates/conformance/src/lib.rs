@@ -20,8 +20,11 @@
 
 mod case;
 mod cases;
+mod layout;
 mod names;
 mod output;
+mod problems;
+pub mod reference;
 mod runner;
 
 pub use case::Case;

@@ -193,7 +193,8 @@ pub(crate) fn difference(got: &Outcome, expected: &Outcome) -> Option<String> {
         (Err(got), Ok(_)) => return Some(format!("got `{got}`, expected a result")),
         (Ok(_), Err(expected)) => return Some(format!("got a result, expected `{expected}`")),
     };
-    let names = |arrays: &[NamedArray]| -> Vec<_> { arrays.iter().map(|a| a.name.clone()).collect() };
+    let names =
+        |arrays: &[NamedArray]| -> Vec<_> { arrays.iter().map(|a| a.name.clone()).collect() };
     if names(got) != names(expected) {
         return Some(format!("got the arrays {:?}, expected {:?}", names(got), names(expected)));
     }

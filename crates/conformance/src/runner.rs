@@ -101,9 +101,9 @@ pub fn cases(operation: Operation, selection: &Selection) -> impl Iterator<Item 
     let random = (0..random).map(move |offset| {
         crate::cases::random(operation, first_seed.wrapping_add(offset), small_only)
     });
-    named.chain(random).filter(move |case| {
-        case.name().contains(&filter) && (case.is_small() || !small_only)
-    })
+    named
+        .chain(random)
+        .filter(move |case| case.name().contains(&filter) && (case.is_small() || !small_only))
 }
 
 /// Checks the cases of one operation one at a time, for callers that show progress.

@@ -1,0 +1,303 @@
+//! The cases of rasterize, composite, bin and project.
+
+mod errors;
+mod project;
+mod reported;
+
+use ndarray::{Array1, Array2, Axis as ArrayAxis};
+use pointmill::Image;
+
+use super::{Rng, Suite};
+use crate::case::Call;
+use crate::layout::Layout;
+use crate::problems::{Bin, Rasterize};
+use crate::reference::rasterize::{Axis, Radius, Scene};
+
+/// Points in and around an image of `[height, width]`, with a radius in pixels and tied depths.
+fn scatter(rng: &mut Rng, count: usize, [height, width]: [usize; 2], pixels: f32) -> Scene {
+    let image = Image { height, width };
+    let shorter = height.min(width) as f64;
+    let reach = [width, height].map(|side| (side as f64 * 1.1 + 1.0) / shorter);
+    let points = Array2::from_shape_fn((count, 3), |(_, column)| match column {
+        2 if rng.one_in(2) => rng.below(8) as f32,
+        2 => rng.uniform(-0.3, 8.0) as f32,
+        axis => rng.uniform(-reach[axis], reach[axis]) as f32,
+    });
+    Scene::new(points, Radius::Uniform(pixels * 2.0 / shorter as f32), image)
+}
+
+/// Gives each point its own radius: up to twice the common one, and now and then 0.
+fn own_radii(rng: &mut Rng, scene: Scene) -> Scene {
+    let Radius::Uniform(common) = scene.radius else { return scene };
+    let radius = || common * rng.uniform(-0.1, 2.0).max(0.0) as f32;
+    let radii = Array1::from_shape_simple_fn(scene.points.nrows(), radius);
+    Scene { radius: Radius::PerPoint(radii), ..scene }
+}
+
+/// Moves the points to pixel centres and pixel edges, where whole radii end on centres and edges.
+fn snapped(rng: &mut Rng, mut scene: Scene) -> Scene {
+    for (column, axis) in Axis::of(scene.image).into_iter().enumerate() {
+        scene.points.column_mut(column).mapv_inplace(|_| {
+            axis.centre(rng.below(axis.pixels)) + rng.pick(&[-1.0, 0.0, 1.0]) * axis.half_pixel()
+        });
+    }
+    scene
+}
+
+fn split(rng: &mut Rng, scene: Scene, clouds: usize) -> Scene {
+    Scene { batch_splits: Some(rng.splits(scene.points.nrows(), clouds)), ..scene }
+}
+
+fn hostile(rng: &mut Rng, scene: Scene) -> Scene {
+    let mut scene = own_radii(rng, scene);
+    scene.points = rng.spoil(scene.points, 8, Rng::hostile);
+    if let Radius::PerPoint(radii) = scene.radius {
+        let extreme = |rng: &mut Rng| rng.pick(&[-0.0, 1e-45, 1e-23, 1e-20, 4e9, 1.8e19]);
+        scene.radius = Radius::PerPoint(rng.spoil(radii, 30, extreme));
+    }
+    scene
+}
+
+fn describe(scene: &Scene) -> String {
+    let Image { height, width } = scene.image;
+    let radius = match scene.radius {
+        Radius::Uniform(radius) => format!("radius {radius:?}"),
+        Radius::PerPoint(_) => "own radii".into(),
+    };
+    let clouds = scene.batch_splits.as_ref().map_or(1, |splits| splits.len() - 1);
+    format!("{} points, {clouds} x {height} x {width} pixels, {radius}", scene.points.nrows())
+}
+
+fn draw(problem: Rasterize) -> Call {
+    let label = format!("{}, K {}, {:?}", describe(&problem.scene), problem.k, problem.layout);
+    Call::new(label, problem)
+}
+
+fn coarse(problem: Bin) -> Call {
+    let Bin { scene, bin_size, layout, .. } = &problem;
+    Call::new(format!("{}, bins of {bin_size}, {layout:?}", describe(scene)), problem)
+}
+
+fn coloured(rng: &mut Rng, scene: Scene, k: usize, channels: usize) -> Rasterize {
+    let features = rng.matrix([scene.points.nrows(), channels], -1.0, 1.0);
+    let features = Some(rng.spoil(features, 40, Rng::hostile));
+    let background = match rng.one_in(2) {
+        true => vec![rng.pick(&[0.1, -0.0, f64::NAN, 1e300])],
+        false => (0..channels).map(|_| rng.uniform(0.0, 1.0)).collect(),
+    };
+    Rasterize { features, background, ..Rasterize::new(scene, k) }
+}
+
+/// Pads to exactly what the fullest bin needs, or to `spare` more.
+fn padded(scene: Scene, bin_size: usize, spare: usize) -> Bin {
+    let fullest = scene.bin(bin_size).map_or(0, |bins| bins.fullest());
+    Bin { slots: Some(fullest.max(1) + spare), ..Bin::new(scene, bin_size) }
+}
+
+/// Rasterizes the scene with each of `ks`, and bins it with each of `bin_sizes`.
+fn calls(scene: &Scene, ks: &[usize], bin_sizes: &[usize]) -> Vec<Call> {
+    let drawn = ks.iter().map(|&k| draw(Rasterize::new(scene.clone(), k)));
+    drawn.chain(bin_sizes.iter().map(|&size| coarse(Bin::new(scene.clone(), size)))).collect()
+}
+
+pub(super) fn add(suite: &mut Suite) {
+    reported::add(suite);
+    errors::add(suite);
+    project::add(suite);
+    add_small(suite);
+    add_sizes(suite);
+    add_skew(suite);
+    suite.large("layouts", |rng| {
+        let laid_out = |layout: Layout| {
+            let scene = scatter(rng, 700, [20, 30], 1.5);
+            let mut scene = own_radii(rng, scene);
+            scene.points = scene.points.select(ArrayAxis(1), &[0, 1, 2, 0, 1]);
+            if layout == Layout::Broadcast {
+                scene.points = scene.points.select(ArrayAxis(1), &[0; 3]);
+                scene.radius = Radius::PerPoint(Array1::from_elem(700, 0.2));
+            }
+            let bins = Bin { layout, ..Bin::new(scene.clone(), 7) };
+            [draw(Rasterize { layout, ..coloured(rng, scene, 3, 3) }), coarse(bins)]
+        };
+        Layout::ALL.into_iter().flat_map(laid_out).collect()
+    });
+    suite.large("channels", |rng| {
+        let scene = scatter(rng, 500, [21, 19], 1.5);
+        let scene = split(rng, scene, 2);
+        [0, 1, 2, 3, 4, 5, 33]
+            .map(|channels| draw(coloured(rng, scene.clone(), 5, channels)))
+            .into()
+    });
+    suite.large("edges", |rng| {
+        let sides = [[16, 16], [36, 61], [50, 27]];
+        let pairs = sides.into_iter().flat_map(|side| [0.0, 0.5, 1.0, 5.0].map(|r| (side, r)));
+        let on_edges = |(side, pixels)| {
+            let scene = scatter(rng, 500, side, pixels);
+            calls(&snapped(rng, scene), &[1, 4], &[1, 7, 8])
+        };
+        pairs.flat_map(on_edges).collect()
+    });
+    suite.large("bin-sizes", |rng| {
+        let scene = scatter(rng, 900, [33, 47], 2.0);
+        let scene = hostile(rng, scene);
+        let sizes = [1, 2, 3, 15, 16, 17, 33, 46, 47, 48, 1000, (1 << 24) + 1, i32::MAX as usize];
+        sizes.map(|size| coarse(padded(scene.clone(), size, size % 2))).into()
+    });
+}
+
+fn add_small(suite: &mut Suite) {
+    suite.small("ordinary", |rng| calls(&scatter(rng, 300, [9, 18], 1.5), &[1, 2, 9], &[4]));
+    suite.small("batch-with-own-radii", |rng| {
+        let scene = scatter(rng, 200, [17, 6], 1.5);
+        let batch_splits = Some(vec![0, 120, 120, 200]);
+        let scene = Scene { batch_splits, near: 1.0, far: 6.0, ..own_radii(rng, scene) };
+        let colours = [1, 4].map(|k| draw(coloured(rng, scene.clone(), k, 3)));
+        colours.into_iter().chain([coarse(padded(scene, 5, 0))]).collect()
+    });
+    suite.small("hostile", |rng| {
+        let scene = scatter(rng, 200, [7, 7], 1.0);
+        let scene = hostile(rng, scene);
+        let mut calls = calls(&scene, &[1], &[3]);
+        calls.push(draw(coloured(rng, scene, 8, 2)));
+        calls
+    });
+    suite.small("deep-pixels", |rng| calls(&scatter(rng, 400, [2, 3], 3.0), &[17, 256], &[]));
+    suite.small("empty", |rng| {
+        let nothing = scatter(rng, 0, [3, 2], 1.0);
+        let no_clouds = Scene { batch_splits: Some(vec![0]), ..own_radii(rng, nothing.clone()) };
+        let all_clipped = Scene { near: 50.0, ..scatter(rng, 9, [3, 2], 1.0) };
+        let each =
+            |scene: Scene| [draw(coloured(rng, scene.clone(), 2, 2)), coarse(padded(scene, 2, 1))];
+        let scenes = [nothing, no_clouds, all_clipped];
+        scenes.into_iter().flat_map(each).collect()
+    });
+    suite.small("depths", |rng| {
+        let mut scene = scatter(rng, 60, [3, 3], 1.2);
+        let depths = [0.0, -0.0, 1e-45, -1e-45, 1.0, 1.0, f32::MAX];
+        scene.points.column_mut(2).mapv_inplace(|_| rng.pick(&depths));
+        let flat = Scene { far: 0.0, ..scene.clone() };
+        let deep = Scene { near: 1.0, far: f32::MAX, ..scene.clone() };
+        [scene, flat, deep].iter().flat_map(|scene| calls(scene, &[1, 7], &[])).collect()
+    });
+}
+
+fn add_sizes(suite: &mut Suite) {
+    for k in [1, 2, 3, 4, 5, 7, 8, 9, 16, 17, 32, 33, 64, 65, 255, 256] {
+        suite.large(format_args!("k-{k}"), move |rng| {
+            let scene = scatter(rng, 40 * k + 200, [18, 21], 2.5);
+            let (common, own) = (Rasterize::new(scene.clone(), k), own_radii(rng, scene));
+            let own = split(rng, own, 2);
+            vec![draw(common), draw(coloured(rng, own, k, 1))]
+        });
+    }
+    suite.large("image-sizes", |rng| {
+        let sides =
+            [[1, 1], [1, 40], [40, 1], [15, 17], [16, 16], [17, 15], [31, 33], [32, 64], [65, 33]];
+        sides
+            .into_iter()
+            .flat_map(|side| calls(&scatter(rng, 600, side, 1.7), &[1, 3], &[16]))
+            .collect()
+    });
+    suite.large("longest-images", |rng| {
+        let long = |side| {
+            let scene = scatter(rng, 3000, side, 1.0);
+            let scene = if rng.one_in(2) { snapped(rng, scene) } else { scene };
+            calls(&scene, &[1, 2], &[37])
+        };
+        [[1, 16_384], [16_384, 3], [7, 16_383]].into_iter().flat_map(long).collect()
+    });
+    suite.around_blocks("points", |rng, count| {
+        let one_tile = calls(&scatter(rng, count, [5, 4], 1.0), &[6], &[8]);
+        one_tile
+            .into_iter()
+            .chain(calls(&scatter(rng, count, [40, 33], 1.2), &[1, 3], &[8]))
+            .collect()
+    });
+    suite.large("tiny-clouds", |rng| {
+        let scene = scatter(rng, 7000, [3, 5], 1.0);
+        calls(&split(rng, scene, 4097), &[1, 2], &[2])
+    });
+    suite.large("300k", |rng| {
+        let scene = scatter(rng, 300_007, [300, 421], 1.0);
+        let scene = own_radii(rng, scene);
+        calls(&split(rng, scene, 2), &[1, 4], &[8])
+    });
+    suite.large("1m", |rng| calls(&scatter(rng, 1_100_003, [270, 480], 0.8), &[1, 2], &[64]));
+    suite.large("many-bins", |rng| calls(&scatter(rng, 9000, [1030, 1050], 2.0), &[1], &[1]));
+}
+
+fn add_skew(suite: &mut Suite) {
+    suite.large("one-pixel", |rng| {
+        let mut scene = scatter(rng, 20_000, [40, 40], 0.6);
+        let tied = {
+            scene.points.column_mut(0).fill(0.025);
+            scene.points.column_mut(1).fill(0.025);
+            let mut tied = scene.clone();
+            tied.points.column_mut(2).fill(2.0);
+            tied
+        };
+        [scene, tied].iter().flat_map(|scene| calls(scene, &[1, 8, 40], &[16])).collect()
+    });
+    suite.large("sorted-by-depth", |rng| {
+        let sorted = |step: f32| {
+            let mut scene = scatter(rng, 6000, [20, 20], 4.0);
+            let depths = Array1::from_shape_fn(6000, |point| 7000.0 + step * point as f32);
+            scene.points.column_mut(2).assign(&depths);
+            calls(&scene, &[1, 8, 40], &[])
+        };
+        [1.0, -1.0].into_iter().flat_map(sorted).collect()
+    });
+    suite.large("all-cover-the-image", |rng| {
+        calls(&scatter(rng, 4100, [35, 50], 90.0), &[1, 4, 20], &[16])
+    });
+    suite.large("a-few-huge-radii", |rng| {
+        let scene = scatter(rng, 9000, [130, 200], 1.0);
+        let scene = hostile(rng, scene);
+        calls(&split(rng, scene, 2), &[1, 6], &[5])
+    });
+    suite.large("middling-radii", |rng| {
+        let scene = scatter(rng, 700, [150, 110], 20.0);
+        calls(&own_radii(rng, scene), &[1, 9], &[16])
+    });
+    suite.large("huge-discs-from-afar", |rng| {
+        // At this distance rounding decides which pixels the rim covers.
+        let rim = |distance: f32| {
+            let mut scene = scatter(rng, 200, [40, 70], 1.0);
+            scene.points.column_mut(0).mapv_inplace(|x| x + distance);
+            calls(&Scene { radius: Radius::Uniform(distance.abs()), ..scene }, &[1, 5], &[3])
+        };
+        [30.0, -3e3, 1e6, -1.6e7, 1e12].into_iter().flat_map(rim).collect()
+    });
+}
+
+pub(super) fn random(rng: &mut Rng, items: usize) -> Call {
+    if rng.one_in(10) {
+        return project::random(rng, items);
+    }
+    let longest = items.isqrt() / 2;
+    let side = [(); 2].map(|()| rng.between(1, longest));
+    let pixels = rng.pick(&[0.0, 0.5, 0.7, 1.0, 1.5, 3.0, 9.0, 200.0]);
+    let count = rng.count(if pixels > 5.0 { items / 10 } else { items });
+    let mut scene = scatter(rng, count, side, pixels);
+    for change in [snapped, own_radii, hostile] {
+        if rng.one_in(3) {
+            scene = change(rng, scene);
+        }
+    }
+    if let (Radius::PerPoint(radii), true) = (&mut scene.radius, count > 0 && rng.one_in(15)) {
+        radii[rng.below(count)] = rng.pick(&[-1e-45, f32::NAN, 2e19]);
+    }
+    scene.batch_splits = rng.batch(count, 4);
+    (scene.near, scene.far) = rng.pick(&[(0.0, f32::INFINITY), (0.0, f32::INFINITY), (2.0, 5.0)]);
+    let layout = rng.pick(&Layout::ALL);
+    if rng.one_in(3) {
+        let bin_size = rng.pick(&[1, 2, 5, 8, 16, 100]);
+        let mut problem = padded(scene, bin_size, 1);
+        problem.slots = problem.slots.map(|slots| (slots - rng.below(3)).max(1));
+        problem.slots = problem.slots.filter(|_| bin_size > 2);
+        return coarse(Bin { layout, ..problem });
+    }
+    let k = rng.pick(&[1, 1, 1, 2, 3, 4, 7, 8, 9, 16, 17, 33, 100, 256]);
+    let channels = rng.between(1, 4);
+    draw(Rasterize { layout, ..coloured(rng, scene, k, channels) })
+}

@@ -1,0 +1,134 @@
+//! Marching cubes, with loose triangles chained to it.
+
+use ndarray::{Array3, Array4};
+use pointmill::{Engine, Mesh, MeshOptions, Volume};
+
+use super::set;
+use crate::case::Problem;
+use crate::layout::Layout;
+use crate::output::{Outcome, Output};
+use crate::reference::Float;
+use crate::reference::marching_cubes::{Options, Placement, marching_cubes};
+
+#[derive(Clone)]
+pub(crate) struct Meshing {
+    pub samples: Array3<f32>,
+    pub weights: Option<Array3<f32>>,
+    /// Passes the weights in pairs with the samples.
+    pub interleaved: bool,
+    pub options: Options,
+    pub f64_vertices: bool,
+    pub normals: bool,
+    /// Ignored with `clean_up`, which excludes it.
+    pub active_cells: bool,
+    pub triangles: bool,
+    pub layout: Layout,
+}
+
+impl Meshing {
+    /// Level 0, with normals and active cells.
+    pub fn new(samples: Array3<f32>) -> Self {
+        Self {
+            samples,
+            weights: None,
+            interleaved: false,
+            options: Options::default(),
+            f64_vertices: false,
+            normals: true,
+            active_cells: true,
+            triangles: false,
+            layout: Layout::Packed,
+        }
+    }
+
+    fn wants_cells(&self) -> bool {
+        self.active_cells && !self.options.clean_up
+    }
+
+    fn reference_as<T: Float>(&self) -> Output {
+        let mesh = marching_cubes::<T>(&self.samples, self.weights.as_ref(), &self.options);
+        let mut output = Output::default();
+        if self.wants_cells() {
+            output.push("cells", &mesh.cells);
+            output.push("face_counts", &mesh.face_counts);
+        }
+        output.push("vertices", &mesh.vertices);
+        output.push("faces", &mesh.faces);
+        if self.normals {
+            output.push("normals", &mesh.normals);
+        }
+        if self.triangles {
+            output.push("triangles.corners", &mesh.corners());
+            output.push("triangles.normals", &mesh.flat_normals());
+        }
+        output
+    }
+
+    fn engine_options(&self) -> MeshOptions {
+        let options = MeshOptions::new(self.options.level)
+            .inside(self.options.inside)
+            .min_weight(self.options.min_weight)
+            .normals(self.normals)
+            .active_cells(self.wants_cells())
+            .clean_up(self.options.clean_up);
+        match self.options.placement {
+            Placement::Affine(affine) => options.affine(affine),
+            Placement::Composed { spacing, origin, pose } => {
+                let options = set(options, spacing, MeshOptions::spacing);
+                set(set(options, origin, MeshOptions::origin), pose, MeshOptions::pose)
+            }
+        }
+    }
+
+    fn mesh<T: Float>(&self, engine: &Engine) -> pointmill::Result<Mesh<T>> {
+        let mesh = |volume: Volume<'_>| engine.marching_cubes_as(volume, &self.engine_options());
+        let samples = || self.layout.place(&self.samples, engine);
+        match &self.weights {
+            None => mesh(Volume::new(samples()?.input())),
+            Some(weights) if self.interleaved => {
+                let (nz, ny, nx) = weights.dim();
+                let pairs = Array4::from_shape_fn((nz, ny, nx, 2), |(z, y, x, which)| {
+                    [&self.samples, weights][which][[z, y, x]]
+                });
+                mesh(Volume::interleaved(self.layout.place(&pairs, engine)?.input()))
+            }
+            Some(weights) => {
+                // The two arrays need not have the same strides.
+                let layout = if self.layout == Layout::Wide { Layout::Planar } else { self.layout };
+                mesh(Volume::weighted(samples()?.input(), layout.place(weights, engine)?.input()))
+            }
+        }
+    }
+
+    fn run_as<T: Float>(&self, engine: &Engine) -> Outcome {
+        let mesh = self.mesh::<T>(engine)?;
+        let mut output = Output::default();
+        if let Some(active) = &mesh.active_cells {
+            output.fetch("cells", &active.cells)?;
+            output.fetch("face_counts", &active.face_counts)?;
+        }
+        output.fetch("vertices", &mesh.vertices)?;
+        output.fetch("faces", &mesh.faces)?;
+        output.fetch("normals", &mesh.normals)?;
+        if self.triangles {
+            let triangles = engine.triangles(&mesh)?;
+            output.fetch("triangles.corners", &triangles.corners)?;
+            output.fetch("triangles.normals", &triangles.normals)?;
+        }
+        Ok(output)
+    }
+}
+
+impl Problem for Meshing {
+    fn needs_f64(&self) -> bool {
+        self.f64_vertices
+    }
+
+    fn reference(&self) -> Outcome {
+        Ok(if self.f64_vertices { self.reference_as::<f64>() } else { self.reference_as::<f32>() })
+    }
+
+    fn run(&self, engine: &Engine) -> Outcome {
+        if self.f64_vertices { self.run_as::<f64>(engine) } else { self.run_as::<f32>(engine) }
+    }
+}

@@ -1,0 +1,133 @@
+//! Meshing a volume: each cell in turn names the grid edges of its faces.
+
+mod field;
+mod frame;
+mod table;
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::LazyLock;
+
+use ndarray::{Array1, Array2, Array3};
+use pointmill::Inside;
+
+use super::float::apply;
+use super::{Float, matrix};
+use field::{Field, GridEdge, Place};
+pub use frame::Placement;
+use frame::{Frame, cross, normalise};
+
+static TABLE: LazyLock<Vec<Vec<[table::Edge; 3]>>> =
+    LazyLock::new(|| (0..256).map(table::triangles).collect());
+
+/// The fields of [`pointmill::MeshOptions`] that change the answer.
+#[derive(Clone, Debug, Default)]
+#[allow(missing_docs)]
+pub struct Options {
+    pub level: f64,
+    pub inside: Inside,
+    pub min_weight: f64,
+    pub placement: Placement,
+    pub clean_up: bool,
+}
+
+/// As [`pointmill::Mesh`], with every optional array.
+#[derive(Clone, Debug)]
+#[allow(missing_docs)]
+pub struct Mesh<T> {
+    pub vertices: Array2<T>,
+    pub faces: Array2<i32>,
+    pub normals: Array2<f32>,
+    /// The cells that gave faces, before any clean-up.
+    pub cells: Array2<i32>,
+    pub face_counts: Array1<i32>,
+}
+
+/// The surface where `samples` (`[nz, ny, nx]`) cross the level.
+pub fn marching_cubes<T: Float>(
+    samples: &Array3<f32>,
+    weights: Option<&Array3<f32>>,
+    options: &Options,
+) -> Mesh<T> {
+    let field = Field::new(samples, weights, options);
+    let frame = Frame::new(&options.placement);
+    let (mut faces, mut cells, mut face_counts) = (Vec::new(), Vec::new(), Vec::new());
+    for (z, y, x) in ndarray::indices(samples.dim()) {
+        let of_cell = cell_faces(&field, [x, y, z]).unwrap_or_default();
+        if !of_cell.is_empty() {
+            cells.extend([x, y, z].map(|index| index as i32));
+            face_counts.push(of_cell.len() as i32);
+        }
+        let wind = |[a, b, c]: [GridEdge; 3]| if frame.mirrors { [a, c, b] } else { [a, b, c] };
+        faces.extend(of_cell.into_iter().map(wind));
+    }
+    if options.clean_up {
+        faces = weld::<T>(&field, &faces);
+    }
+    let edges = used_edges(&faces);
+    let number = |edge| edges.binary_search(edge).expect("a used edge") as i32;
+    let vertex = |&edge: &GridEdge| {
+        frame.affine.map(|row| apply(row, field.grid_position::<T>(edge)).canonical())
+    };
+    Mesh {
+        vertices: matrix(edges.iter().flat_map(vertex).collect(), 3),
+        faces: matrix(faces.iter().flatten().map(number).collect(), 3),
+        normals: matrix(edges.iter().flat_map(|&edge| field.normal(edge, &frame)).collect(), 3),
+        cells: matrix(cells, 3),
+        face_counts: face_counts.into(),
+    }
+}
+
+/// `None` if a corner is unobserved or past the border.
+fn cell_faces(field: &Field, [x, y, z]: Place) -> Option<Vec<[GridEdge; 3]>> {
+    let corner = |number: usize| [x + number % 2, y + number / 2 % 2, z + number / 4];
+    let mut case = 0;
+    for number in 0..8 {
+        case |= usize::from(field.is_inside(corner(number))?) << number;
+    }
+    let in_grid = |(lower, axis): table::Edge| GridEdge::new(corner(lower), axis);
+    Some(TABLE[case].iter().map(|triangle| triangle.map(in_grid)).collect())
+}
+
+/// In the order of the vertices.
+fn used_edges(faces: &[[GridEdge; 3]]) -> Vec<GridEdge> {
+    faces.iter().flatten().copied().collect::<BTreeSet<_>>().into_iter().collect()
+}
+
+/// The faces that stay when each vertex on a sample gives way to the first vertex on that sample.
+fn weld<T: Float>(field: &Field, faces: &[[GridEdge; 3]]) -> Vec<[GridEdge; 3]> {
+    let landing = |edge: GridEdge| {
+        let position = field.grid_position::<T>(edge);
+        edge.ends().into_iter().find(|end| end.map(|index| T::of(index as f64)) == position)
+    };
+    let mut first_on = HashMap::new();
+    for edge in used_edges(faces) {
+        if let Some(sample) = landing(edge) {
+            first_on.entry(sample).or_insert(edge);
+        }
+    }
+    let welded = |edge: GridEdge| landing(edge).map_or(edge, |sample| first_on[&sample]);
+    faces
+        .iter()
+        .map(|face| face.map(welded))
+        .filter(|[a, b, c]| a != b && b != c && a != c)
+        .collect()
+}
+
+impl<T: Float> Mesh<T> {
+    /// `[F, 3, 3]`: the corners of each face.
+    pub fn corners(&self) -> Array3<T> {
+        Array3::from_shape_fn((self.faces.nrows(), 3, 3), |(face, corner, axis)| {
+            self.vertices[[self.faces[[face, corner]] as usize, axis]]
+        })
+    }
+
+    /// `[F, 3]`: the unit normal of each face, or zeros where it has none.
+    pub fn flat_normals(&self) -> Array2<f32> {
+        let corners = self.corners();
+        let normals = corners.outer_iter().flat_map(|face| {
+            let side = |to: usize| [0, 1, 2].map(|axis| face[[to, axis]] - face[[0, axis]]);
+            normalise(cross(side(1), side(2))).unwrap_or([0.0; 3])
+        });
+        matrix(normals.collect(), 3)
+    }
+}

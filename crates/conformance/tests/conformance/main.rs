@@ -1,0 +1,3 @@
+//! The snapshots, and every backend in `POINTMILL_TEST_BACKENDS` against them.
+
+mod snapshots;
