@@ -1,0 +1,16 @@
+// The operations that the one-answer rule rests on, for the host to compare with its own results.
+
+#define DEFINE_SELF_TEST(name, type)                                                \
+    KERNEL name(__global const type *operands, __global type *results) {            \
+        uint i = GROUP_ID * GROUP + LID;                                            \
+        type a = operands[3 * i], b = operands[3 * i + 1], c = operands[3 * i + 2]; \
+        results[4 * i] = a / b;                                                     \
+        results[4 * i + 1] = sqrt(fabs(a));                                         \
+        results[4 * i + 2] = a * b + c;                                             \
+        results[4 * i + 3] = floor(a - c);                                          \
+    }
+
+DEFINE_SELF_TEST(self_test_f32, float)
+#if HAS_F64
+DEFINE_SELF_TEST(self_test_f64, double)
+#endif
