@@ -1,1 +1,41 @@
-//! The CPU backend of pointmill.
+//! The CPU backend of pointmill. Programs should depend on `pointmill`, not on this crate.
+//!
+//! Calls run on the current rayon pool. The hot loops work on planar blocks, and are compiled once
+//! for the baseline instruction set and once for AVX2, which is chosen at run time.
+
+mod backend;
+mod copy;
+mod float;
+mod grid;
+mod invert;
+mod marching_cubes;
+mod memory;
+mod parallel;
+mod rasterize;
+mod sample;
+mod simd;
+mod sort;
+mod tuning;
+mod voxelize;
+
+use std::sync::Arc;
+
+use pointmill_core::{BackendKind, DeviceInfo, Operations, Result};
+
+use backend::Cpu;
+
+/// The one device of this backend: all cores of the host.
+pub fn devices() -> Vec<DeviceInfo> {
+    vec![device()]
+}
+
+/// A backend with a memory pool of its own.
+pub fn open() -> Result<Arc<dyn Operations>> {
+    Ok(Arc::new(Cpu::new(device())))
+}
+
+fn device() -> DeviceInfo {
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let name = format!("{} with {cores} cores", std::env::consts::ARCH);
+    DeviceInfo::new(BackendKind::Cpu, 0, name)
+}

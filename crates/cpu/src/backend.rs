@@ -1,0 +1,137 @@
+//! The backend's state, and the traits that lead to each operation's module.
+
+use std::sync::Arc;
+
+use bytemuck::Pod;
+use pointmill_core::{
+    AnyElement, Backend, BinJob, Bins, Buffer, CompositeJob, DenseTableJob, DeviceInfo, Fragments,
+    GatherJob, GridSampler, InvertJob, Inverted, MarchingCubes, MemoryUse, Mesh, MeshJob,
+    NeighborInverter, Operation, PadBinsJob, PaddedJob, PaddedVoxels, PointRasterizer, ProjectJob,
+    RasterizeJob, ReduceJob, Result, SampleJob, Samples, Strategy, Triangles, TrianglesJob, View,
+    VoxelizeJob, Voxelizer, Voxels,
+};
+
+use crate::memory::{Array, Pool};
+use crate::tuning::{self, Tuning};
+use crate::{copy, invert, marching_cubes, rasterize, sample, voxelize};
+
+#[derive(Clone)]
+pub struct Cpu {
+    device: DeviceInfo,
+    pool: Arc<Pool>,
+    pub tuning: Tuning,
+}
+
+impl Cpu {
+    pub fn new(device: DeviceInfo) -> Self {
+        Self { device, pool: Arc::default(), tuning: Tuning::DEFAULT }
+    }
+
+    /// An array of `shape` that holds whatever its last user left in it.
+    pub fn array<T: Pod>(&self, shape: &[usize]) -> Result<Array<T>> {
+        self.pool.array(shape)
+    }
+
+    /// Runs a call of many steps on a worker, so that the caller is woken once and not at each.
+    fn enter<R: Send>(&self, input: &View<'_>, call: impl FnOnce() -> R + Send) -> R {
+        if input.len() <= self.tuning.least_chunk { call() } else { rayon::scope(|_| call()) }
+    }
+}
+
+impl Backend for Cpu {
+    fn device(&self) -> &DeviceInfo {
+        &self.device
+    }
+
+    fn upload(&self, view: &View<'_>) -> Result<Buffer> {
+        copy::row_major(self, view)
+    }
+
+    fn gather(&self, job: &GatherJob<'_>) -> Result<Buffer> {
+        copy::gather(self, job)
+    }
+
+    fn synchronize(&self) -> Result<()> {
+        Ok(())
+    }
+
+    fn memory_use(&self) -> MemoryUse {
+        self.pool.usage()
+    }
+
+    fn set_memory_limit(&self, bytes: Option<u64>) {
+        self.pool.set_limit(bytes);
+    }
+
+    fn release_memory(&self) {
+        self.pool.release();
+    }
+
+    fn strategies(&self, operation: Operation) -> Vec<Strategy> {
+        let forced =
+            |(name, tuning)| Strategy { name, backend: Arc::new(Self { tuning, ..self.clone() }) };
+        tuning::strategies(operation).into_iter().map(forced).collect()
+    }
+}
+
+impl Voxelizer for Cpu {
+    fn voxelize(&self, job: &VoxelizeJob<'_>) -> Result<Voxels> {
+        self.enter(job.points(), || voxelize::lists(self, job))
+    }
+
+    fn voxelize_padded(&self, job: &PaddedJob<'_>) -> Result<PaddedVoxels<AnyElement>> {
+        self.enter(job.groups().points(), || voxelize::padded(self, job))
+    }
+
+    fn reduce(&self, job: &ReduceJob<'_>) -> Result<Buffer> {
+        voxelize::reduce(self, job)
+    }
+}
+
+impl GridSampler for Cpu {
+    fn sample(&self, job: &SampleJob<'_>) -> Result<Samples> {
+        self.enter(job.points(), || sample::sample(self, job))
+    }
+
+    fn dense_table(&self, job: &DenseTableJob<'_>) -> Result<Buffer> {
+        sample::dense_table(self, job)
+    }
+}
+
+impl NeighborInverter for Cpu {
+    fn invert(&self, job: &InvertJob<'_>) -> Result<Inverted<AnyElement, AnyElement>> {
+        self.enter(job.indices(), || invert::invert(self, job))
+    }
+}
+
+impl PointRasterizer for Cpu {
+    fn project(&self, job: &ProjectJob<'_>) -> Result<Buffer> {
+        rasterize::project(self, job)
+    }
+
+    fn bin(&self, job: &BinJob<'_>) -> Result<Bins> {
+        self.enter(job.scene().points(), || rasterize::bin(self, job))
+    }
+
+    fn pad_bins(&self, job: &PadBinsJob<'_>) -> Result<Buffer> {
+        rasterize::pad_bins(self, job)
+    }
+
+    fn rasterize(&self, job: &RasterizeJob<'_>) -> Result<Fragments> {
+        self.enter(job.scene().points(), || rasterize::rasterize(self, job))
+    }
+
+    fn composite(&self, job: &CompositeJob<'_>) -> Result<Buffer> {
+        rasterize::composite(self, job)
+    }
+}
+
+impl MarchingCubes for Cpu {
+    fn marching_cubes(&self, job: &MeshJob<'_>) -> Result<Mesh<AnyElement>> {
+        self.enter(job.samples(), || marching_cubes::mesh(self, job))
+    }
+
+    fn triangles(&self, job: &TrianglesJob<'_>) -> Result<Triangles<AnyElement>> {
+        marching_cubes::triangles(self, job)
+    }
+}

@@ -1,0 +1,177 @@
+//! Copies that keep every bit: whole arrays, stretches of them, and chosen rows.
+
+use std::ops::Range;
+
+use ndarray::{ArrayView2, ArrayView3, ArrayViewMutD, Axis, Dimension, Ix1, IxDyn, Zip};
+use pointmill_core::{Buffer, Element, GatherJob, Result, View};
+use rayon::prelude::*;
+
+use crate::Cpu;
+
+/// Calls a function that is generic over an unsigned integer with the one of `$dtype`'s size.
+macro_rules! by_size {
+    ($dtype:expr, $function:ident($($argument:expr),*)) => {
+        match $dtype.size() {
+            1 => $function::<u8>($($argument),*),
+            2 => $function::<u16>($($argument),*),
+            4 => $function::<u32>($($argument),*),
+            _ => $function::<u64>($($argument),*),
+        }
+    };
+}
+
+pub fn copy_in_parallel<T: Copy + Send + Sync>(from: &[T], into: &mut [T]) {
+    let chunk = (1 << 20) / size_of::<T>();
+    let tasks = into.par_chunks_mut(chunk).zip(from.par_chunks(chunk));
+    tasks.for_each(|(into, from)| into.copy_from_slice(from));
+}
+
+/// The elements of a result of this backend.
+pub fn elements<'a, T: Element>(result: &View<'a>) -> Result<&'a [T]> {
+    Ok(result.host::<T, IxDyn>()?.to_slice().expect("results are row-major"))
+}
+
+pub fn row_major(cpu: &Cpu, view: &View<'_>) -> Result<Buffer> {
+    by_size!(view.dtype(), row_major_as(cpu, view))
+}
+
+fn row_major_as<T: Element>(cpu: &Cpu, view: &View<'_>) -> Result<Buffer> {
+    let from = view.host::<T, IxDyn>()?;
+    let mut copy = cpu.array::<T>(view.shape())?;
+    match from.as_slice() {
+        Some(from) => copy_in_parallel(from, &mut copy),
+        None => {
+            let into = ArrayViewMutD::from_shape(view.shape(), &mut copy).expect("its own shape");
+            Zip::from(into).and(from).par_for_each(|into, from| *into = *from);
+        }
+    }
+    Ok(copy.into_buffer_of(view.dtype(), view.shape()))
+}
+
+/// An array of up to three axes with any strides, whose elements are counted in row-major order.
+#[derive(Clone, Copy)]
+pub struct Flat<'a, T> {
+    array: ArrayView3<'a, T>,
+    contiguous: Option<&'a [T]>,
+}
+
+impl<'a, T: Element> Flat<'a, T> {
+    pub fn new(array: ArrayView3<'a, T>) -> Self {
+        Self { array, contiguous: array.to_slice() }
+    }
+
+    pub fn of(view: &View<'a>) -> Result<Self> {
+        let mut array = view.host::<T, IxDyn>()?;
+        while array.raw_dim().ndim() < 3 {
+            array = array.insert_axis(Axis(0));
+        }
+        Ok(Self::new(array.into_dimensionality().expect("at most three axes")))
+    }
+
+    /// The elements of `range`: where they lie if they are contiguous, or else copied to `spare`.
+    #[inline(always)]
+    pub fn stretch<'s>(&'s self, range: Range<usize>, spare: &'s mut [T]) -> &'s [T] {
+        match self.contiguous {
+            Some(elements) => &elements[range],
+            None => {
+                self.copy_strided(range.start, &mut spare[..range.len()]);
+                &spare[..range.len()]
+            }
+        }
+    }
+
+    /// Fills `into` with the elements from `start` on.
+    #[inline(always)]
+    pub fn copy(&self, start: usize, into: &mut [T]) {
+        match self.contiguous {
+            Some(elements) => copy_short(&elements[start..][..into.len()], into),
+            None => self.copy_strided(start, into),
+        }
+    }
+
+    fn copy_strided(&self, start: usize, mut into: &mut [T]) {
+        let array = self.array;
+        let (_, rows, width) = array.dim();
+        let (mut plane, mut row) = (start / width / rows, start / width % rows);
+        let mut first = start % width;
+        while !into.is_empty() {
+            let (part, rest) = into.split_at_mut(into.len().min(width - first));
+            for (into, column) in part.iter_mut().zip(first..width) {
+                *into = array[[plane, row, column]];
+            }
+            (plane, row) = if row + 1 < rows { (plane, row + 1) } else { (plane + 1, 0) };
+            (into, first) = (rest, 0);
+        }
+    }
+}
+
+/// Copies `column` of some `rows` to the start of `into`.
+#[inline(always)]
+pub fn load_column<T: Copy>(
+    array: ArrayView2<'_, T>,
+    rows: Range<usize>,
+    column: usize,
+    into: &mut [T],
+) {
+    /// With a constant stride the loop becomes loads and shuffles.
+    #[inline(always)]
+    fn packed<T: Copy, const WIDTH: usize>(from: &[T], column: usize, into: &mut [T]) {
+        let from = &from[column..][..(into.len() - 1) * WIDTH + 1];
+        (0..into.len()).for_each(|row| into[row] = from[row * WIDTH]);
+    }
+    let into = &mut into[..rows.len()];
+    match (array.as_slice(), array.ncols()) {
+        _ if into.is_empty() => {}
+        (Some(all), 3) => packed::<T, 3>(&all[rows.start * 3..], column, into),
+        (Some(all), 4) => packed::<T, 4>(&all[rows.start * 4..], column, into),
+        _ => into.iter_mut().zip(rows).for_each(|(into, row)| *into = array[[row, column]]),
+    }
+}
+
+/// The usual rows are too short to pay for a call to `memcpy`.
+#[inline(always)]
+fn copy_short<T: Copy>(from: &[T], into: &mut [T]) {
+    match from.len() {
+        1 => into[0] = from[0],
+        2 => into[..2].copy_from_slice(&from[..2]),
+        3 => into[..3].copy_from_slice(&from[..3]),
+        4 => into[..4].copy_from_slice(&from[..4]),
+        _ => into.copy_from_slice(from),
+    }
+}
+
+/// The rows that `indices` name, which must exist. A row is a stretch of the last axis.
+pub fn take_rows(cpu: &Cpu, rows: &View<'_>, indices: &[i32], shape: &[usize]) -> Result<Buffer> {
+    by_size!(rows.dtype(), take_rows_as(cpu, rows, indices, shape))
+}
+
+fn take_rows_as<T: Element>(
+    cpu: &Cpu,
+    rows: &View<'_>,
+    indices: &[i32],
+    shape: &[usize],
+) -> Result<Buffer> {
+    let (from, width) = (Flat::<T>::of(rows)?, shape[shape.len() - 1]);
+    let taken = cpu.fill_rows(indices.len(), width, |row, into| {
+        from.copy(indices[row] as usize * width, into)
+    })?;
+    Ok(taken.into_buffer_of(rows.dtype(), shape))
+}
+
+pub fn gather(cpu: &Cpu, job: &GatherJob<'_>) -> Result<Buffer> {
+    let (rows, width) = (job.rows().shape()[0], job.rows().shape()[1]);
+    let strided = job.indices().host::<i32, Ix1>()?;
+    let copy;
+    let indices = match strided.to_slice() {
+        Some(indices) => indices,
+        None => {
+            copy = cpu.tabulate(strided.len(), |position| strided[position])?;
+            &copy
+        }
+    };
+    let is_bad = |&position: &usize| indices[position] as u32 as usize >= rows;
+    match cpu.chunks(indices.len()).find_map_first(|mut range| range.find(is_bad)) {
+        Some(position) => Err(job.bad_index(position, indices[position])),
+        None => take_rows(cpu, job.rows(), indices, &[indices.len(), width]),
+    }
+}

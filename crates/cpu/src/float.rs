@@ -1,0 +1,83 @@
+//! What generic code needs of f32 and f64.
+
+use pointmill_core::Real;
+
+pub trait Float: Real + num_traits::Float {
+    /// Rounds to nearest.
+    fn of(value: f64) -> Self;
+
+    /// Rounds to nearest.
+    fn of_index(index: usize) -> Self;
+
+    /// Rounds to nearest.
+    fn narrow(self) -> f32;
+
+    fn widened_bits(self) -> u64;
+
+    /// Any NaN becomes the canonical one.
+    fn canonical(self) -> Self;
+
+    /// Whether this whole number fits an i32, and if so, its value. It vectorises, as `as` does not.
+    fn whole_to_i32(self) -> (bool, i32);
+}
+
+macro_rules! float {
+    ($type:ident, $nan:literal) => {
+        impl Float for $type {
+            #[inline(always)]
+            fn of(value: f64) -> Self {
+                value as Self
+            }
+
+            #[inline(always)]
+            fn of_index(index: usize) -> Self {
+                index as i64 as Self
+            }
+
+            #[inline(always)]
+            fn narrow(self) -> f32 {
+                self as f32
+            }
+
+            #[inline(always)]
+            fn widened_bits(self) -> u64 {
+                self.to_bits().into()
+            }
+
+            #[inline(always)]
+            fn canonical(self) -> Self {
+                // The test is on the bits, because the compiler may exchange one NaN for another.
+                let bits = self.to_bits();
+                Self::from_bits(if bits << 1 > Self::INFINITY.to_bits() << 1 { $nan } else { bits })
+            }
+
+            #[inline(always)]
+            fn whole_to_i32(self) -> (bool, i32) {
+                let least = i32::MIN as Self;
+                let fits = (self >= least) & (self < -least);
+                let value = if fits { self } else { 0.0 };
+                // SAFETY: the value is at least -2³¹ and less than 2³¹; NaN failed both tests.
+                (fits, unsafe { value.to_int_unchecked() })
+            }
+        }
+    };
+}
+
+float!(f32, 0x7fc0_0000);
+float!(f64, 0x7ff8_0000_0000_0000);
+
+/// One row of a 3 × 4 affine, in the order that every backend uses.
+#[inline(always)]
+pub fn transform<T: Float>(row: [T; 4], [x, y, z]: [T; 3]) -> T {
+    ((row[0] * x + row[1] * y) + row[2] * z) + row[3]
+}
+
+/// `vector` over its largest magnitude and then over its length, if that is finite.
+#[inline(always)]
+pub fn unit<T: Float>(vector: [T; 3]) -> Option<[T; 3]> {
+    let largest = vector[0].abs().max(vector[1].abs()).max(vector[2].abs());
+    let [x, y, z] = vector.map(|value| value / largest);
+    let length = ((x * x + y * y) + z * z).sqrt();
+    let unit = [x / length, y / length, z / length];
+    unit.iter().all(|value| value.is_finite()).then_some(unit)
+}

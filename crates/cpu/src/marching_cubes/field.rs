@@ -1,0 +1,128 @@
+//! The volume: its samples, and the one pass that turns them into bits.
+
+use ndarray::{ArrayView3, Axis, Ix3, Ix4};
+use pointmill_core::{MeshJob, Result};
+use rayon::prelude::*;
+
+use super::bits::{Bits, GROUP, pack};
+use crate::Cpu;
+use crate::copy::Flat;
+use crate::memory::Array;
+use crate::parallel::par_pieces;
+use crate::simd::vectorized;
+
+pub struct Field<'a> {
+    samples: ArrayView3<'a, f32>,
+    weights: Option<ArrayView3<'a, f32>>,
+    /// The sign bit, if the samples are to be negated.
+    negation: u32,
+    min_weight: f32,
+    pub level: f32,
+    /// `[nx, ny, nz]`.
+    pub extent: [usize; 3],
+    /// How far the next sample along each axis is, in memory order.
+    pub steps: [usize; 3],
+}
+
+impl<'a> Field<'a> {
+    pub fn new(job: &MeshJob<'a>) -> Result<Self> {
+        let (samples, weights) = if job.interleaved() {
+            let pairs = job.samples().host::<f32, Ix4>()?;
+            (pairs.index_axis_move(Axis(3), 0), Some(pairs.index_axis_move(Axis(3), 1)))
+        } else {
+            let weights = job.weights().map(|weights| weights.host::<f32, Ix3>());
+            (job.samples().host::<f32, Ix3>()?, weights.transpose()?)
+        };
+        let extent @ [nx, ny, _] = job.extent();
+        let negation = u32::from(job.negated()) << 31;
+        let (min_weight, level) = (job.min_weight(), job.level());
+        Ok(Self { samples, weights, negation, min_weight, level, extent, steps: [1, nx, nx * ny] })
+    }
+
+    /// The groups of samples; none where the volume has no cell.
+    pub fn groups(&self) -> usize {
+        if self.extent.iter().any(|&n| n < 2) { 0 } else { self.samples.len().div_ceil(GROUP) }
+    }
+
+    #[inline(always)]
+    pub fn value(&self, [x, y, z]: [usize; 3]) -> f32 {
+        self.signed(self.samples[[z, y, x]])
+    }
+
+    #[inline(always)]
+    fn signed(&self, value: f32) -> f32 {
+        f32::from_bits(value.to_bits() ^ self.negation)
+    }
+
+    /// The position of `sample`, which is found without dividing if it is in the row of the one
+    /// `known` before it.
+    #[inline(always)]
+    pub fn position(&self, sample: usize, known: &mut (usize, [usize; 3])) -> [usize; 3] {
+        let ([nx, ny, _], (before, [x, y, z])) = (self.extent, *known);
+        let x = x + (sample - before);
+        let position =
+            if x < nx { [x, y, z] } else { [sample % nx, sample / nx % ny, sample / nx / ny] };
+        *known = (sample, position);
+        position
+    }
+
+    /// How far each corner of a cell is from its lowest, in memory order.
+    pub fn corner_offsets(&self) -> [usize; 8] {
+        std::array::from_fn(|corner| {
+            (0..3).map(|axis| (corner >> axis & 1) * self.steps[axis]).sum()
+        })
+    }
+
+    /// Which samples are inside, and which are observed.
+    pub fn classify(&self, cpu: &Cpu) -> Result<(Array<Bits>, Array<Bits>)> {
+        let (groups, count) = (self.groups(), self.samples.len());
+        let (mut inside, mut observed) = (cpu.array(&[groups])?, cpu.array(&[groups])?);
+        let (samples, weights) = (Flat::new(self.samples), self.weights.map(Flat::new));
+        let chunk = super::groups_per_task(cpu, groups);
+        let tasks = (
+            par_pieces(groups, chunk),
+            inside.par_chunks_mut(chunk),
+            observed.par_chunks_mut(chunk),
+        );
+        tasks.into_par_iter().for_each(|(groups, inside, observed)| {
+            let mut spare = [0.0; GROUP];
+            vectorized(
+                #[inline(always)]
+                || {
+                    for ((group, inside), observed) in groups.zip(inside).zip(observed) {
+                        let values = read_group(&samples, group, count, &mut spare);
+                        *inside = pack(values, |value| self.signed(value) < self.level);
+                        let largest =
+                            values.iter().fold(0, |most, value| most.max(value.abs().to_bits()));
+                        let all_finite = largest < f32::INFINITY.to_bits();
+                        *observed =
+                            if all_finite { !Bits::NONE } else { pack(values, f32::is_finite) };
+                        if let Some(weights) = &weights {
+                            let weights = read_group(weights, group, count, &mut spare);
+                            *observed =
+                                *observed & pack(weights, |weight| weight > self.min_weight);
+                        }
+                    }
+                },
+            );
+        });
+        Ok((inside, observed))
+    }
+}
+
+/// Past the last of `count` values it gives NaN, which is never observed.
+#[inline(always)]
+fn read_group<'a>(
+    values: &'a Flat<'_, f32>,
+    group: usize,
+    count: usize,
+    spare: &'a mut [f32; GROUP],
+) -> &'a [f32; GROUP] {
+    let first = group * GROUP;
+    if first + GROUP <= count {
+        return values.stretch(first..first + GROUP, spare).try_into().expect("a whole group");
+    }
+    spare.fill(f32::NAN);
+    values.copy(first, &mut spare[..count - first]);
+    spare
+}

@@ -1,0 +1,59 @@
+//! Grid sampling, through a table of all cells or by sorting the points.
+
+mod sorted;
+mod table;
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use ndarray::aview1;
+use pointmill_core::{Buffer, DenseTableJob, Result, SampleJob, Samples};
+use rayon::prelude::*;
+
+use crate::Cpu;
+use crate::copy::elements;
+use crate::grid::{GriddedPoints, KeyLayout, with_cells};
+use crate::parallel::{Shared, for_each_segment};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sampling {
+    Table,
+    Sort,
+}
+
+/// The table is quicker until clearing and reading it cost more than sorting the points would.
+fn choose(points: usize, cells: u64) -> Sampling {
+    if cells <= 3 * points as u64 { Sampling::Table } else { Sampling::Sort }
+}
+
+pub fn sample(cpu: &Cpu, job: &SampleJob<'_>) -> Result<Samples> {
+    /// The largest table that a test can force on few points.
+    const MOST_FORCED_CELLS: u64 = 1 << 22;
+    let points = &GriddedPoints::new(cpu, job.points(), job.grid(), job.batch(), job.rule())?;
+    let cells = KeyLayout::cell_count(job.batch().clouds(), &points.spans);
+    let forced =
+        cpu.tuning.sampling.filter(|&way| way == Sampling::Sort || cells <= MOST_FORCED_CELLS);
+    let table_serves =
+        cells <= u32::MAX.into() && !job.wants_counts() && !job.wants_point_to_cell();
+    match forced.unwrap_or(choose(points.count(), cells)) {
+        Sampling::Table if table_serves => table::sample(cpu, job, points, cells as usize),
+        _ => with_cells!(cpu, points, |cells| sorted::sample(cpu, job, &cells)),
+    }
+}
+
+pub fn dense_table(cpu: &Cpu, job: &DenseTableJob<'_>) -> Result<Buffer> {
+    let (winners, coords) = (elements::<i32>(&job.indices())?, elements::<i32>(&job.coords())?);
+    let splits = aview1(elements::<i64>(&job.batch_splits())?);
+    let extents = &job.shape()[1..];
+    let mut table = cpu.filled(job.shape().iter().product(), -1)?;
+    let slots = i32::shared(&mut table);
+    cpu.chunks(winners.len()).for_each(|range| {
+        for_each_segment(splits, range, |cloud, part| {
+            for n in part {
+                let cell = coords[n * extents.len()..][..extents.len()].iter().rev().zip(extents);
+                let place = cell.fold(cloud, |place, (&cell, cells)| place * cells + cell as usize);
+                slots[place].store(winners[n], Relaxed);
+            }
+        });
+    });
+    Ok(table.into_buffer(job.shape()))
+}
