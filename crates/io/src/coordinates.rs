@@ -1,0 +1,132 @@
+//! x, y and z, in the precision that their file stores.
+
+use rayon::prelude::*;
+
+use crate::values::pick;
+use crate::{Attribute, Error, Result, Values};
+
+pub(crate) const AXES: [&str; 3] = ["x", "y", "z"];
+
+/// The positions of points or vertices.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Coordinates {
+    /// Single precision.
+    F32(Vec<[f32; 3]>),
+    /// Double precision.
+    F64(Vec<[f64; 3]>),
+}
+
+impl Coordinates {
+    /// The number of positions.
+    pub fn len(&self) -> usize {
+        match self {
+            Self::F32(points) => points.len(),
+            Self::F64(points) => points.len(),
+        }
+    }
+
+    /// Whether there are no positions.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The position at `row`.
+    ///
+    /// # Panics
+    /// If `row` is out of bounds.
+    #[inline]
+    pub fn get(&self, row: usize) -> [f64; 3] {
+        match self {
+            Self::F32(points) => points[row].map(f64::from),
+            Self::F64(points) => points[row],
+        }
+    }
+
+    /// Every position, in order.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = [f64; 3]> + Clone {
+        (0..self.len()).map(|row| self.get(row))
+    }
+
+    /// The least and the greatest x, y and z of the finite positions, if there are any.
+    pub fn bounds(&self) -> Option<[[f64; 3]; 2]> {
+        let finite = self.iter().filter(|point| point.iter().all(|value| value.is_finite()));
+        finite.map(|point| [point, point]).reduce(|[min, max], [point, _]| {
+            [[0, 1, 2].map(|i| min[i].min(point[i])), [0, 1, 2].map(|i| max[i].max(point[i]))]
+        })
+    }
+
+    /// f32 if all three columns are, else f64.
+    pub(crate) fn from_axes(axes: [&Values; 3]) -> Result<Self> {
+        fn interleave<T: Copy>([x, y, z]: [&[T]; 3]) -> Vec<[T; 3]> {
+            x.iter().zip(y).zip(z).map(|((&x, &y), &z)| [x, y, z]).collect()
+        }
+        Ok(match axes {
+            [Values::F32(x), Values::F32(y), Values::F32(z)] => Self::F32(interleave([x, y, z])),
+            [Values::F64(x), Values::F64(y), Values::F64(z)] => Self::F64(interleave([x, y, z])),
+            _ => match axes.map(Values::to_f64) {
+                [Some(x), Some(y), Some(z)] => Self::F64(interleave([&x, &y, &z])),
+                _ => return Err(Error::new("x, y and z must be numbers")),
+            },
+        })
+    }
+
+    /// The columns x, y and z.
+    pub(crate) fn columns(&self) -> Vec<Attribute> {
+        let values = |axis: usize| match self {
+            Self::F32(points) => Values::F32(points.par_iter().map(|point| point[axis]).collect()),
+            Self::F64(points) => Values::F64(points.par_iter().map(|point| point[axis]).collect()),
+        };
+        (0..3).map(|axis| Attribute::new(AXES[axis], values(axis))).collect()
+    }
+
+    pub(crate) fn flattened(&self) -> Values {
+        match self {
+            Self::F32(points) => points.as_flattened().to_vec().into(),
+            Self::F64(points) => points.as_flattened().to_vec().into(),
+        }
+    }
+
+    pub(crate) fn select(&self, rows: &[usize]) -> Self {
+        match self {
+            Self::F32(points) => Self::F32(pick(points, rows)),
+            Self::F64(points) => Self::F64(pick(points, rows)),
+        }
+    }
+
+    pub(crate) fn widen(&mut self) {
+        if let Self::F32(_) = self {
+            *self = Self::F64(self.iter().collect());
+        }
+    }
+
+    pub(crate) fn narrowed(&self) -> Vec<[f32; 3]> {
+        self.iter().map(|point| point.map(|value| value as f32)).collect()
+    }
+
+    /// The positions for a format that has only f32: an error if one would change, unless `narrow`.
+    pub(crate) fn for_f32_format(&self, format: &str, narrow: bool) -> Result<Vec<[f32; 3]>> {
+        let changes = |value: &f64| f64::from(*value as f32) != *value && !value.is_nan();
+        match self.iter().flatten().find(changes) {
+            Some(value) if !narrow => {
+                let cause = format!(
+                    "{format} holds only f32, which would turn the coordinate {value} into {}",
+                    f64::from(value as f32)
+                );
+                Err(Error::new(cause).settled_by("narrow", ""))
+            }
+            _ => Ok(self.narrowed()),
+        }
+    }
+
+    pub(crate) fn append(&mut self, other: &Self) {
+        match (&mut *self, other) {
+            (Self::F32(points), Self::F32(more)) => points.extend_from_slice(more),
+            (Self::F64(points), Self::F64(more)) => points.extend_from_slice(more),
+            (Self::F64(points), Self::F32(_)) => points.extend(other.iter()),
+            (Self::F32(_), Self::F64(_)) => {
+                self.widen();
+                self.append(other);
+            }
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! Binary glTF 2.0.
+
+use std::io::Write;
+
+use serde_json::{Value, json};
+
+use crate::output::Sink;
+use crate::{Coordinates, Error, Mesh, Result};
+
+const FLOAT: u32 = 5126;
+const UNSIGNED_INT: u32 = 5125;
+const ARRAY_BUFFER: u32 = 34962;
+const ELEMENT_ARRAY_BUFFER: u32 = 34963;
+
+pub(super) fn write(sink: &mut Sink, vertices: Vec<[f32; 3]>, mesh: &Mesh) -> Result<()> {
+    let mut document =
+        json!({"asset": {"version": "2.0", "generator": "pointmill"}, "scene": 0, "scenes": [{}]});
+    let mut views: Vec<&[u8]> = Vec::new();
+    // glTF forbids empty buffers, so a mesh without faces is an empty scene.
+    if !mesh.faces.is_empty() {
+        views.extend([bytemuck::cast_slice::<_, u8>(&mesh.faces), bytemuck::cast_slice(&vertices)]);
+        views.extend(mesh.normals.as_deref().map(bytemuck::cast_slice));
+        describe(
+            &mut document,
+            &views,
+            Coordinates::F32(vertices.clone()).bounds().unwrap_or_default(),
+        );
+    }
+    let mut text = document.to_string();
+    text.extend(std::iter::repeat_n(' ', text.len().next_multiple_of(4) - text.len()));
+    let data_len: usize = views.iter().map(|view| view.len()).sum();
+    let total = 20 + text.len() + if views.is_empty() { 0 } else { 8 + data_len };
+    let total = u32::try_from(total).map_err(|_| {
+        Error::new(format!("GLB holds at most 4 GiB, and this mesh takes {total} bytes"))
+    })?;
+
+    let chunk_header = |len: usize, kind: &[u8; 4]| [(len as u32).to_le_bytes(), *kind].concat();
+    sink.write_all(&[*b"glTF", 2_u32.to_le_bytes(), total.to_le_bytes()].concat())?;
+    sink.write_all(&chunk_header(text.len(), b"JSON"))?;
+    sink.write_all(text.as_bytes())?;
+    if !views.is_empty() {
+        sink.write_all(&chunk_header(data_len, b"BIN\0"))?;
+    }
+    Ok(views.iter().try_for_each(|view| sink.write_all(view))?)
+}
+
+/// Adds a mesh whose `views` are the indices, the positions and perhaps the normals.
+fn describe(document: &mut Value, views: &[&[u8]], [min, max]: [[f64; 3]; 2]) {
+    let (mut buffer_views, mut accessors, mut offset) = (Vec::new(), Vec::new(), 0);
+    for (index, view) in views.iter().enumerate() {
+        let (target, component, kind, size) = match index {
+            0 => (ELEMENT_ARRAY_BUFFER, UNSIGNED_INT, "SCALAR", 4),
+            _ => (ARRAY_BUFFER, FLOAT, "VEC3", 12),
+        };
+        buffer_views.push(
+            json!({"buffer": 0, "byteOffset": offset, "byteLength": view.len(), "target": target}),
+        );
+        accessors.push(json!({"bufferView": index, "componentType": component, "type": kind, "count": view.len() / size}));
+        offset += view.len();
+    }
+    accessors[1]["min"] = json!(min);
+    accessors[1]["max"] = json!(max);
+    let attributes =
+        if views.len() > 2 { json!({"POSITION": 1, "NORMAL": 2}) } else { json!({"POSITION": 1}) };
+    document["scenes"] = json!([{"nodes": [0]}]);
+    document["nodes"] = json!([{"mesh": 0}]);
+    document["meshes"] = json!([{"primitives": [{"attributes": attributes, "indices": 0}]}]);
+    document["accessors"] = accessors.into();
+    document["bufferViews"] = buffer_views.into();
+    document["buffers"] = json!([{"byteLength": offset}]);
+}

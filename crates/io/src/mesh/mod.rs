@@ -1,0 +1,158 @@
+//! Triangle meshes, and the formats they are written in.
+
+mod glb;
+
+use std::io::Write;
+use std::path::Path;
+
+use crate::error::fail;
+use crate::output::{self, Sink, write_rows};
+use crate::points::ply;
+use crate::{
+    Array, Attribute, Coordinates, Error, Format, Result, Values, WriteOptions, color, numpy,
+    records,
+};
+
+/// Triangles that share vertices.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Mesh {
+    /// The vertices' positions.
+    pub vertices: Coordinates,
+    /// Three vertex indices for each face, counter-clockwise seen from outside.
+    pub faces: Vec<[u32; 3]>,
+    /// A unit normal for each vertex.
+    pub normals: Option<Vec<[f32; 3]>>,
+    /// An sRGB colour for each vertex. Only PLY and `.npz` files keep them.
+    pub colors: Option<Vec<[u8; 3]>>,
+}
+
+impl Mesh {
+    /// A mesh without normals or colours.
+    pub fn new(vertices: Coordinates, faces: Vec<[u32; 3]>) -> Self {
+        Self { vertices, faces, normals: None, colors: None }
+    }
+
+    fn check(&self) -> Result<()> {
+        let count = self.vertices.len();
+        if count > i32::MAX as usize {
+            fail!("a mesh can have at most {} vertices, not {count}", i32::MAX);
+        }
+        if let Some(index) =
+            self.faces.as_flattened().iter().find(|&&index| index as usize >= count)
+        {
+            fail!("a face names vertex {index}, but there are {count}");
+        }
+        let lengths = [self.normals.as_ref().map(Vec::len), self.colors.as_ref().map(Vec::len)];
+        if let Some(len) = lengths.into_iter().flatten().find(|&len| len != count) {
+            fail!("there are {len} normals or colours for {count} vertices");
+        }
+        Ok(())
+    }
+}
+
+/// Writes a mesh as binary PLY, binary STL, OBJ, GLB or `.npz`.
+///
+/// STL and GLB hold only f32, so f64 vertices need [`WriteOptions::narrow`].
+pub fn write_mesh(path: impl AsRef<Path>, mesh: &Mesh, options: &WriteOptions) -> Result<()> {
+    let path = path.as_ref();
+    let format = Format::of(path, Format::MESH_OUTPUTS)?;
+    output::replace(path, |sink| {
+        mesh.check()?;
+        let narrowed = options.narrow.then(|| Coordinates::F32(mesh.vertices.narrowed()));
+        let vertices = narrowed.as_ref().unwrap_or(&mesh.vertices);
+        match format {
+            Format::Ply => write_ply(sink, vertices, mesh),
+            Format::Obj => write_obj(sink, vertices, mesh),
+            Format::Stl => write_stl(sink, &vertices.for_f32_format("STL", false)?, &mesh.faces),
+            Format::Glb => glb::write(sink, vertices.for_f32_format("GLB", false)?, mesh),
+            _ => write_npz(sink, vertices, mesh),
+        }
+    })
+}
+
+fn split<T: Copy>(names: [&str; 3], triples: &[[T; 3]]) -> [Attribute; 3]
+where
+    Vec<T>: Into<Values>,
+{
+    [0, 1, 2].map(|i| {
+        Attribute::new(names[i], triples.iter().map(|triple| triple[i]).collect::<Vec<T>>())
+    })
+}
+
+fn write_ply(sink: &mut Sink, vertices: &Coordinates, mesh: &Mesh) -> Result<()> {
+    let mut columns = vertices.columns();
+    columns.extend(mesh.normals.iter().flat_map(|normals| split(["nx", "ny", "nz"], normals)));
+    columns.extend(mesh.colors.iter().flat_map(|colors| split(color::CHANNELS, colors)));
+    ply::write_header(sink, "binary_little_endian", &columns, Some(mesh.faces.len()))?;
+    records::write_binary(sink, &columns)?;
+    write_rows(sink, mesh.faces.len(), |rows, bytes| {
+        for face in &mesh.faces[rows] {
+            bytes.push(3);
+            bytes.extend_from_slice(bytemuck::bytes_of(face));
+        }
+    })
+}
+
+fn write_obj(sink: &mut Sink, vertices: &Coordinates, mesh: &Mesh) -> Result<()> {
+    let normals =
+        mesh.normals.as_ref().map(|normals| ("vn", Values::from(normals.as_flattened().to_vec())));
+    for (keyword, numbers) in [("v", vertices.flattened())].into_iter().chain(normals) {
+        write_rows(sink, vertices.len(), |rows, text| {
+            for row in rows {
+                text.extend(keyword.bytes());
+                for axis in 0..3 {
+                    text.push(b' ');
+                    numbers.print(3 * row + axis, text);
+                }
+                text.push(b'\n');
+            }
+        })?;
+    }
+    write_rows(sink, mesh.faces.len(), |rows, text| {
+        for face in &mesh.faces[rows] {
+            let [a, b, c] = face.map(|index| index + 1);
+            let written = match mesh.normals {
+                Some(_) => writeln!(text, "f {a}//{a} {b}//{b} {c}//{c}"),
+                None => writeln!(text, "f {a} {b} {c}"),
+            };
+            written.expect("writing to memory cannot fail");
+        }
+    })
+}
+
+fn write_stl(sink: &mut Sink, vertices: &[[f32; 3]], faces: &[[u32; 3]]) -> Result<()> {
+    let count =
+        u32::try_from(faces.len()).map_err(|_| Error::new("STL holds fewer than 2^32 faces"))?;
+    write!(sink, "{:80}", "pointmill")?;
+    sink.write_all(&count.to_le_bytes())?;
+    write_rows(sink, faces.len(), |rows, bytes| {
+        for face in &faces[rows] {
+            let corners = face.map(|index| vertices[index as usize]);
+            bytes.extend_from_slice(bytemuck::bytes_of(&flat_normal(corners)));
+            bytes.extend_from_slice(bytemuck::bytes_of(&corners));
+            bytes.extend([0, 0]);
+        }
+    })
+}
+
+/// Zero for a face without area.
+fn flat_normal([a, b, c]: [[f32; 3]; 3]) -> [f32; 3] {
+    let [u, v] = [b, c].map(|to| [0, 1, 2].map(|i| f64::from(to[i]) - f64::from(a[i])));
+    let normal = [(1, 2), (2, 0), (0, 1)].map(|(i, j)| u[i] * v[j] - u[j] * v[i]);
+    let length = normal.iter().map(|value| value * value).sum::<f64>().sqrt();
+    normal.map(|value| if length > 0.0 { (value / length) as f32 } else { 0.0 })
+}
+
+fn write_npz(sink: &mut Sink, vertices: &Coordinates, mesh: &Mesh) -> Result<()> {
+    let faces: &[i32] = bytemuck::cast_slice(&mesh.faces);
+    let parts = [
+        Some(("vertices", vertices.flattened())),
+        Some(("faces", faces.to_vec().into())),
+        mesh.normals.as_ref().map(|normals| ("normals", normals.as_flattened().to_vec().into())),
+        mesh.colors.as_ref().map(|colors| ("colors", colors.as_flattened().to_vec().into())),
+    ];
+    let shape =
+        |(name, values): (_, Values)| Ok((name, Array::new([values.len() / 3, 3], values)?));
+    numpy::write_archive(sink, &parts.into_iter().flatten().map(shape).collect::<Result<Vec<_>>>()?)
+}

@@ -1,0 +1,87 @@
+//! What a caller can say about a file that the file does not say itself.
+
+/// The mark between the whole and the fractional part of a number in a text file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Decimal {
+    /// `1234.5` or `1,234.5`
+    Point,
+    /// `1234,5` or `1.234,5`
+    Comma,
+}
+
+/// Options for reading. By default everything is taken from the file.
+#[derive(Clone, Debug, Default)]
+pub struct ReadOptions {
+    pub(crate) columns: Option<Vec<String>>,
+    pub(crate) delimiter: Option<u8>,
+    pub(crate) decimal: Option<Decimal>,
+    pub(crate) array: Option<String>,
+}
+
+impl ReadOptions {
+    /// Names every column of a text, raw or NumPy file. Three are `x`, `y` and `z`; `_` skips one.
+    pub fn columns(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.columns = Some(names.into_iter().map(Into::into).collect());
+        self
+    }
+
+    /// What separates the columns of a text file. A space stands for any run of spaces and tabs.
+    pub fn delimiter(mut self, delimiter: u8) -> Self {
+        self.delimiter = Some(delimiter);
+        self
+    }
+
+    /// The decimal mark of a text file. The other mark may then group thousands.
+    pub fn decimal(mut self, decimal: Decimal) -> Self {
+        self.decimal = Some(decimal);
+        self
+    }
+
+    /// The array of an `.npz` file that holds the points or the volume.
+    pub fn array(mut self, name: impl Into<String>) -> Self {
+        self.array = Some(name.into());
+        self
+    }
+}
+
+/// How the body of a PLY or PCD point file is stored.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Encoding {
+    /// Little-endian records.
+    #[default]
+    Binary,
+    /// Text, for PLY and PCD.
+    Ascii,
+    /// LZF, for PCD.
+    Compressed,
+}
+
+/// Options for writing. By default coordinates are written exactly or not at all.
+#[derive(Clone, Debug, Default)]
+pub struct WriteOptions {
+    pub(crate) narrow: bool,
+    pub(crate) scale: Option<f64>,
+    pub(crate) encoding: Encoding,
+}
+
+impl WriteOptions {
+    /// Rounds coordinates: to f32, or in LAS to the input's steps or else the finest that fit.
+    pub fn narrow(mut self, narrow: bool) -> Self {
+        self.narrow = narrow;
+        self
+    }
+
+    /// Rounds the coordinates of a LAS or LAZ file to steps of this size.
+    pub fn scale(mut self, scale: f64) -> Self {
+        self.scale = Some(scale);
+        self
+    }
+
+    /// How a PLY or PCD point file is stored.
+    pub fn encoding(mut self, encoding: Encoding) -> Self {
+        self.encoding = encoding;
+        self
+    }
+}

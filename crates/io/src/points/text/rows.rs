@@ -1,0 +1,254 @@
+//! Turning a block of whole lines into columns.
+
+use super::dialect::{Cell, Dialect, SPACES, comment};
+use super::number::{Notation, is_missing, is_number};
+use crate::error::excerpt;
+use crate::values::Scalar;
+use crate::{Attribute, Decimal, Error, Result, Values};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Kind {
+    /// Must be a number of this type.
+    Declared(Scalar),
+    /// f64, with NaN where it is missing. A block in which it holds words has it as text.
+    Number,
+    /// i64, for identifiers and times with more digits than f64 has. Text, if it holds anything else.
+    Integer,
+    Text,
+    Skipped,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Column {
+    pub name: String,
+    pub kind: Kind,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Table {
+    pub dialect: Dialect,
+    pub notation: Notation,
+    pub columns: Vec<Column>,
+    /// The fields that every row must have. Later ones may be left off.
+    pub required: usize,
+    /// Whether a row may go on after its last column.
+    pub open_ended: bool,
+    /// Whether a lone integer announces so many points, as between the scans of a pts file.
+    pub has_counts: bool,
+}
+
+pub(super) struct Rows {
+    pub columns: Vec<Attribute>,
+    pub lines: u64,
+    pub counts: u64,
+}
+
+enum Stop {
+    Error(Error),
+    /// This column turned out to hold text.
+    Text(usize),
+}
+
+impl Table {
+    /// An error's line is counted from 0 at the start of `block`.
+    pub fn parse(&self, block: &[u8]) -> Result<Rows> {
+        let mut table = std::borrow::Cow::Borrowed(self);
+        loop {
+            match table.parse_as_declared(block) {
+                Ok(rows) => return Ok(rows),
+                Err(Stop::Error(error)) => return Err(error),
+                Err(Stop::Text(column)) => table.to_mut().columns[column].kind = Kind::Text,
+            }
+        }
+    }
+
+    fn parse_as_declared(&self, block: &[u8]) -> std::result::Result<Rows, Stop> {
+        let most_rows = (memchr::memchr_iter(self.dialect.newline, block).count() + 1)
+            .min(block.len() / self.required + 1);
+        let mut store: Vec<Values> =
+            self.columns.iter().map(|column| column.kind.storage(most_rows)).collect();
+        let all_plain = self.notation.decimal == Decimal::Point
+            && self.columns.iter().all(|column| {
+                matches!(column.kind, Kind::Number | Kind::Declared(Scalar::F32 | Scalar::F64))
+            });
+        let (mut rest, mut lines, mut counts) = (block, 0, 0_u64);
+        let (mut cells, mut numbers) = (Vec::new(), vec![0.0; self.columns.len()]);
+        while !rest.is_empty() {
+            if all_plain && let Some(len) = self.plain_row(rest, &mut numbers) {
+                for (values, &number) in store.iter_mut().zip(&numbers) {
+                    if let Values::F64(values) = values {
+                        values.push(number);
+                    }
+                }
+                rest = &rest[len..];
+            } else {
+                let end = memchr::memchr(self.dialect.newline, rest).unwrap_or(rest.len());
+                let count =
+                    self.any_row(&rest[..end], &mut cells, &mut store).map_err(
+                        |stop| match stop {
+                            Stop::Error(error) => Stop::Error(error.at_line(lines)),
+                            stop => stop,
+                        },
+                    )?;
+                counts = counts.saturating_add(count);
+                rest = rest.get(end + 1..).unwrap_or_default();
+            }
+            lines += 1;
+        }
+        let attribute = |(column, values): (&Column, Values)| match (column.kind, values) {
+            (Kind::Skipped, _) => None,
+            (Kind::Declared(scalar), Values::F64(numbers)) if scalar != Scalar::F64 => {
+                Some(Attribute::new(&column.name, Values::rounded(&numbers, scalar)))
+            }
+            (_, values) => Some(Attribute::new(&column.name, values)),
+        };
+        Ok(Rows {
+            columns: self.columns.iter().zip(store).filter_map(attribute).collect(),
+            lines,
+            counts,
+        })
+    }
+
+    /// The usual row, read in one pass: unquoted numbers and a line end. Gives its length.
+    #[inline]
+    fn plain_row(&self, text: &[u8], numbers: &mut [f64]) -> Option<usize> {
+        let Dialect { delimiter, newline } = self.dialect;
+        let after_padding = |mut position: usize| {
+            while text.get(position).is_some_and(|&byte| self.dialect.is_padding(byte)) {
+                position += 1;
+            }
+            position
+        };
+        let (mut position, last) = (0, numbers.len() - 1);
+        for (index, number) in numbers.iter_mut().enumerate() {
+            position = after_padding(position);
+            let (value, len) = fast_float2::parse_partial(&text[position..]).ok()?;
+            *number = value;
+            position += len;
+            if index == last {
+                position = after_padding(position);
+            }
+            if *text.get(position)? != if index == last { newline } else { delimiter } {
+                return None;
+            }
+            position += 1;
+        }
+        Some(position)
+    }
+
+    /// Stores a row, if `line` is one. Gives the count, if it is that.
+    fn any_row<'a>(
+        &self,
+        line: &'a [u8],
+        cells: &mut Vec<Cell<'a>>,
+        store: &mut [Values],
+    ) -> std::result::Result<u64, Stop> {
+        let fail = |cause: String| Err(Stop::Error(Error::new(cause)));
+        if comment(line).is_some() && !self.is_row_named_like_a_comment(line, cells) {
+            return Ok(0);
+        }
+        if !self.dialect.split(line, cells) {
+            return fail(format!("a quote is not closed in {}", excerpt(line)));
+        }
+        let width = self.columns.len();
+        if self.open_ended || cells.get(width).is_some_and(|cell| comment(cell.bytes).is_some()) {
+            cells.truncate(width);
+        }
+        match cells[..] {
+            [] => return Ok(0),
+            [only] if self.has_counts => {
+                if let Some(count) = integer(only.bytes) {
+                    return Ok(count);
+                }
+            }
+            _ => {}
+        }
+        // Empty fields at the end were trimmed, but their delimiters show that the row is whole.
+        let delimiters = || memchr::memchr_iter(self.dialect.delimiter, line).count();
+        let is_short = cells.len() < self.required
+            && (self.dialect.delimiter == SPACES || delimiters() + 1 < self.required);
+        if is_short || cells.len() > width {
+            return fail(format!(
+                "{} has {} values, but the file has {width} columns",
+                excerpt(line.trim_ascii()),
+                cells.len()
+            ));
+        }
+        for (index, (column, values)) in self.columns.iter().zip(store).enumerate() {
+            if self.store(column.kind, cells.get(index).copied(), values).is_none() {
+                let field = cells.get(index).map_or(&[][..], |cell| cell.bytes);
+                return Err(match column.kind {
+                    Kind::Declared(scalar) => {
+                        Stop::Error(self.not_a_number(&column.name, field, scalar))
+                    }
+                    _ if is_number(field) && self.notation.parse(field).is_none() => {
+                        Stop::Error(self.not_a_number(&column.name, field, Scalar::F64))
+                    }
+                    _ => Stop::Text(index),
+                });
+            }
+        }
+        Ok(0)
+    }
+
+    /// A point whose name in the first column is `#12` is a row all the same.
+    fn is_row_named_like_a_comment<'a>(&self, line: &'a [u8], cells: &mut Vec<Cell<'a>>) -> bool {
+        let is_coordinate = |(column, cell): (&Column, &Cell)| {
+            !matches!(column.kind, Kind::Declared(_)) || is_number(cell.bytes)
+        };
+        self.columns[0].kind == Kind::Text
+            && self.dialect.split(line, cells)
+            && cells.len() == self.columns.len()
+            && self.columns.iter().zip(cells.iter()).all(is_coordinate)
+    }
+
+    fn store(&self, kind: Kind, cell: Option<Cell>, values: &mut Values) -> Option<()> {
+        let field = cell.map_or(&[][..], |cell| cell.bytes);
+        match (kind, values) {
+            (Kind::Skipped, _) => {}
+            (Kind::Declared(scalar), Values::F64(values)) => {
+                values.push(self.notation.parse(field).filter(|&value| scalar.holds(value))?)
+            }
+            (_, Values::F64(values)) => values.push(
+                self.notation.parse(field).or_else(|| is_missing(field).then_some(f64::NAN))?,
+            ),
+            (_, Values::I64(values)) => values.push(integer(field)?),
+            (_, Values::U64(values)) => values.push(integer(field)?),
+            (_, Values::Text(values)) => values.push(cell.map(Cell::text).unwrap_or_default()),
+            _ => return None,
+        }
+        Some(())
+    }
+
+    fn not_a_number(&self, name: &str, field: &[u8], scalar: Scalar) -> Error {
+        let shown = excerpt(field);
+        if field.is_empty() {
+            Error::new(format!("{name} is empty"))
+        } else if !is_number(field) {
+            Error::new(format!("{name} is {shown}, which is not a number"))
+        } else if self.notation.parse(field).is_some() {
+            Error::new(format!("{name} is {shown}, which does not fit its type {}", scalar.name()))
+        } else {
+            let other = if self.notation.decimal == Decimal::Point { "comma" } else { "point" };
+            Error::new(format!(
+                "{name} is {shown}, which has another decimal mark than the file's first rows"
+            ))
+            .settled_by("decimal", other)
+        }
+    }
+}
+
+impl Kind {
+    fn storage(self, capacity: usize) -> Values {
+        match self {
+            Self::Declared(Scalar::I64) | Self::Integer => Values::I64(Vec::new()),
+            Self::Declared(Scalar::U64) => Values::U64(Vec::new()),
+            Self::Declared(_) | Self::Number => Values::F64(Vec::with_capacity(capacity)),
+            Self::Text | Self::Skipped => Values::Text(Vec::new()),
+        }
+    }
+}
+
+pub(super) fn integer<T: std::str::FromStr>(field: &[u8]) -> Option<T> {
+    str::from_utf8(field).ok()?.parse().ok()
+}
