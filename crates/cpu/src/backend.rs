@@ -11,6 +11,7 @@ use pointmill_core::{
     VoxelizeJob, Voxelizer, Voxels,
 };
 
+use crate::fork::with_live_threads;
 use crate::memory::{Array, Pool};
 use crate::tuning::{self, Tuning};
 use crate::{copy, invert, marching_cubes, rasterize, sample, voxelize};
@@ -33,8 +34,13 @@ impl Cpu {
     }
 
     /// Runs a call of many steps on a worker, so that the caller is woken once and not at each.
-    fn enter<R: Send>(&self, input: &View<'_>, call: impl FnOnce() -> R + Send) -> R {
-        if input.len() <= self.tuning.least_chunk { call() } else { rayon::scope(|_| call()) }
+    fn enter<R: Send>(
+        &self,
+        input: &View<'_>,
+        call: impl FnOnce() -> Result<R> + Send,
+    ) -> Result<R> {
+        let is_small = input.len() <= self.tuning.least_chunk;
+        with_live_threads(|| if is_small { call() } else { rayon::scope(|_| call()) })
     }
 }
 
@@ -44,11 +50,11 @@ impl Backend for Cpu {
     }
 
     fn upload(&self, view: &View<'_>) -> Result<Buffer> {
-        copy::row_major(self, view)
+        with_live_threads(|| copy::row_major(self, view))
     }
 
     fn gather(&self, job: &GatherJob<'_>) -> Result<Buffer> {
-        copy::gather(self, job)
+        with_live_threads(|| copy::gather(self, job))
     }
 
     fn synchronize(&self) -> Result<()> {
@@ -84,7 +90,7 @@ impl Voxelizer for Cpu {
     }
 
     fn reduce(&self, job: &ReduceJob<'_>) -> Result<Buffer> {
-        voxelize::reduce(self, job)
+        with_live_threads(|| voxelize::reduce(self, job))
     }
 }
 
@@ -94,7 +100,7 @@ impl GridSampler for Cpu {
     }
 
     fn dense_table(&self, job: &DenseTableJob<'_>) -> Result<Buffer> {
-        sample::dense_table(self, job)
+        with_live_threads(|| sample::dense_table(self, job))
     }
 }
 
@@ -106,7 +112,7 @@ impl NeighborInverter for Cpu {
 
 impl PointRasterizer for Cpu {
     fn project(&self, job: &ProjectJob<'_>) -> Result<Buffer> {
-        rasterize::project(self, job)
+        with_live_threads(|| rasterize::project(self, job))
     }
 
     fn bin(&self, job: &BinJob<'_>) -> Result<Bins> {
@@ -114,7 +120,7 @@ impl PointRasterizer for Cpu {
     }
 
     fn pad_bins(&self, job: &PadBinsJob<'_>) -> Result<Buffer> {
-        rasterize::pad_bins(self, job)
+        with_live_threads(|| rasterize::pad_bins(self, job))
     }
 
     fn rasterize(&self, job: &RasterizeJob<'_>) -> Result<Fragments> {
@@ -122,7 +128,7 @@ impl PointRasterizer for Cpu {
     }
 
     fn composite(&self, job: &CompositeJob<'_>) -> Result<Buffer> {
-        rasterize::composite(self, job)
+        with_live_threads(|| rasterize::composite(self, job))
     }
 }
 
@@ -132,6 +138,6 @@ impl MarchingCubes for Cpu {
     }
 
     fn triangles(&self, job: &TrianglesJob<'_>) -> Result<Triangles<AnyElement>> {
-        marching_cubes::triangles(self, job)
+        with_live_threads(|| marching_cubes::triangles(self, job))
     }
 }

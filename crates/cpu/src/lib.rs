@@ -6,6 +6,7 @@
 mod backend;
 mod copy;
 mod float;
+mod fork;
 mod grid;
 mod invert;
 mod marching_cubes;
@@ -31,6 +32,7 @@ pub fn devices() -> Vec<DeviceInfo> {
 
 /// A backend with a memory pool of its own.
 pub fn open() -> Result<Arc<dyn Operations>> {
+    fork::watch();
     Ok(Arc::new(Cpu::new(device())))
 }
 

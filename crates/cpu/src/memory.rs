@@ -4,6 +4,8 @@
 
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use bytemuck::Pod;
@@ -11,6 +13,7 @@ use memmap2::MmapMut;
 use pointmill_core::{Buffer, DType, Element, Error, Memory, MemoryUse, Result};
 
 use crate::copy::copy_in_parallel;
+use crate::fork::{self, PerProcess};
 
 const HUGE_PAGE: usize = 2 << 20;
 
@@ -19,6 +22,8 @@ const LEAST_POOLED: usize = 32 << 10;
 
 /// Keeps the search for a block short.
 const MOST_POOLED_BLOCKS: usize = 256;
+
+const NO_LIMIT: u64 = u64::MAX;
 
 enum Block {
     Heap(Vec<u64>),
@@ -57,7 +62,6 @@ impl Block {
 #[derive(Default)]
 struct Ledger {
     usage: MemoryUse,
-    limit: Option<u64>,
     /// The longest unused first.
     idle: Vec<Block>,
 }
@@ -84,33 +88,40 @@ impl Ledger {
     }
 
     /// A call's blocks are not all live at once, so reusing every one takes more than its peak.
-    fn trim(&mut self) {
-        let most = self.usage.peak.saturating_mul(2).min(self.limit.unwrap_or(u64::MAX));
+    fn trim(&mut self, limit: u64) {
+        let most = self.usage.peak.saturating_mul(2).min(limit);
         self.shrink_to(most.saturating_sub(self.usage.in_use));
     }
 }
 
-#[derive(Default)]
-pub struct Pool(Mutex<Ledger>);
+pub struct Pool {
+    ledger: PerProcess<Mutex<Ledger>>,
+    limit: AtomicU64,
+}
+
+impl Default for Pool {
+    fn default() -> Self {
+        Self { ledger: PerProcess::default(), limit: NO_LIMIT.into() }
+    }
+}
 
 impl Pool {
     fn ledger(&self) -> MutexGuard<'_, Ledger> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.ledger.get().lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn array<T: Pod>(self: &Arc<Self>, shape: &[usize]) -> Result<Array<T>> {
         let needed =
             shape.iter().fold(size_of::<T>() as u128, |bytes, &n| bytes.saturating_mul(n as u128));
         let block = self.block(needed)?;
-        Ok(Array { block, bytes: needed as usize, pool: self.clone(), element: PhantomData })
+        let (bytes, generation) = (needed as usize, fork::generation());
+        Ok(Array { block, bytes, pool: self.clone(), generation, element: PhantomData })
     }
 
     fn block(&self, needed: u128) -> Result<Block> {
         let mut ledger = self.ledger();
-        let in_use = ledger.usage.in_use;
-        if let Some(limit) = ledger.limit
-            && needed > limit.saturating_sub(in_use).into()
-        {
+        let (in_use, limit) = (ledger.usage.in_use, self.limit.load(Relaxed));
+        if limit != NO_LIMIT && needed > limit.saturating_sub(in_use).into() {
             let reason = format!("the engine's limit is {limit} bytes and {in_use} are in use");
             return Err(Error::out_of_memory(needed, reason));
         }
@@ -123,7 +134,7 @@ impl Pool {
         let block = block.ok_or_else(refused)?;
         ledger.usage.in_use += bytes as u64;
         ledger.usage.peak = ledger.usage.peak.max(ledger.usage.in_use);
-        ledger.trim();
+        ledger.trim(limit);
         Ok(block)
     }
 
@@ -133,7 +144,7 @@ impl Pool {
         if bytes >= LEAST_POOLED {
             ledger.usage.pooled += block.bytes().len() as u64;
             ledger.idle.push(block);
-            ledger.trim();
+            ledger.trim(self.limit.load(Relaxed));
         }
     }
 
@@ -142,9 +153,9 @@ impl Pool {
     }
 
     pub fn set_limit(&self, bytes: Option<u64>) {
-        let mut ledger = self.ledger();
-        ledger.limit = bytes;
-        ledger.trim();
+        let limit = bytes.unwrap_or(NO_LIMIT);
+        self.limit.store(limit, Relaxed);
+        self.ledger().trim(limit);
     }
 
     pub fn release(&self) {
@@ -159,6 +170,8 @@ pub struct Array<T> {
     block: Block,
     bytes: usize,
     pool: Arc<Pool>,
+    /// A forked child has not counted the arrays that it inherits.
+    generation: u32,
     element: PhantomData<T>,
 }
 
@@ -198,15 +211,19 @@ impl<T: Pod> DerefMut for Array<T> {
 
 impl<T> Drop for Array<T> {
     fn drop(&mut self) {
-        let block = std::mem::replace(&mut self.block, Block::Heap(Vec::new()));
-        self.pool.give_back(block, self.bytes);
+        if self.generation == fork::generation() {
+            let block = std::mem::replace(&mut self.block, Block::Heap(Vec::new()));
+            self.pool.give_back(block, self.bytes);
+        }
     }
 }
 
 impl<T: Pod + Send + Sync> Memory for Array<T> {
     fn read(&self, into: &mut [u8]) -> Result<()> {
-        copy_in_parallel(&self.block.bytes()[..into.len()], into);
-        Ok(())
+        fork::with_live_threads(|| {
+            copy_in_parallel(&self.block.bytes()[..into.len()], into);
+            Ok(())
+        })
     }
 
     fn host(&self) -> Option<&[u8]> {

@@ -16,6 +16,9 @@ const MOST_DIGIT_BITS: u32 = 10;
 /// Some items of the input, and the most records that they make.
 pub type Chunk = (Range<usize>, usize);
 
+/// Writes the records of a range of items, and says how many there are.
+pub type Make<'a, K, V> = dyn Fn(Range<usize>, &mut [Record<K, V>]) -> usize + Sync + 'a;
+
 pub struct Buckets<K, V> {
     records: Array<Record<K, V>>,
     chunk_starts: Vec<usize>,
@@ -30,14 +33,13 @@ pub struct Buckets<K, V> {
 impl<K: Key, V: Value> Buckets<K, V> {
     /// Buckets for `items` that make at most `most_each` records each.
     ///
-    /// `make` writes the records of a range of items and says how many there are. Keys must agree
-    /// in all but their low `key_bits`.
+    /// Keys must agree in all but their low `key_bits`.
     pub fn new(
         cpu: &Cpu,
         items: usize,
         most_each: usize,
         key_bits: u32,
-        make: &(impl Fn(Range<usize>, &mut [Record<K, V>]) -> usize + Sync),
+        make: &Make<'_, K, V>,
     ) -> Result<Self> {
         let chunks = pieces(0..items, cpu.tuning.chunk_rows(items, most_each));
         let chunks = chunks.map(|range| (range.clone(), range.len() * most_each));
@@ -49,7 +51,7 @@ impl<K: Key, V: Value> Buckets<K, V> {
         cpu: &Cpu,
         chunks: Vec<Chunk>,
         key_bits: u32,
-        make: &(dyn Fn(Range<usize>, &mut [Record<K, V>]) -> usize + Sync),
+        make: &Make<'_, K, V>,
     ) -> Result<Self> {
         let rooms = || chunks.iter().map(|&(_, room)| room);
         let (total, largest) = (rooms().sum::<usize>(), rooms().max().unwrap_or(0));

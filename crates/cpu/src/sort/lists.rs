@@ -64,17 +64,25 @@ impl<V: Value> Buckets<u32, V> {
                 next += std::mem::replace(cursor, next);
             }
         }
-        shares().zip(cursors.par_chunks_mut(stride)).for_each(|(pieces, cursors)| {
-            let place = place;
-            for piece in pieces {
-                for record in *piece {
-                    let cursor = &mut cursors[list(record)];
-                    let position = *cursor;
-                    *cursor = position + 1;
-                    place(position as usize, record.value());
-                }
-            }
-        });
+        let tasks = shares().zip(cursors.par_chunks_mut(stride));
+        tasks.for_each(|(pieces, cursors)| scatter(pieces, cursors, list, place));
         Ok(())
+    }
+}
+
+/// Takes its closures by value, so that what they hold stays in registers across the stores.
+fn scatter<V: Value>(
+    pieces: &[&[Record<u32, V>]],
+    cursors: &mut [u32],
+    list: impl Fn(&Record<u32, V>) -> usize,
+    place: impl Fn(usize, V),
+) {
+    for piece in pieces {
+        for record in *piece {
+            let cursor = &mut cursors[list(record)];
+            let position = *cursor;
+            *cursor = position + 1;
+            place(position as usize, record.value());
+        }
     }
 }
