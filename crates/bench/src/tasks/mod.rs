@@ -1,0 +1,110 @@
+//! What a workload computes: how its input is made, and the call that is timed.
+
+mod grid;
+mod invert;
+mod marching_cubes;
+mod random;
+mod rasterize;
+mod sweep;
+
+use anyhow::Result;
+use pointmill::Engine;
+use pointmill::backend::Operation;
+use serde::{Deserialize, Serialize};
+
+use crate::Arrays;
+
+/// One call of an operation, with its inputs and options ready.
+pub type Call<'a> = Box<dyn Fn() -> Result<Arrays> + 'a>;
+
+/// An operation and the description of its input.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+#[serde(tag = "operation", rename_all = "snake_case")]
+pub enum Task {
+    /// Voxelize, as lists or padded.
+    Voxelize(grid::Cloud),
+    /// Sample by the rule `center`, indices only.
+    Sample(grid::Cloud),
+    /// Invert lists that have as many targets as rows.
+    Invert(invert::Lists),
+    /// Rasterize or, with a bin size, bin.
+    Rasterize(rasterize::Scene),
+    /// Marching cubes at level 0.
+    Mesh(marching_cubes::Samples),
+}
+
+fn times(count: usize, factor: f64) -> usize {
+    ((count as f64 * factor).round() as usize).max(1)
+}
+
+impl Task {
+    /// The operation that it calls.
+    pub fn operation(&self) -> Operation {
+        match self {
+            Self::Voxelize(_) => Operation::Voxelize,
+            Self::Sample(_) => Operation::Sample,
+            Self::Invert(_) => Operation::Invert,
+            Self::Rasterize(_) => Operation::Rasterize,
+            Self::Mesh(_) => Operation::MarchingCubes,
+        }
+    }
+
+    /// The points, entries or samples of the input.
+    pub fn items(&self) -> usize {
+        match self {
+            Self::Voxelize(cloud) | Self::Sample(cloud) => cloud.count(),
+            Self::Invert(lists) => lists.rows * lists.row_length,
+            Self::Rasterize(scene) => scene.points,
+            Self::Mesh(samples) => samples.side.pow(3),
+        }
+    }
+
+    /// The most scratch memory that a call may take.
+    pub fn scratch_allowance(&self) -> u64 {
+        match self {
+            Self::Mesh(_) => self.items() as u64,
+            _ => 32 * self.items() as u64 + (256 << 20),
+        }
+    }
+
+    /// The same with about `factor` times the items. Grids and images keep their size.
+    pub fn scaled(&self, factor: f64) -> Self {
+        let mut task = self.clone();
+        match &mut task {
+            Self::Voxelize(cloud) | Self::Sample(cloud) => cloud.scale(factor),
+            Self::Invert(lists) => lists.rows = times(lists.rows, factor),
+            Self::Rasterize(scene) => scene.points = times(scene.points, factor),
+            Self::Mesh(samples) => samples.side = times(samples.side, factor.cbrt()),
+        }
+        task
+    }
+
+    /// The same on generated data, if it needs real data that is not at hand.
+    pub(crate) fn stand_in(&self) -> Option<Self> {
+        match self {
+            Self::Voxelize(cloud) => cloud.stand_in().map(Self::Voxelize),
+            _ => None,
+        }
+    }
+
+    /// Makes the input, on the host.
+    pub fn inputs(&self) -> Result<Arrays> {
+        match self {
+            Self::Voxelize(cloud) | Self::Sample(cloud) => cloud.inputs(),
+            Self::Invert(lists) => lists.inputs(),
+            Self::Rasterize(scene) => scene.inputs(),
+            Self::Mesh(samples) => samples.inputs(),
+        }
+    }
+
+    /// The call on `inputs`, which are on the host or on the engine's device.
+    pub fn call<'a>(&'a self, engine: &'a Engine, inputs: &'a Arrays) -> Result<Call<'a>> {
+        match self {
+            Self::Voxelize(cloud) => cloud.voxelize(engine, inputs),
+            Self::Sample(cloud) => cloud.sample(engine, inputs),
+            Self::Invert(lists) => lists.invert(engine, inputs),
+            Self::Rasterize(scene) => scene.draw(engine, inputs),
+            Self::Mesh(samples) => samples.mesh(engine, inputs),
+        }
+    }
+}
