@@ -166,7 +166,7 @@ KERNEL sort_scatter(Pass pass, __global Report *report, __global const uint *til
         ulong offset = (ulong)(column + (column >= pass.word)) * pass.capacity;
         bool is_key = column < other_words, is_first = column == other_words;
         move_column(is_key ? keys + offset : is_first ? first_payload : second_payload,
-                    pass.divisor, size, slot, target, staged,
+                    is_first ? pass.divisor : 1, size, slot, target, staged,
                     is_key ? sorted_keys + offset : is_first ? sorted_first : sorted_second);
     }
 }

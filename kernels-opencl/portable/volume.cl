@@ -137,7 +137,7 @@ KERNEL mesh_mark_words(Volume volume, __global const uint *inside, __global uint
                        __global uint *tile_counts) {
     SHARED uint scratch[MARK_SCRATCH];
     uint flags = 0;
-    _Pragma("unroll 4") for (uint k = 0; k < MARK_ITEMS; k++) {
+    _Pragma("unroll 4") for (uint k = 0; k < (volume.words ? MARK_ITEMS : 0); k++) {
         uint mixed = with_mixed_corners(corners_at(&volume, inside, MARK_ITEM(k), 0));
         flags |= (uint)((mixed != 0) & (MARK_ITEM(k) < volume.words)) << k;
     }

@@ -1,0 +1,193 @@
+//! Device memory that is kept for reuse, because allocating costs more than most calls do.
+
+use std::any::Any;
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use pointmill_core::{Buffer, Error, Memory, MemoryUse, Result};
+
+use crate::{Device, Handle};
+
+const SMALLEST_BLOCK: u128 = 512;
+/// Sizes are rounded up to this many steps between powers of two, so that similar calls share blocks.
+const STEPS_PER_OCTAVE: u128 = 16;
+/// Beyond this and twice the peak, idle blocks are of sizes that are no longer asked for.
+const IDLE_ALLOWANCE: u64 = 256 << 20;
+
+pub(crate) struct Pool {
+    pub device: Box<dyn Device>,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    idle: HashMap<u64, Vec<Handle>>,
+    usage: MemoryUse,
+    limit: Option<u64>,
+}
+
+/// One allocation. Kernels may read and write it up to the next multiple of 16 bytes.
+pub struct Block {
+    pool: Arc<Pool>,
+    pub(crate) handle: Handle,
+    /// `None` for memory that belongs to the caller.
+    pooled_bytes: Option<u64>,
+}
+
+impl Pool {
+    pub fn new(device: Box<dyn Device>) -> Arc<Self> {
+        Arc::new(Self { device, state: Mutex::default() })
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn take(self: &Arc<Self>, bytes: u128) -> Result<Block> {
+        let mut state = self.state();
+        let in_use = state.usage.in_use;
+        let refused = || {
+            let total = self.device.info().memory_bytes.unwrap_or(0);
+            let reason =
+                format!("the device refused them; this engine holds {in_use} of its {total}");
+            Error::out_of_memory(bytes, reason)
+        };
+        let size = size_class(bytes).ok_or_else(refused)?;
+        if let Some(limit) = state.limit.filter(|&limit| in_use + size > limit) {
+            let reason = format!("the engine's limit is {limit}, of which {in_use} are in use");
+            return Err(Error::out_of_memory(size.into(), reason));
+        }
+        let handle = match state.idle.get_mut(&size).and_then(Vec::pop) {
+            Some(handle) => {
+                state.usage.pooled -= size;
+                handle
+            }
+            None => self.allocate(&mut state, size)?.ok_or_else(refused)?,
+        };
+        state.usage.in_use += size;
+        state.usage.peak = state.usage.peak.max(state.usage.in_use);
+        Ok(Block { pool: self.clone(), handle, pooled_bytes: Some(size) })
+    }
+
+    fn allocate(&self, state: &mut State, size: u64) -> Result<Option<Handle>> {
+        let MemoryUse { in_use, pooled, peak, .. } = state.usage;
+        let past_limit = state.limit.is_some_and(|limit| in_use + pooled + size > limit);
+        if past_limit || pooled > 2 * peak + IDLE_ALLOWANCE {
+            self.free_idle(state);
+        }
+        match self.device.allocate(size as usize)? {
+            None if state.usage.pooled > 0 => {
+                self.free_idle(state);
+                self.device.allocate(size as usize)
+            }
+            handle => Ok(handle),
+        }
+    }
+
+    fn free_idle(&self, state: &mut State) {
+        let handles: Vec<Handle> = state.idle.drain().flat_map(|(_, handles)| handles).collect();
+        state.usage.pooled = 0;
+        if !handles.is_empty() {
+            // SAFETY: these came from `allocate`, no block has them, and they have left the pool.
+            unsafe { self.device.free(&handles) };
+        }
+    }
+
+    pub fn borrow(self: &Arc<Self>, handle: Handle) -> Block {
+        Block { pool: self.clone(), handle, pooled_bytes: None }
+    }
+
+    pub fn usage(&self) -> MemoryUse {
+        self.state().usage
+    }
+
+    pub fn set_limit(&self, bytes: Option<u64>) {
+        self.state().limit = bytes;
+    }
+
+    pub fn release(&self) {
+        let mut state = self.state();
+        self.free_idle(&mut state);
+        state.usage.peak = state.usage.in_use;
+    }
+
+    /// The block behind `memory`, if it is one of this pool's.
+    pub fn own(self: &Arc<Self>, memory: &Arc<dyn Memory>) -> Option<Arc<Block>> {
+        let memory: Arc<dyn Any + Send + Sync> = memory.clone();
+        memory.downcast::<Block>().ok().filter(|block| Arc::ptr_eq(&block.pool, self))
+    }
+}
+
+impl Drop for Pool {
+    fn drop(&mut self) {
+        self.release();
+    }
+}
+
+fn size_class(bytes: u128) -> Option<u64> {
+    let bytes = bytes.max(SMALLEST_BLOCK);
+    let step = ((1 << bytes.ilog2()) / STEPS_PER_OCTAVE).max(SMALLEST_BLOCK);
+    let size = bytes.checked_next_multiple_of(step)?;
+    (size <= isize::MAX as u128 / 2).then_some(size as u64)
+}
+
+impl Block {
+    /// Whether kernels may take it in 16-byte pieces.
+    pub(crate) fn is_aligned(&self) -> bool {
+        self.pooled_bytes.is_some() || self.handle.is_multiple_of(16)
+    }
+
+    fn holds(&self, bytes: usize) -> bool {
+        self.pooled_bytes.is_some_and(|size| bytes as u64 <= size)
+    }
+
+    pub(crate) fn write(&self, bytes: &[u8]) -> Result<()> {
+        assert!(self.holds(bytes.len()));
+        if bytes.is_empty() {
+            return Ok(());
+        }
+        // SAFETY: the block keeps its allocation alive, and the length was just checked.
+        unsafe { self.pool.device.write(self.handle, bytes) }
+    }
+}
+
+impl Memory for Block {
+    fn read(&self, into: &mut [u8]) -> Result<()> {
+        assert!(self.holds(into.len()));
+        if into.is_empty() {
+            return Ok(());
+        }
+        // SAFETY: the block keeps its allocation alive, and the length was just checked.
+        unsafe { self.pool.device.read(self.handle, into) }
+    }
+}
+
+impl Drop for Block {
+    fn drop(&mut self) {
+        let Some(size) = self.pooled_bytes else { return };
+        let mut state = self.pool.state();
+        state.usage.in_use -= size;
+        state.usage.pooled += size;
+        state.idle.entry(size).or_default().push(self.handle);
+    }
+}
+
+/// The allocation behind a result of a [`Gpu`](crate::Gpu), and the device that it is on.
+pub fn handle_of(buffer: &Buffer) -> Option<(Handle, &dyn Device)> {
+    let memory: &dyn Any = &**buffer.memory();
+    memory.downcast_ref::<Block>().map(|block| (block.handle, &*block.pool.device))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn sizes_round_up_by_at_most_a_sixteenth() {
+        assert_eq!(size_class(0), Some(512));
+        assert_eq!(size_class(513), Some(1024));
+        assert_eq!(size_class(1 << 30), Some(1 << 30));
+        assert_eq!(size_class((1 << 30) + 1), Some((1 << 30) + (1 << 26)));
+        assert_eq!(size_class(u128::MAX), None);
+    }
+}
