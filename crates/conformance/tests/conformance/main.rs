@@ -1,3 +1,12 @@
-//! The snapshots, and every backend in `POINTMILL_TEST_BACKENDS` against them.
+//! Tests of every backend that `POINTMILL_TEST_BACKENDS` names, such as `cpu,opencl`.
+//!
+//! The default is `cpu`. A backend that is named but missing fails every test. The ignored tests
+//! read real scans from the folder `POINTMILL_DATA`.
 
+mod cases;
+mod engine;
+mod properties;
+mod pytorch3d;
+mod real_data;
 mod snapshots;
+mod support;
