@@ -10,13 +10,12 @@ use pointmill_core::{
 
 use crate::backend::{Gpu, Path};
 use crate::pool::Pool;
-use crate::{Argument, Block, Kernel, Limits, Module};
+use crate::{Argument, Block, Kernel, Limits, MOST_ARGUMENTS, Module};
 
 /// "No index" in the kernels, which is -1 in results.
 pub const NONE: u32 = u32::MAX;
 /// Elements for each work-item of the kernels that use `ITEM`.
 pub const ITEMS: usize = 4;
-const MOST_ARGUMENTS: usize = 16;
 /// Kernels that loop with `FOR_EACH` take any count with this many groups.
 const MOST_LOOPING_GROUPS: usize = 1 << 20;
 /// Enough groups to fill a device, for kernels whose groups all end on the same atomics.

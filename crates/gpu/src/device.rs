@@ -7,6 +7,9 @@ use crate::Module;
 /// An allocation: a CUDA address or an OpenCL memory object. Never 0.
 pub type Handle = u64;
 
+/// No kernel takes more arguments.
+pub const MOST_ARGUMENTS: usize = 16;
+
 /// One entry point of one module.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Kernel {
@@ -46,6 +49,11 @@ pub trait Device: Send + Sync + 'static {
 
     /// What its kernels can do.
     fn limits(&self) -> Limits;
+
+    /// Fails where this process must not touch the device or its locks, as after a fork.
+    fn check_usable(&self) -> Result<()> {
+        Ok(())
+    }
 
     /// At least `bytes` bytes aligned to 16, or `None` if the device has too few.
     fn allocate(&self, bytes: usize) -> Result<Option<Handle>>;

@@ -18,6 +18,6 @@ mod staging;
 mod voxelize;
 
 pub use backend::Gpu;
-pub use device::{Argument, Device, Handle, Kernel, Limits};
+pub use device::{Argument, Device, Handle, Kernel, Limits, MOST_ARGUMENTS};
 pub use pointmill_kernels_opencl::Module;
 pub use pool::{Block, handle_of};

@@ -44,6 +44,7 @@ impl Pool {
     }
 
     pub fn take(self: &Arc<Self>, bytes: u128) -> Result<Block> {
+        self.device.check_usable()?;
         let mut state = self.state();
         let in_use = state.usage.in_use;
         let refused = || {
@@ -164,7 +165,8 @@ impl Memory for Block {
 
 impl Drop for Block {
     fn drop(&mut self) {
-        let Some(size) = self.pooled_bytes else { return };
+        let usable = self.pool.device.check_usable().is_ok();
+        let Some(size) = self.pooled_bytes.filter(|_| usable) else { return };
         let mut state = self.pool.state();
         state.usage.in_use -= size;
         state.usage.pooled += size;

@@ -1,1 +1,35 @@
-//! The OpenCL backend of pointmill.
+//! The OpenCL 1.2 backend of pointmill. It needs a driver at run time and nothing to build.
+//!
+//! Programs should depend on `pointmill`, not on this crate.
+
+mod cache;
+mod commands;
+mod discovery;
+mod loader;
+mod programs;
+mod queue;
+mod self_test;
+
+use std::sync::Arc;
+
+use pointmill_core::{DeviceInfo, Operations, Result};
+use pointmill_gpu::Gpu;
+
+pub use crate::programs::Restrictions;
+use crate::queue::Queue;
+
+/// The devices of all platforms, or why there are none.
+pub fn devices() -> Result<Vec<DeviceInfo>> {
+    Ok(discovery::devices()?.iter().map(|found| found.info.clone()).collect())
+}
+
+/// An engine with a queue of its own on device `index`.
+pub fn open(index: usize) -> Result<Arc<dyn Operations>> {
+    open_restricted(index, &Restrictions::default())
+}
+
+/// As [`open`], on a device that pretends to be a lesser one.
+#[doc(hidden)]
+pub fn open_restricted(index: usize, restrictions: &Restrictions) -> Result<Arc<dyn Operations>> {
+    Ok(Arc::new(Gpu::new(Queue::new(index, restrictions)?)))
+}

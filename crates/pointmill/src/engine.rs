@@ -83,6 +83,11 @@ impl Engine {
         self.backend.release_memory();
     }
 
+    #[doc(hidden)]
+    pub fn from_backend(backend: Arc<dyn Operations>) -> Self {
+        Self { backend }
+    }
+
     /// An engine on the same device for each path that `operation` has, forced to take that path.
     #[doc(hidden)]
     pub fn strategies(&self, operation: Operation) -> Vec<(&'static str, Self)> {

@@ -19,6 +19,8 @@
 
 mod devices;
 mod engine;
+#[cfg(feature = "cuda")]
+pub mod interop;
 mod operations;
 
 pub use devices::devices;

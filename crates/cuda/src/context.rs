@@ -1,0 +1,115 @@
+//! What all engines on one device share: its primary context and the kernels loaded into it.
+
+use std::collections::HashMap;
+use std::ffi::CString;
+use std::marker::PhantomData;
+use std::sync::{Mutex, PoisonError, RwLock};
+
+use cudarc::driver::{result, sys};
+use pointmill_core::{DeviceInfo, Result};
+use pointmill_gpu::{Kernel, Module};
+
+use crate::driver::{self, While};
+use crate::transfer::Lanes;
+
+/// The PTX is compiled for this generation and later ones.
+const OLDEST_CAPABILITY: i32 = 7;
+
+/// It lasts as long as the process, as the primary contexts of PyTorch and CuPy do.
+pub struct Context {
+    pub info: DeviceInfo,
+    pub lanes: Lanes,
+    raw: sys::CUcontext,
+    modules: Mutex<HashMap<Module, sys::CUmodule>>,
+    functions: RwLock<HashMap<Kernel, sys::CUfunction>>,
+}
+
+// SAFETY: the driver lets any thread use its handles, and the tables of them are behind locks.
+unsafe impl Send for Context {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Context {}
+
+/// While this lives the context is current on its thread. Then the caller's own is again.
+pub struct Current {
+    pushed: bool,
+    on_this_thread: PhantomData<*const ()>,
+}
+
+impl Context {
+    pub fn of(index: usize) -> Result<&'static Self> {
+        static OPEN: Mutex<Vec<&'static Context>> = Mutex::new(Vec::new());
+        let info = driver::devices()?.get(index);
+        let info = info.ok_or_else(|| driver::unavailable(format!("it has no device {index}")))?;
+        let mut open = OPEN.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(context) = open.iter().find(|context| context.info.index == index) {
+            return Ok(context);
+        }
+        let context = Box::leak(Box::new(Self::retain(info.clone())?));
+        open.push(context);
+        Ok(context)
+    }
+
+    fn retain(info: DeviceInfo) -> Result<Self> {
+        let doing = format!("opening {}", info.name);
+        let device = result::device::get(info.index as i32).during(&doing)?;
+        let major = sys::CUdevice_attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR;
+        // SAFETY: the driver has just given this device.
+        let major = unsafe { result::device::get_attribute(device, major) }.during(&doing)?;
+        if major < OLDEST_CAPABILITY {
+            return Err(driver::unavailable(format_args!(
+                "{} has compute capability {major}, and {OLDEST_CAPABILITY} or later is needed; \
+                 the opencl backend may run on it",
+                info.name
+            )));
+        }
+        // SAFETY: as above.
+        let raw = unsafe { result::primary_ctx::retain(device) }.during(&doing)?;
+        let (lanes, modules, functions) = Default::default();
+        Ok(Self { info, lanes, raw, modules, functions })
+    }
+
+    pub fn enter(&self) -> Result<Current> {
+        driver::check_not_forked()?;
+        let doing = "making its context current";
+        let pushed = result::ctx::get_current().during(doing)? != Some(self.raw);
+        if pushed {
+            // SAFETY: the context is retained for ever.
+            unsafe { sys::cuCtxPushCurrent_v2(self.raw) }.result().during(doing)?;
+        }
+        Ok(Current { pushed, on_this_thread: PhantomData })
+    }
+
+    /// Loads the kernel's module on first use, so that a program pays only for what it calls.
+    pub fn function(&self, _: &Current, kernel: Kernel) -> Result<sys::CUfunction> {
+        let known = self.functions.read().unwrap_or_else(PoisonError::into_inner);
+        if let Some(&function) = known.get(&kernel) {
+            return Ok(function);
+        }
+        drop(known);
+        let doing = format!("loading {}", kernel.name);
+        let mut modules = self.modules.lock().unwrap_or_else(PoisonError::into_inner);
+        let module = match modules.get(&kernel.module) {
+            Some(&module) => module,
+            None => {
+                let ptx = pointmill_kernels_cuda::ptx(kernel.module);
+                // SAFETY: the image is PTX that ends with a NUL.
+                let module = unsafe { result::module::load_data(ptx.as_ptr().cast()) };
+                *modules.entry(kernel.module).or_insert(module.during(&doing)?)
+            }
+        };
+        let name = CString::new(kernel.name).expect("a kernel's name");
+        // SAFETY: modules are never unloaded.
+        let function = unsafe { result::module::get_function(module, name) }.during(&doing)?;
+        self.functions.write().unwrap_or_else(PoisonError::into_inner).insert(kernel, function);
+        Ok(function)
+    }
+}
+
+impl Drop for Current {
+    fn drop(&mut self) {
+        if self.pushed {
+            // SAFETY: this pops what `enter` pushed on this thread, and writes one pointer.
+            unsafe { sys::cuCtxPopCurrent_v2(&mut std::ptr::null_mut()) };
+        }
+    }
+}

@@ -1,0 +1,145 @@
+//! What all engines on one device share: a context, and the kernels built to fit that device.
+
+use std::collections::HashMap;
+use std::ffi::CString;
+use std::sync::{Mutex, PoisonError};
+
+use ocl::core::{self as cl, ContextProperties, ProgramInfo, ProgramInfoResult};
+use pointmill_core::{DeviceInfo, Result};
+use pointmill_gpu::{Limits, Module};
+use pointmill_kernels_opencl::PRELUDE;
+
+use crate::cache::Entry;
+use crate::discovery::{self, Found, While, unavailable};
+use crate::self_test;
+
+const GROUP_SIZES: [u32; 3] = [256, 128, 64];
+/// No kernel keeps more bytes of local memory than this for each work-item of its group.
+const LOCAL_BYTES_EACH: u64 = 96;
+const SORT_ITEMS: u32 = 16;
+
+/// What a device is to pretend, so that tests reach the paths of other devices.
+#[doc(hidden)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Restrictions {
+    pub no_f64: bool,
+    pub no_atomic64: bool,
+    pub largest_group: Option<u32>,
+    /// Text of the kernels and what replaces it, to show that the checks catch a wrong device.
+    pub fault: Option<(&'static str, &'static str)>,
+}
+
+/// It lasts as long as the process.
+pub struct Programs {
+    pub device: &'static Found,
+    pub info: DeviceInfo,
+    pub limits: Limits,
+    pub context: cl::Context,
+    restrictions: Restrictions,
+    built: Mutex<HashMap<Module, cl::Program>>,
+}
+
+impl Programs {
+    pub fn of(index: usize, restrictions: &Restrictions) -> Result<&'static Self> {
+        static OPEN: Mutex<Vec<&'static Programs>> = Mutex::new(Vec::new());
+        let device = discovery::devices()?.get(index);
+        let device = device.ok_or_else(|| unavailable(format!("it has no device {index}")))?;
+        let mut open = OPEN.lock().unwrap_or_else(PoisonError::into_inner);
+        let same =
+            |known: &&&Self| known.info.index == index && known.restrictions == *restrictions;
+        if let Some(programs) = open.iter().find(same) {
+            return Ok(programs);
+        }
+        let mut programs = Self::new(device, restrictions)?;
+        programs.info.has_f64 = self_test::run(&programs)?.has_exact_f64;
+        let programs = Box::leak(Box::new(programs));
+        open.push(programs);
+        Ok(programs)
+    }
+
+    fn new(device: &'static Found, restrictions: &Restrictions) -> Result<Self> {
+        let name = &device.info.name;
+        if !device.is_little_endian {
+            return Err(unavailable(format_args!("{name} is big-endian")));
+        }
+        let fits = |&group: &u32| {
+            u64::from(group) <= device.largest_group.min(device.local_bytes / LOCAL_BYTES_EACH)
+                && restrictions.largest_group.is_none_or(|largest| group <= largest)
+        };
+        let group = GROUP_SIZES.into_iter().find(fits).ok_or_else(|| {
+            unavailable(format_args!("{name} has no groups of 64 work-items with 6 KiB to share"))
+        })?;
+        let has_atomic64 = device.has_atomic64 && !restrictions.no_atomic64;
+        let mut info = device.info.clone();
+        info.has_f64 &= !restrictions.no_f64;
+        let properties = ContextProperties::new().platform(device.platform);
+        Ok(Self {
+            device,
+            info,
+            limits: Limits { group, sort_group: group, sort_items: SORT_ITEMS, has_atomic64 },
+            context: cl::create_context(Some(&properties), &[device.id], None, None)
+                .during(format_args!("opening {name}"))?,
+            restrictions: restrictions.clone(),
+            built: Mutex::default(),
+        })
+    }
+
+    /// Builds the module on first use, so that a program pays only for what it calls.
+    pub fn program(&self, module: Module) -> Result<cl::Program> {
+        let mut built = self.built.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(program) = built.get(&module) {
+            return Ok(program.clone());
+        }
+        let source: String = module.files().iter().map(|file| file.text).collect();
+        let program = self.build(&module.name(), &source, &module.defines().join(" "))?;
+        Ok(built.entry(module).or_insert(program).clone())
+    }
+
+    /// `source` behind the prelude, from the disk cache if it is there.
+    pub fn build(&self, name: &str, source: &str, defines: &str) -> Result<cl::Program> {
+        let mut source = [PRELUDE, source].concat();
+        if let Some((right, wrong)) = self.restrictions.fault {
+            source = source.replace(right, wrong);
+        }
+        let options = format!("{} {defines}", self.options());
+        let entry = Entry::new(name, &[&self.device.identity, &options, &source]);
+        let devices = [self.device.id];
+        let options = CString::new(options).expect("options are text");
+        let finish = |program: cl::Program| {
+            cl::build_program(&program, Some(&devices), &options, None, None).map(|()| program)
+        };
+        if let Some(binary) = entry.as_ref().and_then(Entry::load)
+            && let Ok(program) =
+                cl::create_program_with_binary(&self.context, &devices, &[&binary]).and_then(finish)
+        {
+            return Ok(program);
+        }
+        let source = [CString::new(source).expect("kernels are text")];
+        let program = cl::create_program_with_source(&self.context, &source)
+            .and_then(finish)
+            .during(format_args!("building {name}"))?;
+        if let Some(entry) = entry
+            && let Ok(ProgramInfoResult::Binaries(binaries)) =
+                cl::get_program_info(&program, ProgramInfo::Binaries)
+            && let [binary] = &binaries[..]
+        {
+            let _ = entry.store(binary);
+        }
+        Ok(program)
+    }
+
+    fn options(&self) -> String {
+        let Limits { group, sort_items, has_atomic64, .. } = self.limits;
+        // A plain read beside atomics is a race to the letter, but real GPUs do not tear it.
+        let plain_peek = self.info.is_gpu && self.device.address_bits == 64;
+        let [f64, atomic64, peek] = [self.info.has_f64, has_atomic64, plain_peek].map(u8::from);
+        let exact = match self.device.has_exact_division {
+            true => "-cl-fp32-correctly-rounded-divide-sqrt",
+            false => "",
+        };
+        format!(
+            "-cl-std=CL1.2 -w {exact} -DGROUP={group} -DSORT_ITEMS={sort_items} -DHAS_F64={f64} \
+             -DHAS_ATOMIC64={atomic64} -DPLAIN_PEEK={peek}"
+        )
+    }
+}

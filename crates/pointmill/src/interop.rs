@@ -1,0 +1,73 @@
+//! Sharing a CUDA stream and device memory with other libraries, without copies or waits.
+
+use std::sync::Arc;
+
+use pointmill_core::{Buffer, View};
+use pointmill_cuda::Gpu;
+
+use crate::{DType, Engine, Error, Result};
+
+/// An engine whose work is ordered on a stream that belongs to the caller.
+///
+/// A dropped result's memory is reused by later calls in that stream's order, so work on any other
+/// stream must have finished with a result before it is dropped.
+#[derive(Clone)]
+pub struct StreamEngine {
+    gpu: Gpu,
+    engine: Engine,
+}
+
+impl StreamEngine {
+    /// Uses CUDA device `index` and the `CUstream` whose address is `stream`.
+    ///
+    /// # Safety
+    /// `stream` belongs to that device's primary context, or is 0 or 1 for its legacy default stream.
+    /// It is not destroyed while the engine is called or a result is read.
+    pub unsafe fn new(index: usize, stream: usize) -> Result<Self> {
+        // SAFETY: the caller promises the same.
+        let gpu = unsafe { pointmill_cuda::open_on_stream(index, stream) }?;
+        Ok(Self { engine: Engine::from_backend(Arc::new(gpu.clone())), gpu })
+    }
+
+    /// The operations.
+    pub fn engine(&self) -> &Engine {
+        &self.engine
+    }
+
+    /// The caller's device array as an input of this engine. `address` is that of the element whose
+    /// indices are all 0, and `strides` count elements.
+    ///
+    /// # Safety
+    /// Every element is in the memory of this engine's device. It is ready in the stream's order, and
+    /// stays allocated and unchanged until the stream has run the calls that take the view.
+    pub unsafe fn borrow<'a>(
+        &self,
+        address: u64,
+        dtype: DType,
+        shape: &[usize],
+        strides: &[isize],
+    ) -> Result<View<'a>> {
+        if strides.len() != shape.len() {
+            let rule = format!("they must match the shape, {shape:?}");
+            return Err(Error::invalid("strides", format_args!("{strides:?}"), rule));
+        }
+        if !address.is_multiple_of(dtype.size() as u64) {
+            let rule = format!("an array of {dtype} must start at a multiple of {}", dtype.size());
+            return Err(Error::invalid("the address", format_args!("{address:#x}"), rule));
+        }
+        // SAFETY: the caller promises the same.
+        Ok(View::on_device(Arc::new(unsafe { self.gpu.borrow(address) }), dtype, shape, strides))
+    }
+}
+
+impl std::fmt::Debug for StreamEngine {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.engine.fmt(f)
+    }
+}
+
+/// The device address of a CUDA engine's result, which is row-major and lives as long as `buffer`
+/// or a clone of it. It is ready in the order of that engine's stream.
+pub fn device_address(buffer: &Buffer) -> Option<u64> {
+    pointmill_cuda::address_of(buffer)
+}
