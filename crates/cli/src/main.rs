@@ -1,1 +1,60 @@
-fn main() {}
+//! The `pointmill` program.
+
+mod commands;
+mod failure;
+mod flags;
+mod inputs;
+mod matrix;
+mod picture;
+mod progress;
+mod summary;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use commands::Command;
+use flags::Common;
+
+/// Thin, voxelize, render and mesh point clouds and volumes, with the same bytes on CUDA, OpenCL
+/// and the CPU
+#[derive(Parser)]
+#[command(
+    name = "pointmill",
+    version,
+    after_help = "\
+Examples:
+  pointmill demo
+  pointmill sample survey.laz -o thin.laz --cell-size 0.1
+  pointmill render survey.laz -o survey.png
+  pointmill mesh scan.nii.gz -o bone.stl --level 300 --inside above
+
+Exit status: 0 done, 1 failed, 2 wrong usage."
+)]
+struct Program {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    common: Common,
+}
+
+fn main() -> ExitCode {
+    const INTERRUPTED: i32 = 130;
+    let Program { command, common } = Program::parse();
+    // This fails where a signal is being ignored, as under nohup, and then it must stay ignored.
+    let _ = ctrlc::try_set_handler(|| {
+        pointmill_io::discard_unfinished_outputs();
+        std::process::exit(INTERRUPTED);
+    });
+    command.run(&common).map_or_else(|error| failure::report(&error), |()| ExitCode::SUCCESS)
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    #[test]
+    fn no_flags_clash() {
+        super::Program::command().debug_assert();
+    }
+}

@@ -121,11 +121,6 @@ impl Cloud {
         Ok(())
     }
 
-    /// Turns f32 coordinates into f64.
-    pub fn widen(&mut self) {
-        self.coordinates.widen();
-    }
-
     /// The points at `rows`, in that order.
     ///
     /// # Panics
@@ -151,10 +146,21 @@ impl Cloud {
         }
     }
 
-    /// Appends the points of `other`, and returns the attributes that were dropped because only one
-    /// of the two clouds has them. Types that differ become one that holds both.
-    pub fn append(&mut self, mut other: Self) -> Vec<String> {
-        self.coordinates.append(&other.coordinates);
+    /// Appends the points of `others`, and returns the attributes that were dropped because not
+    /// every cloud has them. Types that differ become one that holds both.
+    pub fn append(&mut self, others: impl IntoIterator<Item = Self>) -> Vec<String> {
+        let others: Vec<_> = others.into_iter().collect();
+        self.coordinates.append(&others.iter().map(Self::coordinates).collect::<Vec<_>>());
+        let mut dropped = Vec::new();
+        for name in others.into_iter().flat_map(|other| self.append_attributes(other)) {
+            if !dropped.contains(&name) {
+                dropped.push(name);
+            }
+        }
+        dropped
+    }
+
+    fn append_attributes(&mut self, mut other: Self) -> Vec<String> {
         if self.viewpoint != other.viewpoint {
             self.viewpoint = None;
         }

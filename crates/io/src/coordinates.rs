@@ -93,12 +93,6 @@ impl Coordinates {
         }
     }
 
-    pub(crate) fn widen(&mut self) {
-        if let Self::F32(_) = self {
-            *self = Self::F64(self.iter().collect());
-        }
-    }
-
     pub(crate) fn narrowed(&self) -> Vec<[f32; 3]> {
         self.iter().map(|point| point.map(|value| value as f32)).collect()
     }
@@ -118,15 +112,31 @@ impl Coordinates {
         }
     }
 
-    pub(crate) fn append(&mut self, other: &Self) {
-        match (&mut *self, other) {
-            (Self::F32(points), Self::F32(more)) => points.extend_from_slice(more),
-            (Self::F64(points), Self::F64(more)) => points.extend_from_slice(more),
-            (Self::F64(points), Self::F32(_)) => points.extend(other.iter()),
-            (Self::F32(_), Self::F64(_)) => {
-                self.widen();
-                self.append(other);
-            }
+    /// The result is f32 only if every part is.
+    pub(crate) fn append(&mut self, others: &[&Self]) {
+        if others.is_empty() {
+            return;
         }
+        let parts = [&[&*self], others].concat();
+        *self = match parts.iter().all(|part| matches!(part, Self::F32(_))) {
+            true => Self::F32(concatenate(&parts, |value| value as f32)),
+            false => Self::F64(concatenate(&parts, |value| value)),
+        };
     }
+}
+
+/// Copies on all cores, since touching fresh memory is most of the cost.
+fn concatenate<T: bytemuck::Pod + Send>(
+    parts: &[&Coordinates],
+    convert: impl Fn(f64) -> T + Sync,
+) -> Vec<[T; 3]> {
+    let mut all = bytemuck::zeroed_vec(parts.iter().map(|part| part.len()).sum());
+    let mut rest = &mut all[..];
+    let blocks: Vec<_> = parts.iter().filter_map(|part| rest.split_off_mut(..part.len())).collect();
+    blocks.into_par_iter().zip(parts).for_each(|(block, part)| {
+        for (slot, point) in block.iter_mut().zip(part.iter()) {
+            *slot = point.map(&convert);
+        }
+    });
+    all
 }

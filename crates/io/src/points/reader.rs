@@ -146,9 +146,7 @@ impl Iterator for PointReader {
 pub fn read_points(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Cloud> {
     let reader = PointReader::open(path, options)?;
     let mut cloud = reader.empty_cloud();
-    for batch in reader {
-        cloud.append(batch?);
-    }
+    cloud.append(reader.collect::<Result<Vec<_>>>()?);
     Ok(cloud)
 }
 

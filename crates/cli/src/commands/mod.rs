@@ -1,0 +1,70 @@
+//! One module for each command.
+
+mod check;
+mod demo;
+mod devices;
+mod info;
+mod invert;
+mod mesh;
+mod render;
+mod sample;
+mod voxelize;
+
+use anyhow::Result;
+use clap::{CommandFactory, Subcommand};
+use clap_complete::Shell;
+
+use crate::flags::Common;
+use crate::{Program, summary};
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Run all five operations on a generated scene, and write a picture and a mesh
+    Demo(demo::Demo),
+    /// List the devices, and say why a backend has none
+    Devices,
+    /// Check that this machine's devices give the documented bytes
+    Check(check::Check),
+    /// Describe a point file or a volume
+    Info(info::Info),
+    /// Thin point clouds to one point in each grid cell
+    Sample(sample::Sample),
+    /// Group points by grid cell
+    Voxelize(voxelize::Voxelize),
+    /// Turn each row's list of neighbours into each target's list of rows
+    Invert(invert::Invert),
+    /// Draw a point cloud, or write each pixel's nearest points
+    Render(render::Render),
+    /// Extract a surface from a volume
+    Mesh(mesh::Mesh),
+    /// Print a script that completes commands and flags in a shell
+    #[command(after_help = "Example:\n  source <(pointmill completions bash)")]
+    Completions {
+        /// The shell that will run the script
+        shell: Shell,
+    },
+}
+
+impl Command {
+    pub fn run(self, common: &Common) -> Result<()> {
+        let summary = match self {
+            Self::Devices => return devices::run(common),
+            Self::Check(check) => return check.run(common),
+            Self::Completions { shell } => return completions(shell),
+            Self::Demo(demo) => demo.run(common),
+            Self::Info(info) => info.run(),
+            Self::Sample(sample) => sample.run(common),
+            Self::Voxelize(voxelize) => voxelize.run(common),
+            Self::Invert(invert) => invert.run(common),
+            Self::Render(render) => render.run(common),
+            Self::Mesh(mesh) => mesh.run(common),
+        };
+        summary?.print(common.json)
+    }
+}
+
+fn completions(shell: Shell) -> Result<()> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Program::command(), "pointmill", &mut script);
+    summary::print(&String::from_utf8_lossy(&script))
+}

@@ -1,0 +1,42 @@
+//! Turning an error into a message and an exit status.
+
+use std::fmt;
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use crate::summary::printable;
+
+/// A fault in the command line that the parser alone cannot see.
+#[derive(Debug)]
+pub struct Usage(pub String);
+
+impl fmt::Display for Usage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Usage {}
+
+/// Returns a [`Usage`] error with a formatted message.
+macro_rules! wrong_usage {
+    ($($message:tt)*) => {
+        return Err($crate::failure::Usage(format!($($message)*)).into())
+    };
+}
+pub(crate) use wrong_usage;
+
+pub fn report(error: &anyhow::Error) -> ExitCode {
+    let mut message = format!("error: {}\n", printable(&format!("{error:#}")));
+    if let Some((option, example)) = error.downcast_ref().and_then(pointmill_io::Error::remedy) {
+        message += &match shlex::try_quote(&printable(example)) {
+            Ok(example) if example != "''" => {
+                format!("hint: settle it with --{option}, for example: --{option} {example}\n")
+            }
+            _ => format!("hint: allow it with --{option}\n"),
+        };
+    }
+    // There is nowhere left to report a failure to write this.
+    let _ = io::stderr().write_all(message.as_bytes());
+    ExitCode::from(if error.is::<Usage>() { 2 } else { 1 })
+}
