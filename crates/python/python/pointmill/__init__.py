@@ -1,0 +1,51 @@
+"""Five geometry operations that give the same bytes on CUDA, OpenCL and the CPU.
+
+Every operation takes NumPy, PyTorch or CuPy arrays with any strides, and returns arrays of the
+kind of its first one, on the same device. CUDA arrays are used in place, on the current stream.
+
+``backend`` says where the work runs. ``None`` is where the data is. ``"cpu"``, ``"cuda"`` and
+``"opencl"``, with an optional device number as in ``"cuda:1"``, never fall back. ``"auto"`` takes a
+GPU if there is one.
+
+``pointmill.torch`` adds gradients, ``pointmill.compat`` has other libraries' signatures, and
+``pointmill.dask`` samples on a cluster. Each is imported only on request.
+"""
+
+from pointmill._engines import Device, devices, release_memory
+from pointmill._files import Cloud, read_points, write_points
+from pointmill._invert import Inverted, invert_neighbors
+from pointmill._marching_cubes import Mesh, marching_cubes
+from pointmill._native import VERSION as _VERSION
+from pointmill._rasterize import Bins, Fragments, bin_points, composite, project, rasterize
+from pointmill._results import Dropped
+from pointmill._sample import Samples, sample
+from pointmill._voxelize import PaddedVoxels, Voxels, reduce, voxelize, voxelize_padded
+
+__version__ = _VERSION
+
+__all__ = [
+    "Bins",
+    "Cloud",
+    "Device",
+    "Dropped",
+    "Fragments",
+    "Inverted",
+    "Mesh",
+    "PaddedVoxels",
+    "Samples",
+    "Voxels",
+    "bin_points",
+    "composite",
+    "devices",
+    "invert_neighbors",
+    "marching_cubes",
+    "project",
+    "rasterize",
+    "read_points",
+    "reduce",
+    "release_memory",
+    "sample",
+    "voxelize",
+    "voxelize_padded",
+    "write_points",
+]

@@ -1,0 +1,30 @@
+"""Which element type each kind of argument is converted to."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from pointmill._libraries import NumPy
+
+
+@dataclass(frozen=True)
+class Elements:
+    description: str
+    kinds: str
+    """NumPy's letters for the kinds of element that are taken."""
+    usual: str
+    special: dict[tuple[str, int], str]
+    """The kinds and sizes that become something other than ``usual``."""
+
+    def convert(self, name: str, library: NumPy, array: Any) -> Any:
+        element = library.element(array)
+        # An empty list has no type of its own.
+        if element[0] not in self.kinds and 0 not in array.shape:
+            raise TypeError(f"{name} has dtype {array.dtype}, but it must hold {self.description}")
+        return library.cast(array, self.special.get(element, self.usual))
+
+
+REAL = Elements("real numbers", "fiub", "float64", {("f", 2): "float32", ("f", 4): "float32"})
+FLOAT32 = Elements("real numbers", "fiub", "float32", {})
+INDEX = Elements("integers", "iu", "int64", {("i", 4): "int32"})
+INT64 = Elements("integers", "iu", "int64", {})
+BITS = Elements("integers", "i", "int64", {("i", size): f"int{8 * size}" for size in (1, 2, 4)})

@@ -1,0 +1,154 @@
+"""The few things that we ask of NumPy, PyTorch and CuPy, behind one interface.
+
+Neither PyTorch nor CuPy is imported here: a caller who has one of their arrays has done that.
+"""
+
+import sys
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+
+class NumPy:
+    """Also stands for whatever ``numpy.asarray`` takes."""
+
+    def wrap(self, value: Any) -> Any:
+        return np.asarray(value)
+
+    def element(self, array: Any) -> tuple[str, int]:
+        """NumPy's letter for the kind of element, and its bytes."""
+        return array.dtype.kind, array.dtype.itemsize
+
+    def cast(self, array: Any, dtype: str) -> Any:
+        """The values as ``dtype`` in a layout that an engine takes, without a copy if they are."""
+        if array.dtype == dtype and array.flags.aligned and array.size:
+            return array
+        return array.astype(dtype)
+
+    def reinterpret(self, array: Any, dtype: str) -> Any:
+        return array.view(dtype)
+
+    def device(self, array: Any) -> Any:
+        return None
+
+    def cuda_index(self, array: Any) -> int | None:
+        return None
+
+    def to_numpy(self, array: Any) -> Any:
+        return array
+
+    def from_numpy(self, array: Any, device: Any) -> Any:
+        return array
+
+    def is_untouched(self, array: Any) -> bool:
+        """Whether it is certain that a result has not been written to."""
+        return False
+
+    def current_stream(self, index: int) -> tuple[int, object]:
+        """The address of the current stream of a CUDA device, and what keeps that stream alive."""
+        raise NotImplementedError
+
+    def to_dlpack(self, array: Any) -> object:
+        raise NotImplementedError
+
+    def from_dlpack(self, capsule: object) -> Any:
+        raise NotImplementedError
+
+
+class PyTorch(NumPy):
+    def __init__(self) -> None:
+        self.torch = torch = sys.modules["torch"]
+        self.has_cuda = torch.version.cuda is not None
+        # The public way to ask takes longer than all the rest of a call's preparation.
+        self.raw_stream = getattr(torch._C, "_cuda_getCurrentRawStream", None)
+
+    def wrap(self, value: Any) -> Any:
+        return value
+
+    def element(self, array: Any) -> tuple[str, int]:
+        dtype = array.dtype
+        if dtype.is_floating_point:
+            return "f", array.element_size()
+        return "c" if dtype.is_complex else "i" if dtype.is_signed else "u", array.element_size()
+
+    def cast(self, array: Any, dtype: str) -> Any:
+        wanted = getattr(self.torch, dtype)
+        if array.dtype is wanted and not array.is_neg():
+            return array
+        return array.detach().resolve_neg().to(wanted)
+
+    def reinterpret(self, array: Any, dtype: str) -> Any:
+        return array.detach().resolve_conj().resolve_neg().view(getattr(self.torch, dtype))
+
+    def device(self, array: Any) -> Any:
+        return array.device
+
+    def cuda_index(self, array: Any) -> int | None:
+        return array.get_device() if array.is_cuda and self.has_cuda else None
+
+    def to_numpy(self, array: Any) -> Any:
+        return array.numpy(force=True)
+
+    def from_numpy(self, array: Any, device: Any) -> Any:
+        return self.torch.from_numpy(array).to(device)
+
+    def is_untouched(self, array: Any) -> bool:
+        return array.is_cuda and not array.is_inference() and array._version == 0  # type: ignore[no-any-return]
+
+    def current_stream(self, index: int) -> tuple[int, object]:
+        # PyTorch never destroys its streams.
+        if self.raw_stream is None:
+            return self.torch.cuda.current_stream(index).cuda_stream, None
+        return self.raw_stream(index), None
+
+    def to_dlpack(self, array: Any) -> object:
+        return self.torch.utils.dlpack.to_dlpack(array)
+
+    def from_dlpack(self, capsule: object) -> Any:
+        return self.torch.from_dlpack(capsule)
+
+
+class CuPy(NumPy):
+    def __init__(self) -> None:
+        self.cupy = sys.modules["cupy"]
+
+    def wrap(self, value: Any) -> Any:
+        return value
+
+    def cast(self, array: Any, dtype: str) -> Any:
+        if array.dtype == dtype and min(array.strides, default=0) >= 0:
+            return array
+        with array.device:
+            return array.astype(dtype, order="C")
+
+    def device(self, array: Any) -> Any:
+        return array.device.id
+
+    def cuda_index(self, array: Any) -> int | None:
+        return None if self.cupy.cuda.runtime.is_hip else array.device.id
+
+    def to_numpy(self, array: Any) -> Any:
+        return array.get()
+
+    def from_numpy(self, array: Any, device: Any) -> Any:
+        with self.cupy.cuda.Device(device):
+            return self.cupy.asarray(array)
+
+    def current_stream(self, index: int) -> tuple[int, object]:
+        stream = self.cupy.cuda.get_current_stream(index)
+        return stream.ptr, stream
+
+    def to_dlpack(self, array: Any) -> object:
+        return array.__dlpack__(stream=-1)
+
+    def from_dlpack(self, capsule: object) -> Any:
+        return self.cupy.from_dlpack(capsule)
+
+
+@cache
+def library_of(array_type: type) -> NumPy:
+    for name, base, library in (("torch", "Tensor", PyTorch), ("cupy", "ndarray", CuPy)):
+        if issubclass(array_type, getattr(sys.modules.get(name), base, ())):
+            return library()
+    return NumPy()

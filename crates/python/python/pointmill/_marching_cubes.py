@@ -1,0 +1,89 @@
+"""Meshing a level surface."""
+
+from dataclasses import dataclass
+from typing import Generic, Literal
+
+from pointmill import _native
+from pointmill._elements import FLOAT32
+from pointmill._route import Route
+from pointmill._types import Array, Matrix, PerAxis, plain
+
+
+@dataclass(frozen=True, eq=False)
+class Mesh(Generic[Array]):
+    """An indexed triangle mesh."""
+
+    vertices: Array
+    """[V, 3]: x, y and z."""
+    faces: Array
+    """int32 [F, 3]: vertex indices, counter-clockwise seen from outside."""
+    normals: Array | None
+    """float32 [V, 3], on request: outward unit normals."""
+    active_cells: Array | None
+    """int32 [A, 3], on request: the cells that gave faces, as x, y, z, in the order of the faces."""
+    face_counts: Array | None
+    """int32 [A], with ``active_cells``: how many faces each gave."""
+    triangles: Array | None
+    """[F, 3, 3], on request: the corners of each face."""
+    triangle_normals: Array | None
+    """float32 [F, 3], with ``triangles``: flat unit normals, or zeros for a face with no area."""
+
+
+def marching_cubes(
+    volume: Array,
+    level: float = 0.0,
+    *,
+    inside: Literal["below", "above"] = "below",
+    weights: object = None,
+    min_weight: float = 0.0,
+    spacing: PerAxis | None = None,
+    origin: PerAxis | None = None,
+    pose: Matrix | None = None,
+    affine: Matrix | None = None,
+    dtype: Literal["float32", "float64"] = "float32",
+    normals: bool = False,
+    active_cells: bool = False,
+    clean_up: bool = False,
+    triangles: bool = False,
+    backend: str | None = None,
+) -> Mesh[Array]:
+    """Mesh the surface where ``volume`` crosses ``level``. No surface gives an empty mesh.
+
+    Args:
+        volume: [nz, ny, nx] of any real dtype, rounded to float32; or [nz, ny, nx, 2], pairs of a
+            value and its weight.
+        level: The value on the surface.
+        inside: ``"below"`` for signed distances, ``"above"`` for CT or occupancy.
+        weights: [nz, ny, nx]; a boolean mask will do. A cell gives faces only if all its corners
+            are finite and weigh more than ``min_weight``.
+        min_weight: See ``weights``.
+        spacing: The distance between samples along x, y and z.
+        origin: The position of the first sample.
+        pose: [3, 4] or [4, 4], applied after ``spacing`` and ``origin``.
+        affine: [3, 4] or [4, 4], from grid x, y, z to the world, in place of those three.
+        dtype: That of the vertices. Use ``"float64"`` for map coordinates.
+        normals: Also give vertex normals.
+        active_cells: Also give the cells that gave faces. Not with ``clean_up``.
+        clean_up: Weld the vertices that land on one sample, and drop the collapsed faces.
+        triangles: Also give the faces as loose triangles with flat normals.
+        backend: Where the work runs. The default is where the data is.
+    """
+    route = Route(volume, backend)
+    arrays, _ = _native.marching_cubes(
+        route.engine,
+        route.take("volume", volume, FLOAT32),
+        None if weights is None else route.take("weights", weights, FLOAT32),
+        level,
+        inside,
+        min_weight,
+        plain(spacing),
+        plain(origin),
+        plain(pose),
+        plain(affine),
+        dtype,
+        normals,
+        active_cells,
+        clean_up,
+        triangles,
+    )
+    return Mesh(*route.give(arrays))

@@ -1,0 +1,146 @@
+import os
+from typing import Any, TypeAlias, final
+
+from typing_extensions import Self
+
+__all__ = [
+    "VERSION",
+    "Engine",
+    "PointFile",
+    "Record",
+    "after_fork",
+    "bin_points",
+    "composite",
+    "devices",
+    "invert",
+    "marching_cubes",
+    "project",
+    "rasterize",
+    "reduce",
+    "sample",
+    "stores_f32",
+    "voxelize",
+    "write_points",
+]
+
+VERSION: str
+
+_Path: TypeAlias = str | os.PathLike[str]
+_Returned: TypeAlias = tuple[list[Any], Record]
+_Grid: TypeAlias = tuple[object, object, object, object, object]
+_ReadOptions: TypeAlias = tuple[list[str] | None, str | None, str | None, str | None]
+
+@final
+class Engine:
+    def __new__(cls, backend: str, index: int | None) -> Self: ...
+    @staticmethod
+    def on_stream(index: int, address: int, owner: object) -> Engine: ...
+    def release_memory(self) -> None: ...
+
+@final
+class Record:
+    def dropped(self) -> list[int]: ...
+
+@final
+class PointFile:
+    def __new__(cls, path: _Path, options: _ReadOptions) -> Self: ...
+    def points(self) -> Any: ...
+    def attributes(self) -> list[tuple[str, Any]]: ...
+    def select(self, rows: object) -> PointFile: ...
+
+def after_fork() -> None: ...
+def devices(backend: str) -> list[tuple[int, str, bool]]: ...
+def stores_f32(path: _Path, options: _ReadOptions) -> bool: ...
+def write_points(
+    path: _Path,
+    source: PointFile | None,
+    points: object,
+    attributes: list[tuple[str, object]],
+    narrow: bool,
+    scale: float | None,
+    encoding: str,
+) -> list[str]: ...
+def voxelize(
+    engine: Engine,
+    points: object,
+    grid: _Grid,
+    batch_splits: object,
+    max_points_per_voxel: int | None,
+    max_voxels: int | None,
+    order: str,
+    axis_order: str,
+    point_to_voxel: bool,
+    padded: bool,
+) -> _Returned: ...
+def reduce(engine: Engine, features: object, voxels: Record, reduction: str) -> _Returned: ...
+def sample(
+    engine: Engine,
+    points: object,
+    grid: _Grid,
+    batch_splits: object,
+    rule: str,
+    column: int,
+    seed: int,
+    coords: bool,
+    counts: bool,
+    point_to_cell: bool,
+    dense_table: bool,
+) -> _Returned: ...
+def invert(
+    engine: Engine,
+    indices: object,
+    row_splits: object,
+    num_targets: int,
+    attributes: object,
+    padding: int | None,
+    permutation: bool,
+) -> _Returned: ...
+def rasterize(
+    engine: Engine,
+    points: object,
+    radius: object,
+    image_size: object,
+    batch_splits: object,
+    near: float,
+    far: float,
+    k: int,
+) -> _Returned: ...
+def bin_points(
+    engine: Engine,
+    points: object,
+    radius: object,
+    image_size: object,
+    batch_splits: object,
+    near: float,
+    far: float,
+    bin_size: int,
+    max_points_per_bin: int | None,
+) -> _Returned: ...
+def composite(
+    engine: Engine, fragments: Record, features: object, blend: str, background: object
+) -> _Returned: ...
+def project(
+    engine: Engine,
+    points: object,
+    image_size: object,
+    intrinsics: object,
+    pose: object,
+    orthographic: bool,
+) -> _Returned: ...
+def marching_cubes(
+    engine: Engine,
+    volume: object,
+    weights: object,
+    level: float,
+    inside: str,
+    min_weight: float,
+    spacing: object,
+    origin: object,
+    pose: object,
+    affine: object,
+    dtype: str,
+    normals: bool,
+    active_cells: bool,
+    clean_up: bool,
+    triangles: bool,
+) -> _Returned: ...

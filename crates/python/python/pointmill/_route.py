@@ -1,0 +1,44 @@
+"""How the arrays of one call reach an engine, and how its results come back."""
+
+from typing import Any
+
+from pointmill._elements import Elements
+from pointmill._engines import named_engine, stream_engine
+from pointmill._libraries import library_of
+
+
+class Route:
+    """Decided by a call's first array and its ``backend``."""
+
+    __slots__ = ("backend", "cuda_index", "device", "engine", "library")
+
+    def __init__(self, first: object, backend: str | None) -> None:
+        self.backend = backend
+        self.library = library = library_of(type(first))
+        # Set if the arrays stay on that device; otherwise they pass through host memory.
+        self.cuda_index = index = library.cuda_index(first)
+        if index is not None and (backend is None or backend in ("auto", "cuda", f"cuda:{index}")):
+            self.device = None
+            self.engine = stream_engine(index, *library.current_stream(index))
+        else:
+            self.cuda_index = None
+            self.device = library.device(first)
+            self.engine = named_engine("cpu" if backend is None else backend)
+
+    def take(self, name: str, value: object, elements: Elements) -> object:
+        """``value`` in the form that the engine takes."""
+        library = library_of(type(value))
+        array = elements.convert(name, library, library.wrap(value))
+        index = library.cuda_index(array)
+        if index is not None and index == self.cuda_index and type(library) is type(self.library):
+            return array, library.to_dlpack(array)
+        # An array of another device or library follows another stream, so it is copied.
+        return library.to_numpy(array)
+
+    def give(self, arrays: list[Any]) -> list[Any]:
+        """The engine's results as arrays of the caller's kind."""
+        if self.cuda_index is not None:
+            adopt = self.library.from_dlpack
+            return [None if array is None else adopt(array) for array in arrays]
+        copy = self.library.from_numpy
+        return [None if array is None else copy(array, self.device) for array in arrays]

@@ -1,0 +1,30 @@
+"""The types that the signatures share."""
+
+from collections.abc import Sequence
+from typing import Any, Literal, Protocol, TypeAlias, TypeVar
+
+
+class AnyArray(Protocol):
+    """An array of NumPy, PyTorch or CuPy."""
+
+    def tolist(self) -> Any: ...
+
+
+Array = TypeVar("Array")
+
+PerAxis: TypeAlias = float | Sequence[float] | AnyArray
+Counts: TypeAlias = int | Sequence[int] | AnyArray
+Range: TypeAlias = Sequence[PerAxis] | AnyArray
+Splits: TypeAlias = Sequence[int] | AnyArray
+Matrix: TypeAlias = Sequence[Sequence[float]] | AnyArray
+
+Order: TypeAlias = Literal["key", "first-seen"]
+AxisOrder: TypeAlias = Literal["xyz", "zyx"]
+Reduction: TypeAlias = Literal["mean", "sum", "min", "max", "first"]
+Rule: TypeAlias = Literal["center", "corner", "first", "lowest", "highest", "random"]
+Blend: TypeAlias = Literal["alpha", "normalized", "nearest"]
+
+
+def plain(value: Any) -> Any:
+    """A parameter that may be an array, as Python numbers."""
+    return value if value is None or not hasattr(value, "tolist") else value.tolist()

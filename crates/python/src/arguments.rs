@@ -1,0 +1,113 @@
+//! Python values as options, with errors that name the argument.
+
+use std::fmt::Display;
+
+use pointmill::{Grid, PerAxis};
+use pyo3::exceptions::{PyTypeError, PyValueError};
+use pyo3::prelude::*;
+use pyo3::types::{PyFloat, PyInt};
+
+pub type Any<'py> = Bound<'py, PyAny>;
+
+pub fn invalid(name: &str, value: impl Display, rule: impl Display) -> PyErr {
+    PyValueError::new_err(format!("{name} is {value}, but {rule}"))
+}
+
+/// `value` as a `T`, which the error calls `expected`.
+pub fn extract<'py, T: FromPyObjectOwned<'py>>(
+    name: &str,
+    value: &Any<'py>,
+    expected: &str,
+) -> PyResult<T> {
+    let refuse =
+        |_| PyTypeError::new_err(format!("{name} is {value:?}, but it must be {expected}"));
+    value.extract().map_err(refuse)
+}
+
+pub fn count(name: &str, value: i64) -> PyResult<usize> {
+    value.try_into().map_err(|_| invalid(name, value, "it must not be negative"))
+}
+
+/// The one of `choices` that is called `value`.
+pub fn choice<T: Copy>(name: &str, value: &str, choices: &[(&str, T)]) -> PyResult<T> {
+    let found = choices.iter().find(|(word, _)| *word == value);
+    found.map(|&(_, chosen)| chosen).ok_or_else(|| {
+        let words: Vec<_> = choices.iter().map(|(word, _)| format!("{word:?}")).collect();
+        let rule = format!("it must be one of {}", words.join(", "));
+        invalid(name, format_args!("{value:?}"), rule)
+    })
+}
+
+fn one_or_many<'py, T: FromPyObjectOwned<'py>>(
+    name: &str,
+    value: &Any<'py>,
+    expected: &str,
+) -> PyResult<Vec<T>> {
+    // The usual single numbers skip a failed attempt, whose exception takes microseconds.
+    let is_single = value.is_instance_of::<PyFloat>() || value.is_instance_of::<PyInt>();
+    match (!is_single).then(|| value.extract()) {
+        Some(Ok(many)) => Ok(many),
+        _ => Ok(vec![extract(name, value, expected)?]),
+    }
+}
+
+pub fn per_axis(name: &str, value: &Any<'_>) -> PyResult<PerAxis> {
+    Ok(one_or_many::<f64>(name, value, "a number or a sequence of numbers")?.into())
+}
+
+pub fn splits(batch_splits: Option<Any<'_>>) -> PyResult<Option<Vec<i64>>> {
+    let extract = |splits| extract("batch_splits", &splits, "a sequence of integers");
+    batch_splits.map(extract).transpose()
+}
+
+/// The upper three rows of a 3 × 4 or 4 × 4 matrix.
+pub fn affine(name: &str, value: &Any<'_>) -> PyResult<[[f64; 4]; 3]> {
+    match extract::<Vec<[f64; 4]>>(name, value, "a 3 x 4 or 4 x 4 matrix")?[..] {
+        [a, b, c] | [a, b, c, [0.0, 0.0, 0.0, 1.0]] => Ok([a, b, c]),
+        ref rows => {
+            let rule = "it must have three rows, or a fourth that is [0, 0, 0, 1]";
+            Err(invalid(name, format_args!("{rows:?}"), rule))
+        }
+    }
+}
+
+/// Calls a builder's `setter` if there is a value.
+pub fn set<B, V>(builder: B, value: Option<V>, setter: impl FnOnce(B, V) -> B) -> B {
+    match value {
+        Some(value) => setter(builder, value),
+        None => builder,
+    }
+}
+
+/// `cell_size`, `origin`, `range`, `cell_counts` and `dimensions`.
+pub type GridArguments<'py> =
+    (Option<Any<'py>>, Option<Any<'py>>, Option<Any<'py>>, Option<Any<'py>>, Option<Any<'py>>);
+
+pub fn grid((size, origin, range, counts, dimensions): GridArguments<'_>) -> PyResult<Grid> {
+    let corners = |range: Any<'_>| -> PyResult<_> {
+        let [min, max]: [Any<'_>; 2] = extract("range", &range, "a pair (min, max)")?;
+        Ok((per_axis("range min", &min)?, per_axis("range max", &max)?))
+    };
+    let mut grid = match (size, counts, range.map(corners).transpose()?) {
+        (Some(size), None, range) => {
+            let grid = Grid::new(per_axis("cell_size", &size)?);
+            set(grid, range, |grid, (min, max)| grid.range(min, max))
+        }
+        (None, Some(counts), Some((min, max))) => {
+            let counts = one_or_many("cell_counts", &counts, "an integer or a sequence of them")?;
+            let counts = counts.into_iter().map(|cells| count("cell_counts", cells));
+            Grid::from_counts(min, max, counts.collect::<PyResult<Vec<_>>>()?)
+        }
+        _ => {
+            let message = "a grid takes either cell_size, or cell_counts with a range";
+            return Err(PyTypeError::new_err(message));
+        }
+    };
+    if let Some(origin) = origin {
+        grid = grid.origin(per_axis("origin", &origin)?);
+    }
+    if let Some(axes) = dimensions {
+        grid = grid.dimensions(count("dimensions", extract("dimensions", &axes, "an integer")?)?);
+    }
+    Ok(grid)
+}

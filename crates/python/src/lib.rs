@@ -1,0 +1,41 @@
+//! `pointmill._native`, the compiled half of the Python package.
+//!
+//! The Python half converts each array to a type that is taken here, picks the engine and names the
+//! results. This half checks the options and runs the work without the interpreter lock.
+
+#![cfg(feature = "python")]
+// A function's parameters are the keywords of its Python twin.
+#![allow(clippy::too_many_arguments)]
+
+mod arguments;
+mod arrays;
+mod dlpack;
+mod engine;
+mod error;
+mod files;
+mod fork;
+mod invert;
+mod marching_cubes;
+mod outputs;
+mod rasterize;
+mod sample;
+mod voxelize;
+
+#[pyo3::pymodule]
+mod _native {
+    #[pymodule_export]
+    use crate::{
+        engine::{Engine, devices},
+        files::{PointFile, stores_f32, write_points},
+        fork::after_fork,
+        invert::invert,
+        marching_cubes::marching_cubes,
+        outputs::Record,
+        rasterize::{bin_points, composite, project, rasterize},
+        sample::sample,
+        voxelize::{reduce, voxelize},
+    };
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+}

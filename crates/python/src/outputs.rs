@@ -1,0 +1,66 @@
+//! What a call hands back: its arrays, and what stays on the Rust side.
+
+use pointmill::backend::Buffer;
+use pointmill::{BackendKind, DeviceArray, DroppedCounts, Fragments, Voxels};
+use pyo3::prelude::*;
+
+use crate::error::exception;
+use crate::fork::{Local, check_driver, detached};
+
+/// What later calls need of a result.
+pub enum Kept {
+    Nothing,
+    Counts(DroppedCounts),
+    Voxels(Voxels),
+    Fragments(Fragments),
+}
+
+/// The arrays of a result, in the order of the fields of its Python class.
+#[derive(Default)]
+pub struct Arrays(pub Vec<Option<Buffer>>);
+
+impl Arrays {
+    /// Adds an array, or `None` for one that was not asked for.
+    pub fn and<'a, T: 'a, D: 'a>(
+        mut self,
+        array: impl Into<Option<&'a DeviceArray<T, D>>>,
+    ) -> Self {
+        self.0.push(array.into().map(|array| array.buffer().clone()));
+        self
+    }
+
+    pub fn and_buffer(mut self, buffer: Option<Buffer>) -> Self {
+        self.0.push(buffer);
+        self
+    }
+}
+
+/// The Rust side of a result.
+#[pyclass(frozen, module = "pointmill._native")]
+pub struct Record {
+    pub kept: Local<Kept>,
+    pub backend: BackendKind,
+}
+
+#[pymethods]
+impl Record {
+    /// The six counts, in the order of the fields of `Dropped`. It may wait for the device.
+    fn dropped(&self, py: Python<'_>) -> PyResult<[usize; 6]> {
+        check_driver(self.backend)?;
+        let counts = match &*self.kept {
+            Kept::Nothing => return Ok([0; 6]),
+            Kept::Counts(counts) => counts,
+            Kept::Voxels(voxels) => &voxels.dropped,
+            Kept::Fragments(fragments) => &fragments.dropped,
+        };
+        let lost = detached(py, || counts.read().map_err(exception))?;
+        Ok([
+            lost.non_finite,
+            lost.out_of_range,
+            lost.over_voxel_cap,
+            lost.over_point_cap,
+            lost.clipped,
+            lost.padding,
+        ])
+    }
+}

@@ -1,0 +1,71 @@
+//! Voxelize and reduce.
+
+use pointmill::backend::{PaddedJob, ReduceJob, VoxelizeJob};
+use pointmill::{AxisOrder, Order, Reduction, VoxelizeOptions};
+use pyo3::exceptions::PyTypeError;
+use pyo3::prelude::*;
+
+use crate::arguments::{self, Any, GridArguments, choice, count, set, splits};
+use crate::engine::{Engine, Returned};
+use crate::outputs::{Arrays, Kept, Record};
+
+#[pyfunction]
+pub fn voxelize<'py>(
+    engine: &Engine,
+    points: Any<'py>,
+    grid: GridArguments<'py>,
+    batch_splits: Option<Any<'py>>,
+    max_points_per_voxel: Option<i64>,
+    max_voxels: Option<i64>,
+    order: &str,
+    axis_order: &str,
+    point_to_voxel: bool,
+    padded: bool,
+) -> Returned<'py> {
+    let orders = [("key", Order::Key), ("first-seen", Order::FirstSeen)];
+    let axis_orders = [("xyz", AxisOrder::Xyz), ("zyx", AxisOrder::Zyx)];
+    let mut options = VoxelizeOptions::new(arguments::grid(grid)?)
+        .order(choice("order", order, &orders)?)
+        .axis_order(choice("axis_order", axis_order, &axis_orders)?)
+        .point_to_voxel(point_to_voxel);
+    options = set(options, splits(batch_splits)?, VoxelizeOptions::batch_splits);
+    if let Some(cap) = max_points_per_voxel {
+        options = options.max_points_per_voxel(count("max_points_per_voxel", cap)?);
+    }
+    if let Some(cap) = max_voxels {
+        options = options.max_voxels(count("max_voxels", cap)?);
+    }
+    let view = engine.view(&points)?;
+    engine.run(points.py(), |backend| {
+        if padded {
+            let blocks = backend.voxelize_padded(&PaddedJob::new(view, &options)?)?;
+            let arrays = Arrays::default().and(&blocks.voxels).and(&blocks.coords);
+            let arrays = arrays.and(&blocks.counts).and(&blocks.batch_splits);
+            return Ok((arrays.and(&blocks.point_to_voxel), Kept::Counts(blocks.dropped)));
+        }
+        let lists = backend.voxelize(&VoxelizeJob::new(view, &options)?)?;
+        let arrays = Arrays::default().and(&lists.coords).and(&lists.point_indices);
+        let arrays = arrays.and(&lists.row_splits).and(&lists.batch_splits);
+        Ok((arrays.and(&lists.point_to_voxel), Kept::Voxels(lists)))
+    })
+}
+
+#[pyfunction]
+pub fn reduce<'py>(
+    engine: &Engine,
+    features: Any<'py>,
+    voxels: &Record,
+    reduction: &str,
+) -> Returned<'py> {
+    use Reduction::{First, Max, Mean, Min, Sum};
+    let reductions = [("mean", Mean), ("sum", Sum), ("min", Min), ("max", Max), ("first", First)];
+    let reduction = choice("reduction", reduction, &reductions)?;
+    let Kept::Voxels(voxels) = &*voxels.kept else {
+        return Err(PyTypeError::new_err("voxels must be a result of voxelize"));
+    };
+    let view = engine.view(&features)?;
+    engine.run(features.py(), |backend| {
+        let reduced = backend.reduce(&ReduceJob::new(view, voxels, reduction)?)?;
+        Ok((Arrays(vec![Some(reduced)]), Kept::Nothing))
+    })
+}
