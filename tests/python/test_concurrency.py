@@ -113,7 +113,7 @@ def test_dataloader_workers_after_the_parent_has_worked(method):
 
 
 @pytest.mark.parametrize(
-    "name", sorted({*BACKENDS} - {"cpu", "cuda"}) + [pytest.param("cuda", marks=pytest.mark.gpu)]
+    "name", [*sorted({*BACKENDS} - {"cpu", "cuda"}), pytest.param("cuda", marks=pytest.mark.gpu)]
 )
 def test_a_driver_that_the_parent_started_is_refused_in_a_child(name):
     points = cloud()

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from pointmill import _native
 from pointmill._elements import REAL
-from pointmill._libraries import library_of
+from pointmill._libraries import NumPy, library_of
 
 Path: TypeAlias = str | os.PathLike[str]
 Decimal: TypeAlias = Literal["point", "comma"]
@@ -99,7 +99,7 @@ def write_points(
     source, columns = None, dict(attributes or {})
     if isinstance(points, Cloud):
         source, columns, points = points._source, {**points.attributes, **columns}, points.points
-    xyz = REAL.convert("points", library_of(np.ndarray), _on_host(points))
+    xyz = REAL.convert("points", NumPy(), _on_host(points))
     if xyz.shape[1:] != (3,):
         raise ValueError(f"the shape of points is {list(xyz.shape)}, but it must be [N, 3]")
     stored = [(name, _column(name, values)) for name, values in columns.items()]
@@ -118,7 +118,7 @@ def read_options(
 
 
 def _on_host(value: object) -> Any:
-    library = library_of(type(value))
+    library = library_of(value)
     array = library.to_numpy(library.wrap(value))
     # NumPy takes an empty list for floats, which cannot index.
     return array.astype(np.intp) if isinstance(value, list) and not value else array

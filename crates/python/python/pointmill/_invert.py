@@ -10,7 +10,7 @@ from pointmill._elements import BITS, INDEX, INT64
 from pointmill._libraries import library_of
 from pointmill._results import Origin, Result
 from pointmill._route import Route
-from pointmill._types import Array
+from pointmill._types import Array, Kind
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +28,7 @@ class Inverted(Result, Generic[Array]):
 
 
 def invert_neighbors(
-    indices: Array,
+    indices: Kind,
     row_splits: object,
     num_targets: int,
     attributes: object = None,
@@ -36,7 +36,7 @@ def invert_neighbors(
     padding: int | None = None,
     permutation: bool = False,
     backend: str | None = None,
-) -> Inverted[Array]:
+) -> Inverted[Kind]:
     """List, for each target, the rows that name it: the transpose of a CSR matrix.
 
     Args:
@@ -62,21 +62,20 @@ def invert_neighbors(
     )
     rows, splits, moved, positions = route.give(arrays)
     if values is not None:
-        moved = moved[:, 0] if values.ndim == np.ndim(indices) else moved  # type: ignore[arg-type]
+        moved = moved[:, 0] if values.ndim == np.ndim(indices) else moved
         moved = moved.view(values.dtype)
     return Inverted(Origin(route, record), rows, splits, moved, positions)
 
 
 def _checked_attributes(route: Route, attributes: object) -> Any:
-    if type(library_of(type(attributes))) is not type(route.library):
+    if type(library_of(attributes)) is not type(route.library):
         kind = type(attributes).__name__
         raise TypeError(f"attributes is a {kind}, but it must be the same kind of array as indices")
     values = route.library.wrap(attributes)
     _, size = route.library.element(values)
     if size not in (1, 2, 4, 8) or getattr(values.dtype, "hasobject", False):
-        raise TypeError(
-            f"attributes has dtype {values.dtype}, but it must hold plain values of 1, 2, 4 or 8 bytes"
-        )
+        rule = "it must hold plain values of 1, 2, 4 or 8 bytes"
+        raise TypeError(f"attributes has dtype {values.dtype}, but {rule}")
     return values
 
 

@@ -4,7 +4,6 @@ Neither PyTorch nor CuPy is imported here: a caller who has one of their arrays 
 """
 
 import sys
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -94,7 +93,8 @@ class PyTorch(NumPy):
         return self.torch.from_numpy(array).to(device)
 
     def is_untouched(self, array: Any) -> bool:
-        return array.is_cuda and not array.is_inference() and array._version == 0  # type: ignore[no-any-return]
+        # On the host, a NumPy view could write to it without a trace.
+        return array.is_cuda and not array.is_inference() and array._version == 0
 
     def current_stream(self, index: int) -> tuple[int, object]:
         # PyTorch never destroys its streams.
@@ -146,9 +146,15 @@ class CuPy(NumPy):
         return self.cupy.from_dlpack(capsule)
 
 
-@cache
-def library_of(array_type: type) -> NumPy:
+_by_type: dict[type, NumPy] = {}
+
+
+def library_of(array: object) -> NumPy:
+    return _by_type.get(type(array)) or _by_type.setdefault(type(array), _recognize(array))
+
+
+def _recognize(array: object) -> NumPy:
     for name, base, library in (("torch", "Tensor", PyTorch), ("cupy", "ndarray", CuPy)):
-        if issubclass(array_type, getattr(sys.modules.get(name), base, ())):
+        if isinstance(array, getattr(sys.modules.get(name), base, ())):
             return library()
     return NumPy()

@@ -6,7 +6,7 @@ from typing import Generic, Literal
 from pointmill import _native
 from pointmill._elements import FLOAT32
 from pointmill._route import Route
-from pointmill._types import Array, Matrix, PerAxis, plain
+from pointmill._types import Array, Kind, Matrix, PerAxis, plain
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,7 +20,7 @@ class Mesh(Generic[Array]):
     normals: Array | None
     """float32 [V, 3], on request: outward unit normals."""
     active_cells: Array | None
-    """int32 [A, 3], on request: the cells that gave faces, as x, y, z, in the order of the faces."""
+    """int32 [A, 3], on request: the cells that gave faces, as x, y, z, in the faces' order."""
     face_counts: Array | None
     """int32 [A], with ``active_cells``: how many faces each gave."""
     triangles: Array | None
@@ -30,7 +30,7 @@ class Mesh(Generic[Array]):
 
 
 def marching_cubes(
-    volume: Array,
+    volume: Kind,
     level: float = 0.0,
     *,
     inside: Literal["below", "above"] = "below",
@@ -46,7 +46,7 @@ def marching_cubes(
     clean_up: bool = False,
     triangles: bool = False,
     backend: str | None = None,
-) -> Mesh[Array]:
+) -> Mesh[Kind]:
     """Mesh the surface where ``volume`` crosses ``level``. No surface gives an empty mesh.
 
     Args:

@@ -8,7 +8,7 @@ from pointmill import _native
 from pointmill._elements import FLOAT32, REAL
 from pointmill._results import Origin, Result, is_within, origin_of, overwritten
 from pointmill._route import Route
-from pointmill._types import Array, Blend, Matrix, PerAxis, Splits, plain
+from pointmill._types import Array, Blend, Kind, Matrix, PerAxis, Splits, plain
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,14 +36,14 @@ class Bins(Result, Generic[Array]):
 
 
 def project(
-    points: Array,
+    points: Kind,
     intrinsics: Matrix,
     image_size: tuple[int, int],
     pose: Matrix | None = None,
     *,
     orthographic: bool = False,
     backend: str | None = None,
-) -> Array:
+) -> Kind:
     """Take world points to the frame of :func:`rasterize`, giving float32 [N, 3].
 
     Args:
@@ -57,12 +57,12 @@ def project(
     route = Route(points, backend)
     camera = image_size, plain(intrinsics), plain(pose), orthographic
     arrays, _ = _native.project(route.engine, route.take("points", points, REAL), *camera)
-    projected: Array = route.give(arrays)[0]
+    projected: Kind = route.give(arrays)[0]
     return projected
 
 
 def rasterize(
-    points: Array,
+    points: Kind,
     radius: PerAxis,
     image_size: tuple[int, int],
     k: int = 1,
@@ -71,7 +71,7 @@ def rasterize(
     near: float = 0.0,
     far: float = math.inf,
     backend: str | None = None,
-) -> Fragments[Array]:
+) -> Fragments[Kind]:
     """Find the ``k`` nearest points whose discs cover each pixel's centre.
 
     Args:
@@ -90,12 +90,12 @@ def rasterize(
     arrays, record = _native.rasterize(
         route.engine, *scene, image_size, plain(batch_splits), near, far, k
     )
-    origin = Origin(route, record, len(points), radius)  # type: ignore[arg-type]
+    origin = Origin(route, record, len(points), radius)
     return Fragments(origin, *route.give(arrays))
 
 
 def bin_points(
-    points: Array,
+    points: Kind,
     radius: PerAxis,
     image_size: tuple[int, int],
     bin_size: int,
@@ -105,7 +105,7 @@ def bin_points(
     near: float = 0.0,
     far: float = math.inf,
     backend: str | None = None,
-) -> Bins[Array]:
+) -> Bins[Kind]:
     """List the points whose bounding squares touch each bin of ``bin_size`` pixels a side.
 
     ``max_points_per_bin`` asks for :attr:`Bins.padded`; if it is too small, the error says what is

@@ -14,7 +14,7 @@ class Route:
 
     def __init__(self, first: object, backend: str | None) -> None:
         self.backend = backend
-        self.library = library = library_of(type(first))
+        self.library = library = library_of(first)
         # Set if the arrays stay on that device; otherwise they pass through host memory.
         self.cuda_index = index = library.cuda_index(first)
         if index is not None and (backend is None or backend in ("auto", "cuda", f"cuda:{index}")):
@@ -27,7 +27,7 @@ class Route:
 
     def take(self, name: str, value: object, elements: Elements) -> object:
         """``value`` in the form that the engine takes."""
-        library = library_of(type(value))
+        library = library_of(value)
         array = elements.convert(name, library, library.wrap(value))
         index = library.cuda_index(array)
         if index is not None and index == self.cuda_index and type(library) is type(self.library):

@@ -7,7 +7,7 @@ from pointmill import _native
 from pointmill._elements import REAL
 from pointmill._results import Origin, Result
 from pointmill._route import Route
-from pointmill._types import Array, Counts, PerAxis, Range, Rule, Splits, plain
+from pointmill._types import Array, Counts, Kind, PerAxis, Range, Rule, Splits, plain
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +29,7 @@ class Samples(Result, Generic[Array]):
 
 
 def sample(
-    points: Array,
+    points: Kind,
     cell_size: PerAxis | None = None,
     rule: Rule = "center",
     *,
@@ -45,7 +45,7 @@ def sample(
     point_to_cell: bool = False,
     dense_table: bool = False,
     backend: str | None = None,
-) -> Samples[Array]:
+) -> Samples[Kind]:
     """Keep one of ``points`` [N, F] in each occupied cell: ``points[sample(points, 0.1).indices]``.
 
     ``rule`` keeps the point nearest the cell's ``"center"`` or its low ``"corner"``, the

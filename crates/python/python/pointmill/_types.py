@@ -1,7 +1,12 @@
 """The types that the signatures share."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, Protocol, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias, TypeVar
+
+from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 
 class AnyArray(Protocol):
@@ -11,6 +16,8 @@ class AnyArray(Protocol):
 
 
 Array = TypeVar("Array")
+# Results are the kind of array that went in, but not of its dtype.
+Kind = TypeVar("Kind", Any, NDArray[Any], "Tensor")
 
 PerAxis: TypeAlias = float | Sequence[float] | AnyArray
 Counts: TypeAlias = int | Sequence[int] | AnyArray

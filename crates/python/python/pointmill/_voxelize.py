@@ -11,6 +11,7 @@ from pointmill._types import (
     Array,
     AxisOrder,
     Counts,
+    Kind,
     Order,
     PerAxis,
     Range,
@@ -53,7 +54,7 @@ class PaddedVoxels(Result, Generic[Array]):
 
 
 def voxelize(
-    points: Array,
+    points: Kind,
     cell_size: PerAxis | None = None,
     *,
     origin: PerAxis | None = None,
@@ -67,7 +68,7 @@ def voxelize(
     axis_order: AxisOrder = "xyz",
     point_to_voxel: bool = False,
     backend: str | None = None,
-) -> Voxels[Array]:
+) -> Voxels[Kind]:
     """List the points of each occupied cell, where ``cell = floor((p - origin) / cell_size)``.
 
     Args:
@@ -90,11 +91,11 @@ def voxelize(
     taken, splits = route.take("points", points, REAL), plain(batch_splits)
     options = max_points_per_voxel, max_voxels, order, axis_order, point_to_voxel
     arrays, record = _native.voxelize(route.engine, taken, grid, splits, *options, padded=False)
-    return Voxels(Origin(route, record, len(points)), *route.give(arrays))  # type: ignore[arg-type]
+    return Voxels(Origin(route, record, len(points)), *route.give(arrays))
 
 
 def voxelize_padded(
-    points: Array,
+    points: Kind,
     cell_size: PerAxis | None = None,
     *,
     max_points_per_voxel: int,
@@ -107,7 +108,7 @@ def voxelize_padded(
     order: Order = "key",
     axis_order: AxisOrder = "xyz",
     backend: str | None = None,
-) -> PaddedVoxels[Array]:
+) -> PaddedVoxels[Kind]:
     """Copy the rows of ``points`` [N, F] into a zero-padded block for each voxel, for detectors.
 
     The arguments are those of :func:`voxelize`.

@@ -1,8 +1,8 @@
 """Grid sampling of clouds that are spread over a Dask cluster.
 
 Each chunk is sampled where it is. Its survivors are cut into tiles, which are ranges of cells in
-key order that hold about as many survivors each, and each tile is sampled again. No score depends on
-another point, so this keeps exactly what one call on the whole cloud would, in the same order.
+key order that hold about as many survivors each, and each tile is sampled again. No score depends
+on another point, so this keeps exactly what one call on the whole cloud would, in the same order.
 """
 
 from bisect import bisect_left
@@ -58,11 +58,14 @@ def read_points(
     It is float32 if every file is, and otherwise float64. The headers are read here and the points
     by the workers, so both need the files. The options are those of :func:`pointmill.read_points`.
     """
-    files = list(paths) if isinstance(paths, Iterable) and not isinstance(paths, str) else [paths]
+    if isinstance(paths, str) or not isinstance(paths, Iterable):
+        raise TypeError(f"paths is {paths!r}, but it must be a list of files")
+    files = list(paths)
     if not files:
         raise ValueError("paths is empty, but it must name at least one file")
     options = _files.read_options(columns, delimiter, decimal, array)
-    dtype = "float32" if all([_native.stores_f32(path, options) for path in files]) else "float64"
+    are_f32 = [_native.stores_f32(path, options) for path in files]
+    dtype = "float32" if all(are_f32) else "float64"
     chunks = [delayed(_read, pure=False)(path, options, dtype) for path in files]
     return _joined(chunks, (3,), dtype)
 
@@ -86,14 +89,25 @@ def sample(
     A task holds one chunk or one tile. There is a tile for each chunk, up to 64, unless ``tiles``
     says otherwise. N may pass 2**31, but a chunk or a tile may not.
     """
+    if isinstance(points, np.ndarray):
+        raise TypeError("points is a NumPy array, but it must be a Dask array or a list of files")
     cloud = points if isinstance(points, da.Array) else read_points(points)
     if cloud.ndim != 2:
         raise ValueError(f"the shape of points is {list(cloud.shape)}, but it must be [N, F]")
     if tiles is not None and tiles < 1:
         raise ValueError(f"tiles is {tiles}, but it must be at least 1")
-    grid: dict[str, Any] = {"origin": origin, "range": range, "cell_counts": cell_counts}
-    options = {"rule": rule, "column": column, "seed": seed, "dimensions": dimensions, **grid}
-    sampler = partial(pointmill.sample, cell_size=cell_size, backend=backend, **options)
+    sampler: _Sampler = partial(
+        pointmill.sample,
+        cell_size=cell_size,
+        rule=rule,
+        column=column,
+        seed=seed,
+        origin=origin,
+        range=range,
+        cell_counts=cell_counts,
+        dimensions=dimensions,
+        backend=backend,
+    )
     # Bad options should fail now, not on a worker.
     sampler(np.empty((0, cloud.shape[1]), cloud.dtype), backend="cpu")
 

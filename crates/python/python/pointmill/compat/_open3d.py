@@ -46,7 +46,7 @@ def voxelize(
         max_points_per_voxel=max_points_per_voxel,
         max_voxels=max_voxels,
     )
-    point_indices = library_of(type(points)).cast(voxels.point_indices, "int64")
+    point_indices = library_of(points).cast(voxels.point_indices, "int64")
     return VoxelizeResult(voxels.coords, point_indices, voxels.row_splits, voxels.batch_splits)
 
 

@@ -65,6 +65,7 @@ def marching_cubes(
         scaled = vertices * np.asarray(spacing, np.float64)
         vertices = scaled if allow_degenerate else scaled.astype(np.float32)
     faces = mesh.faces[:, ::-1].copy() if gradient_direction == "descent" else mesh.faces
+    faces = faces if allow_degenerate else faces.astype(np.int64)
     return vertices, faces, mesh.normals, _local_ranges(samples[coarse], mesh.vertices)
 
 

@@ -61,13 +61,13 @@ class PointToVoxel:
     ) -> tuple[Any, Any, Any, Any]:
         """Also give the voxel of each point, int64 [N], or -1."""
         voxels, coords, counts, ids = self._generate(pc, empty_mean)
-        return voxels, coords, counts, library_of(type(ids)).cast(ids, "int64")
+        return voxels, coords, counts, library_of(ids).cast(ids, "int64")
 
     def _generate(self, pc: Any, empty_mean: bool) -> tuple[Any, Any, Any, Any]:
         if tuple(pc.shape[1:]) != (self.num_point_features,):
             expected = f"[N, {self.num_point_features}]"
             raise ValueError(f"the shape of pc is {list(pc.shape)}, but it must be {expected}")
-        library = library_of(type(pc))
+        library = library_of(pc)
         padded = pointmill.voxelize_padded(
             library.cast(pc, "float32"),
             self._size,
