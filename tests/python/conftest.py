@@ -3,6 +3,11 @@ import pytest
 from support import BACKENDS
 
 
+def pytest_ignore_collect(collection_path, config):
+    # It has no GPU tests, and a GPU machine need not have Dask.
+    return (collection_path.name == "test_dask.py" and config.option.markexpr == "gpu") or None
+
+
 @pytest.fixture(params=BACKENDS)
 def backend(request):
     """Each of POINTMILL_TEST_BACKENDS. One that is missing fails."""

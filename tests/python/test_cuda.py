@@ -56,6 +56,13 @@ def test_results_are_ordered_on_the_callers_stream_without_a_wait():
         assert_same(projected, pointmill.project(2 * cloud(100_000), *camera))
 
 
+def test_a_chain_must_stay_on_its_stream():
+    points = on_gpu(cloud())
+    voxels = pointmill.voxelize(points, 0.5)
+    with torch.cuda.stream(torch.cuda.Stream()), pytest.raises(ValueError, match="another CUDA"):
+        pointmill.reduce(points, voxels)
+
+
 def test_nothing_is_copied_in_or_out():
     points = on_gpu(cloud(1_000_000))[::2, 1:]
     torch.cuda.reset_peak_memory_stats()

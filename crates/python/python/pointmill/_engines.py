@@ -1,6 +1,7 @@
 """The engines of this process, each opened on first use."""
 
 import os
+from contextlib import suppress
 from dataclasses import dataclass
 
 from pointmill import _native
@@ -51,8 +52,11 @@ def _devices_or_none(backend: str) -> list[Device]:
 
 def _open(backend: str) -> _native.Engine:
     if backend == "auto":
-        found = (device for each in _BACKENDS for device in _devices_or_none(each))
-        return named_engine(next((device.backend for device in found if device.is_gpu), "cpu"))
+        for device in (device for each in _BACKENDS for device in _devices_or_none(each)):
+            if device.is_gpu:
+                with suppress(RuntimeError):
+                    return named_engine(device.backend)
+        return named_engine("cpu")
     name, colon, index = str(backend).partition(":")
     if name not in _BACKENDS or (colon and not index.isdecimal()):
         raise ValueError(

@@ -59,8 +59,9 @@ class PyTorch(NumPy):
     def __init__(self) -> None:
         self.torch = torch = sys.modules["torch"]
         self.has_cuda = torch.version.cuda is not None
-        # The public way to ask takes longer than all the rest of a call's preparation.
+        # The public wrappers of these two add microseconds to every call.
         self.raw_stream = getattr(torch._C, "_cuda_getCurrentRawStream", None)
+        self.adopt = getattr(torch._C, "_from_dlpack", torch.from_dlpack)
 
     def wrap(self, value: Any) -> Any:
         return value
@@ -81,7 +82,7 @@ class PyTorch(NumPy):
         return array.detach().resolve_conj().resolve_neg().view(getattr(self.torch, dtype))
 
     def device(self, array: Any) -> Any:
-        return array.device
+        return None if array.is_cpu else array.device
 
     def cuda_index(self, array: Any) -> int | None:
         return array.get_device() if array.is_cuda and self.has_cuda else None
@@ -90,7 +91,8 @@ class PyTorch(NumPy):
         return array.numpy(force=True)
 
     def from_numpy(self, array: Any, device: Any) -> Any:
-        return self.torch.from_numpy(array).to(device)
+        tensor = self.torch.from_numpy(array)
+        return tensor if device is None else tensor.to(device)
 
     def is_untouched(self, array: Any) -> bool:
         # On the host, a NumPy view could write to it without a trace.
@@ -106,7 +108,7 @@ class PyTorch(NumPy):
         return self.torch.utils.dlpack.to_dlpack(array)
 
     def from_dlpack(self, capsule: object) -> Any:
-        return self.torch.from_dlpack(capsule)
+        return self.adopt(capsule)
 
 
 class CuPy(NumPy):

@@ -134,7 +134,7 @@ def composite(
     """
     origin = origin_of("fragments", fragments, Fragments)
     indices = fragments.indices
-    route = Route(indices, origin.route.backend)
+    route = origin.route.resume("fragments", indices)
     # The kernels address memory with these, and the caller may have written to them.
     if not (route.library.is_untouched(indices) or is_within(indices, -1, origin.points)):
         raise overwritten("fragments.indices")

@@ -1,7 +1,7 @@
 """What the result classes share."""
 
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
 from pointmill import _native
 from pointmill._route import Route
@@ -30,7 +30,8 @@ class Dropped:
         return sum(vars(self).values())
 
 
-class Origin(NamedTuple):
+@dataclass(slots=True)
+class Origin:
     """The call that made a result. It does not travel to other processes."""
 
     route: Route

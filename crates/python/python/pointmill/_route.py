@@ -10,7 +10,7 @@ from pointmill._libraries import library_of
 class Route:
     """Decided by a call's first array and its ``backend``."""
 
-    __slots__ = ("backend", "cuda_index", "device", "engine", "library")
+    __slots__ = ("backend", "cuda_index", "device", "engine", "library", "stream")
 
     def __init__(self, first: object, backend: str | None) -> None:
         self.backend = backend
@@ -19,11 +19,21 @@ class Route:
         self.cuda_index = index = library.cuda_index(first)
         if index is not None and (backend is None or backend in ("auto", "cuda", f"cuda:{index}")):
             self.device = None
-            self.engine = stream_engine(index, *library.current_stream(index))
+            self.stream, owner = library.current_stream(index)
+            self.engine = stream_engine(index, self.stream, owner)
         else:
             self.cuda_index = None
             self.device = library.device(first)
             self.engine = named_engine("cpu" if backend is None else backend)
+
+    def resume(self, name: str, array: object) -> "Route":
+        """The route of a call that continues from the result that ``array`` belongs to."""
+        if self.cuda_index is None:
+            # After a fork this is another engine, which can read the old one's host memory.
+            return Route(array, self.backend)
+        if self.library.current_stream(self.cuda_index)[0] != self.stream:
+            raise ValueError(f"{name} was made on another CUDA stream, but it must be used on that")
+        return self
 
     def take(self, name: str, value: object, elements: Elements) -> object:
         """``value`` in the form that the engine takes."""

@@ -127,7 +127,7 @@ def reduce(features: object, voxels: Voxels[Array], reduction: Reduction = "mean
     Sums run in float64 and in a fixed order. The work runs where ``voxels`` was made.
     """
     origin = origin_of("voxels", voxels, Voxels)
-    route = Route(voxels.coords, origin.route.backend)
+    route = origin.route.resume("voxels", voxels.coords)
     _check_groups(route, voxels.point_indices, voxels.row_splits, origin.points)
     taken = route.take("features", features, REAL)
     arrays, _ = _native.reduce(route.engine, taken, origin.record, reduction)
