@@ -20,7 +20,7 @@ ReadOptions: TypeAlias = tuple[list[str] | None, str | None, str | None, str | N
 
 @dataclass(eq=False)
 class Cloud:
-    """Points with their attributes. Both may be changed before they are written.
+    """Points with their attributes. Change their values freely, and their number by ``select``.
 
     A cloud that was read from LAS or LAZ remembers the file's point format, scale, offset and
     coordinate system, and :func:`write_points` keeps them. A pickled or copied cloud does not.
