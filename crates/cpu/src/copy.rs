@@ -7,6 +7,7 @@ use pointmill_core::{Buffer, Element, GatherJob, Result, View};
 use rayon::prelude::*;
 
 use crate::Cpu;
+use crate::simd::prefetch;
 
 /// Calls a function that is generic over an unsigned integer with the one of `$dtype`'s size.
 macro_rules! by_size {
@@ -80,6 +81,11 @@ impl<'a, T: Element> Flat<'a, T> {
         }
     }
 
+    #[inline(always)]
+    pub fn prefetch(&self, range: Range<usize>) {
+        prefetch(self.contiguous.and_then(|elements| elements.get(range)).unwrap_or_default());
+    }
+
     /// Fills `into` with the elements from `start` on.
     #[inline(always)]
     pub fn copy(&self, start: usize, into: &mut [T]) {
@@ -113,18 +119,40 @@ pub fn load_column<T: Copy>(
     column: usize,
     into: &mut [T],
 ) {
-    /// With a constant stride the loop becomes loads and shuffles.
-    #[inline(always)]
-    fn packed<T: Copy, const WIDTH: usize>(from: &[T], column: usize, into: &mut [T]) {
-        let from = &from[column..][..(into.len() - 1) * WIDTH + 1];
-        (0..into.len()).for_each(|row| into[row] = from[row * WIDTH]);
+    match array.column(column).to_slice() {
+        Some(planar) => into[..rows.len()].copy_from_slice(&planar[rows]),
+        None => into.iter_mut().zip(rows).for_each(|(into, row)| *into = array[[row, column]]),
     }
-    let into = &mut into[..rows.len()];
-    match (array.as_slice(), array.ncols()) {
-        _ if into.is_empty() => {}
-        (Some(all), 3) => packed::<T, 3>(&all[rows.start * 3..], column, into),
-        (Some(all), 4) => packed::<T, 4>(&all[rows.start * 4..], column, into),
-        _ => into.iter_mut().zip(rows).for_each(|(into, row)| *into = array[[row, column]]),
+}
+
+/// Copies the leading columns of some `rows` to the starts of `columns`.
+#[inline(always)]
+pub fn load_columns<T: Copy, const ROWS: usize>(
+    array: ArrayView2<'_, T>,
+    rows: Range<usize>,
+    columns: &mut [[T; ROWS]],
+) {
+    /// With a constant width the loop becomes loads and shuffles.
+    #[inline(always)]
+    fn xyz<T: Copy, const WIDTH: usize, const ROWS: usize>(
+        all: &[T],
+        rows: Range<usize>,
+        [x, y, z]: &mut [[T; ROWS]; 3],
+    ) {
+        let (wanted, later) = all.as_chunks::<WIDTH>().0[rows.start..].split_at(rows.len());
+        prefetch(&later[..later.len().min(ROWS)]);
+        for (((x, y), z), row) in x.iter_mut().zip(y).zip(z).zip(wanted) {
+            (*x, *y, *z) = (row[0], row[1], row[2]);
+        }
+    }
+    match (array.as_slice(), array.ncols(), (&mut *columns).try_into()) {
+        (Some(all), 3, Ok(three)) => xyz::<T, 3, ROWS>(all, rows, three),
+        (Some(all), 4, Ok(three)) => xyz::<T, 4, ROWS>(all, rows, three),
+        _ => {
+            for (column, into) in columns.iter_mut().enumerate() {
+                load_column(array, rows.clone(), column, into);
+            }
+        }
     }
 }
 

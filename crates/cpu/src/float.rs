@@ -7,7 +7,7 @@ pub trait Float: Real + num_traits::Float {
     fn of(value: f64) -> Self;
 
     /// Rounds to nearest.
-    fn of_index(index: usize) -> Self;
+    fn of_index(index: i32) -> Self;
 
     /// Rounds to nearest.
     fn narrow(self) -> f32;
@@ -17,8 +17,20 @@ pub trait Float: Real + num_traits::Float {
     /// Any NaN becomes the canonical one.
     fn canonical(self) -> Self;
 
-    /// Whether this whole number fits an i32, and if so, its value. It vectorises, as `as` does not.
-    fn whole_to_i32(self) -> (bool, i32);
+    /// The next number towards negative infinity.
+    fn below(self) -> Self;
+
+    /// Rounds toward zero. It vectorises, as `as` does not.
+    ///
+    /// # Safety
+    /// The value must be at least -2³¹ and less than 2³¹.
+    unsafe fn to_i32_unchecked(self) -> i32;
+
+    /// Whether this whole number fits an i32, and if so, its value.
+    #[inline(always)]
+    fn whole_to_i32(self) -> (bool, i32) {
+        Wholes::between(i32::MIN, i32::MAX).find(self)
+    }
 }
 
 macro_rules! float {
@@ -30,8 +42,8 @@ macro_rules! float {
             }
 
             #[inline(always)]
-            fn of_index(index: usize) -> Self {
-                index as i64 as Self
+            fn of_index(index: i32) -> Self {
+                index as Self
             }
 
             #[inline(always)]
@@ -52,12 +64,14 @@ macro_rules! float {
             }
 
             #[inline(always)]
-            fn whole_to_i32(self) -> (bool, i32) {
-                let least = i32::MIN as Self;
-                let fits = (self >= least) & (self < -least);
-                let value = if fits { self } else { 0.0 };
-                // SAFETY: the value is at least -2³¹ and less than 2³¹; NaN failed both tests.
-                (fits, unsafe { value.to_int_unchecked() })
+            fn below(self) -> Self {
+                self.next_down()
+            }
+
+            #[inline(always)]
+            unsafe fn to_i32_unchecked(self) -> i32 {
+                // SAFETY: the caller vouches for the range.
+                unsafe { self.to_int_unchecked() }
             }
         }
     };
@@ -65,6 +79,32 @@ macro_rules! float {
 
 float!(f32, 0x7fc0_0000);
 float!(f64, 0x7ff8_0000_0000_0000);
+
+/// A range of i32 values, in the form in which whole floats are tested against it.
+#[derive(Clone, Copy)]
+pub struct Wholes<T> {
+    least: T,
+    greatest: T,
+}
+
+impl<T: Float> Wholes<T> {
+    #[inline(always)]
+    pub fn between(least: i32, greatest: i32) -> Self {
+        let at_most = |bound: f64| match T::of(bound) {
+            rounded if rounded.into() > bound => rounded.below(),
+            rounded => rounded,
+        };
+        Self { least: -at_most(-f64::from(least)), greatest: at_most(greatest.into()) }
+    }
+
+    /// Whether `whole` is in the range, and if so, its value.
+    #[inline(always)]
+    pub fn find(self, whole: T) -> (bool, i32) {
+        let is_in = (whole >= self.least) & (whole <= self.greatest);
+        // SAFETY: both bounds were rounded inward from an i32, and NaN failed both tests.
+        (is_in, unsafe { if is_in { whole } else { T::zero() }.to_i32_unchecked() })
+    }
+}
 
 /// One row of a 3 × 4 affine, in the order that every backend uses.
 #[inline(always)]

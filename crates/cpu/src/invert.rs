@@ -14,6 +14,7 @@ use crate::Cpu;
 use crate::copy::{Flat, take_rows};
 use crate::memory::Array;
 use crate::parallel::{Shared, for_each_segment, pieces};
+use crate::simd::vectorized;
 use crate::sort::{Buckets, Record, Value, bits_below};
 
 /// Entries are read this many at a time.
@@ -123,16 +124,26 @@ fn bucket_entries<I: Index, V: Value>(
                 }
             };
             let indices = indices.stretch(block.clone(), &mut spare);
-            let is_target = |index: I| (index.into() as u64) < targets;
-            let before = made;
-            for ((&index, &row), &load) in indices.iter().zip(&rows).zip(loads) {
-                records[made] = Record::new(index.into() as u64, pack(row, load));
+            let is_target = move |index: I| (index.into() as u64) < targets;
+            let entries = indices.iter().zip(&rows).zip(loads);
+            let record = |index: I, row, load| Record::new(index.into() as u64, pack(row, load));
+            let all_are_targets = vectorized(
+                #[inline(always)]
+                || indices.iter().fold(true, |all, &index| all & is_target(index)),
+            );
+            if all_are_targets {
+                for (into, ((&index, &row), &load)) in records[made..].iter_mut().zip(entries) {
+                    *into = record(index, row, load);
+                }
+                made += block.len();
+                continue;
+            }
+            for ((&index, &row), &load) in entries {
+                records[made] = record(index, row, load);
                 made += usize::from(is_target(index));
             }
             let is_bad = |&index: &I| !is_target(index) && Some(index.into()) != padding;
-            if made - before < block.len()
-                && let Some(offset) = indices.iter().position(is_bad)
-            {
+            if let Some(offset) = indices.iter().position(is_bad) {
                 first_bad.fetch_min(block.start + offset, Relaxed);
             }
         }

@@ -1,6 +1,7 @@
 //! Parallel building blocks: fills, compaction, prefix sums and scattered writes.
 
 use std::ops::Range;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicI32, AtomicI64, AtomicU32, AtomicU64};
 
 use bytemuck::Pod;
@@ -60,6 +61,8 @@ pub trait Shared: Pod {
 
     /// Lets many threads write anywhere in `slice`. A relaxed store costs what a plain one does.
     fn shared(slice: &mut [Self]) -> &[Self::Atomic];
+
+    fn store_in(self, slot: &Self::Atomic);
 }
 
 macro_rules! shared {
@@ -73,6 +76,11 @@ macro_rules! shared {
                 // SAFETY: the atomic has the integer's size and valid values, the alignment was
                 // just checked, and the exclusive borrow rules out any other access meanwhile.
                 unsafe { std::slice::from_raw_parts(first, slice.len()) }
+            }
+
+            #[inline(always)]
+            fn store_in(self, slot: &$atomic) {
+                slot.store(self, Relaxed);
             }
         }
     )*};
@@ -88,7 +96,6 @@ pub const MINIMA_BATCH: usize = 256;
 /// All are read first: plain loads miss the cache side by side, and most need no atomic after that.
 #[inline(always)]
 pub fn lower_to(table: &[AtomicU64], slots: &[u32], values: &[u64]) {
-    use std::sync::atomic::Ordering::Relaxed;
     let mut lower = [0u8; MINIMA_BATCH];
     let mut seen = [0u64; MINIMA_BATCH];
     for (seen, &slot) in seen.iter_mut().zip(slots) {

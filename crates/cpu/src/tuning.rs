@@ -14,6 +14,8 @@ pub struct Tuning {
     pub most_chunk: usize,
     /// A bucket or a cell with more records than this is shared among threads.
     pub crowd: usize,
+    /// The most points of a cloud whose voxels one thread finds by hashing.
+    pub most_hashed: usize,
     pub least_key_width: KeyWidth,
     pub sampling: Option<Sampling>,
     pub drawing: Option<Drawing>,
@@ -25,6 +27,7 @@ impl Tuning {
         least_chunk: 1 << 12,
         most_chunk: 1 << 16,
         crowd: 1 << 18,
+        most_hashed: 1 << 19,
         least_key_width: KeyWidth::Bits32,
         sampling: None,
         drawing: None,
@@ -49,21 +52,30 @@ impl Tuning {
 /// Each path of `operation`, forced.
 pub fn strategies(operation: Operation) -> Vec<(&'static str, Tuning)> {
     let (usual, tiny) = (Tuning::DEFAULT, Tuning::TINY);
-    let sort =
-        |least_key_width, base| Tuning { least_key_width, sampling: Some(Sampling::Sort), ..base };
+    let sort = |least_key_width, base| Tuning {
+        least_key_width,
+        most_hashed: 0,
+        sampling: Some(Sampling::Sort),
+        ..base
+    };
     let sorts = [
         ("sort", sort(KeyWidth::Bits32, usual)),
         ("sort, tiny chunks", sort(KeyWidth::Bits32, tiny)),
         ("sort by 64-bit keys", sort(KeyWidth::Bits64, usual)),
         ("sort axis by axis, tiny chunks", sort(KeyWidth::OneAxis, tiny)),
     ];
-    let table = |base| Tuning { sampling: Some(Sampling::Table), ..base };
+    let sample = |way, base| Tuning { sampling: Some(way), ..base };
+    let tables = [
+        ("table", sample(Sampling::Table, usual)),
+        ("table, tiny chunks", sample(Sampling::Table, tiny)),
+        ("tiles", sample(Sampling::Tiles, usual)),
+        ("tiles, tiny chunks", sample(Sampling::Tiles, tiny)),
+    ];
+    let hash = [("hash, tiny chunks", Tuning { most_hashed: usize::MAX, ..tiny })];
     let draw = |drawing, base| Tuning { drawing: Some(drawing), ..base };
     match operation {
-        Operation::Voxelize => sorts.into(),
-        Operation::Sample => {
-            [&sorts[..], &[("table", table(usual)), ("table, tiny chunks", table(tiny))]].concat()
-        }
+        Operation::Voxelize => [&sorts[..], &hash].concat(),
+        Operation::Sample => [sorts, tables].concat(),
         Operation::Rasterize => vec![
             ("bands", draw(Drawing::Bands, usual)),
             ("bands, tiny chunks", draw(Drawing::Bands, tiny)),

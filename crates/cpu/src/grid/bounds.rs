@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::{BLOCK, CellSpan, GriddedPoints};
 use crate::Cpu;
-use crate::copy::load_column;
+use crate::copy::{load_column, load_columns};
 use crate::float::Float;
 use crate::parallel::pieces;
 use crate::simd::vectorized;
@@ -61,9 +61,12 @@ impl GriddedPoints<'_> {
             // Adding NaN to a point that is left out makes it lose every comparison.
             let mut poison = [T::zero(); BLOCK];
             poison[block.len()..].fill(T::nan());
-            for (values, column) in columns.iter_mut().zip((0..axes).chain(self.scored_column())) {
-                load_column(points, block.clone(), column, values);
-                for (poison, &value) in poison.iter_mut().zip(&*values) {
+            load_columns(points, block.clone(), &mut columns[..axes]);
+            if let Some(column) = self.scored_column() {
+                load_column(points, block, column, &mut columns[axes]);
+            }
+            for values in &columns[..axes + usize::from(self.scored_column().is_some())] {
+                for (poison, &value) in poison.iter_mut().zip(values) {
                     *poison = *poison + value * T::zero();
                 }
             }

@@ -66,6 +66,35 @@ impl GriddedPoints<'_> {
     pub fn sort_layout(&self, cpu: &Cpu) -> KeyLayout {
         KeyLayout::fields(self.batch.clouds(), &self.spans, cpu.tuning.least_key_width)
     }
+
+    /// Writes a record for each point of `range` that is kept, and says how many there are.
+    pub fn records<K: Key, M: Member>(
+        &self,
+        range: Range<usize>,
+        layout: &KeyLayout,
+        tally: &Tally,
+        records: &mut [Record<K, M>],
+    ) -> usize {
+        let mut made = 0;
+        self.locate::<K>(range, layout, tally, &mut |block| {
+            let (first, records) = (block.points.start, &mut records[made..][..block.points.len()]);
+            let located = (first as u32..).zip(block.keys.iter().zip(&block.scores));
+            let all = located
+                .map(|(point, (&key, &score))| Record::new(key.into(), M::new(point, score)));
+            if block.are_all_kept {
+                records.iter_mut().zip(all).for_each(|(into, record)| *into = record);
+                made += records.len();
+            } else {
+                let mut kept = 0;
+                for (record, &fault) in all.zip(&block.faults[..records.len()]) {
+                    records[kept] = record;
+                    kept += usize::from(fault == 0);
+                }
+                made += kept;
+            }
+        });
+        made
+    }
 }
 
 /// The occupied cells in key order, each with its points in ascending order.
@@ -79,19 +108,8 @@ pub struct Cells<'a, K, M> {
 impl<'a, K: Key, M: Member> Cells<'a, K, M> {
     pub fn new(cpu: &Cpu, points: &'a GriddedPoints<'a>, layout: KeyLayout) -> Result<Self> {
         let tally = Tally::default();
-        let make = |range: Range<usize>, records: &mut [Record<K, M>]| {
-            let mut made = 0;
-            points.locate(range, &layout, &tally, &mut |block| {
-                let (records, mut kept) = (&mut records[made..], 0);
-                let located = block.keys.iter().zip(&block.scores).zip(&block.faults);
-                for (point, ((&key, &score), &fault)) in block.points.clone().zip(located) {
-                    records[kept] = Record::new(key, M::new(point as u32, score));
-                    kept += usize::from(fault == 0);
-                }
-                made += kept;
-            });
-            made
-        };
+        let make =
+            |range, records: &mut [Record<K, M>]| points.records(range, &layout, &tally, records);
         let sorted = Buckets::new(cpu, points.count(), 1, layout.bits, &make)?.into_sorted(cpu)?;
         let mut groups = Groups::new(cpu, sorted)?;
         let mut axes_left = layout.lowest_axis;
@@ -111,14 +129,13 @@ impl<'a, K: Key, M: Member> Cells<'a, K, M> {
         reversed: bool,
     ) -> Result<Buffer> {
         let (members, spans) = (self.groups.members(), &self.points.spans[..]);
+        if self.layout.lowest_axis == 0 {
+            let key_of = |row| members(chosen(row))[0].key();
+            return self.layout.coords(cpu, spans, count, key_of, reversed);
+        }
         let coords = cpu.fill_rows(count, spans.len(), |row, cell| {
-            let first = members(chosen(row))[0];
-            if self.layout.lowest_axis == 0 {
-                self.layout.decode(first.key(), spans, cell);
-            } else {
-                let point = first.value().point() as usize;
-                (0..cell.len()).for_each(|axis| cell[axis] = self.points.cell(point, axis));
-            }
+            let point = members(chosen(row))[0].value().point() as usize;
+            (0..cell.len()).for_each(|axis| cell[axis] = self.points.cell(point, axis));
             if reversed {
                 cell.reverse();
             }

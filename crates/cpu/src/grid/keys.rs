@@ -1,6 +1,10 @@
 //! Numbering cells in key order.
 
-use super::CellSpan;
+use pointmill_core::{Buffer, Result};
+
+use super::{BLOCK, CellSpan};
+use crate::Cpu;
+use crate::parallel::pieces;
 use crate::sort::bits_below;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,18 +68,39 @@ impl KeyLayout {
         Self { prefix_step: step, steps, lowest_axis, bits }
     }
 
-    /// The cell of a key that holds every axis.
-    #[inline(always)]
-    pub fn decode(&self, key: u64, spans: &[CellSpan], cell: &mut [i32]) {
-        let split = |key: u64, step: u64| match step.is_power_of_two() {
-            true => (key >> step.trailing_zeros(), key & (step - 1)),
-            false => (key / step, key % step),
-        };
-        let (_, mut rest) = split(key, self.prefix_step);
-        for ((cell, &step), span) in cell.iter_mut().zip(&self.steps).zip(spans).rev() {
-            let offset;
-            (offset, rest) = split(rest, step);
-            *cell = span.first.wrapping_add(offset as i32);
+    /// `[count, D]`: the cell of `key_of(n)` in row `n`. The keys must hold every axis.
+    pub fn coords(
+        &self,
+        cpu: &Cpu,
+        spans: &[CellSpan],
+        count: usize,
+        key_of: impl Fn(usize) -> u64 + Sync,
+        reversed: bool,
+    ) -> Result<Buffer> {
+        let axes = spans.len();
+        let coords = cpu.fill_chunks(count, axes, |rows, cells| {
+            let mut keys = [0; BLOCK];
+            for (rows, cells) in pieces(rows, BLOCK).zip(cells.chunks_mut(BLOCK * axes)) {
+                keys.iter_mut().zip(rows).for_each(|(key, row)| *key = key_of(row));
+                for (axis, span) in spans.iter().enumerate() {
+                    let column = if reversed { axes - 1 - axis } else { axis };
+                    self.decode_axis(axis, span.first, &keys, &mut cells[column..]);
+                }
+            }
+        })?;
+        Ok(coords.into_buffer(&[count, axes]))
+    }
+
+    /// Writes the cells of one axis down the first column of `rows`.
+    fn decode_axis(&self, axis: usize, first: i32, keys: &[u64], rows: &mut [i32]) {
+        let step = self.steps[axis];
+        let radix = self.steps.get(axis + 1).unwrap_or(&self.prefix_step) / step;
+        let cells = rows.iter_mut().step_by(self.steps.len()).zip(keys);
+        let cell = |offset: u64| first.wrapping_add(offset as i32);
+        if step.is_power_of_two() && radix.is_power_of_two() {
+            cells.for_each(|(into, key)| *into = cell(key >> step.ilog2() & (radix - 1)));
+        } else {
+            cells.for_each(|(into, key)| *into = cell(key / step % radix));
         }
     }
 }

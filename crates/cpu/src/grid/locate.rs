@@ -5,25 +5,27 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
 use ndarray::{ArrayView2, aview1};
-use pointmill_core::{Dropped, Rule};
+use pointmill_core::{Dropped, MAX_DIMENSIONS, Rule};
 
 use super::{BLOCK, CellSpan, GriddedPoints, KeyLayout, with_points};
-use crate::copy::load_column;
-use crate::float::Float;
+use crate::copy::{load_column, load_columns};
+use crate::float::{Float, Wholes};
 use crate::parallel::{for_each_segment, pieces};
 use crate::simd::vectorized;
+use crate::sort::Key;
 
 const OUT_OF_RANGE: u32 = 1;
 const NON_FINITE: u32 = 2;
 
 /// What is known of a block of points. The key and score of a point that is not kept mean nothing.
-pub struct Located {
+pub struct Located<K> {
     pub points: Range<usize>,
-    pub keys: [u64; BLOCK],
+    pub keys: [K; BLOCK],
     /// Integers that are ordered as the scores are.
     pub scores: [u32; BLOCK],
     /// 0 for a point that is kept.
     pub faults: [u32; BLOCK],
+    pub are_all_kept: bool,
 }
 
 /// Counts the points that are left out, on any thread.
@@ -42,67 +44,128 @@ impl Tally {
     }
 }
 
+/// One axis of the grid, in the points' type and the keys'.
+#[derive(Clone, Copy)]
+struct GridAxis<T, K> {
+    origin: T,
+    size: T,
+    upper: T,
+    cells: Wholes<T>,
+    first: i32,
+    step: K,
+}
+
+impl<T: Float, K: Key> GridAxis<T, K> {
+    /// Adds this axis to the keys and the faults and, given a `target` within a cell, to the
+    /// squared `distances` from it.
+    #[inline(always)]
+    fn add(
+        self,
+        values: &[T; BLOCK],
+        block: &mut Located<K>,
+        target: Option<T>,
+        distances: &mut [T; BLOCK],
+    ) {
+        for n in 0..BLOCK {
+            let scaled = (values[n] - self.origin) / self.size;
+            let (is_a_cell, cell) = self.cells.find(scaled.floor());
+            block.keys[n] = block.keys[n].advanced(cell.wrapping_sub(self.first) as u32, self.step);
+            block.faults[n] |= u32::from(!(is_a_cell & (values[n] <= self.upper))) * OUT_OF_RANGE;
+            if let Some(target) = target {
+                let error = ((scaled - scaled.floor()) - target) * self.size;
+                distances[n] = distances[n] + error * error;
+            }
+        }
+    }
+}
+
 impl GriddedPoints<'_> {
     /// Gives `visit` each block of `range` in turn.
-    pub fn locate(
+    pub fn locate<K: Key>(
         &self,
         range: Range<usize>,
         layout: &KeyLayout,
         tally: &Tally,
-        visit: &mut dyn FnMut(&Located),
+        visit: &mut dyn FnMut(&Located<K>),
     ) {
-        let mut block =
-            Located { points: 0..0, keys: [0; BLOCK], scores: [0; BLOCK], faults: [0; BLOCK] };
+        with_points!(self, |points| vectorized(
+            #[inline(always)]
+            || self.locate_as(points, range, layout, tally, visit),
+        ));
+    }
+
+    #[inline(always)]
+    fn locate_as<T: Float, K: Key>(
+        &self,
+        points: ArrayView2<'_, T>,
+        range: Range<usize>,
+        layout: &KeyLayout,
+        tally: &Tally,
+        visit: &mut dyn FnMut(&Located<K>),
+    ) {
+        let axes: Vec<GridAxis<T, K>> =
+            (0..self.spans.len()).map(|n| self.axis(n, layout)).collect();
+        let (keys, scores, faults) = ([K::of(0); BLOCK], [0; BLOCK], [0; BLOCK]);
+        let mut block = Located { points: 0..0, keys, scores, faults, are_all_kept: true };
+        let mut columns = [[T::zero(); BLOCK]; MAX_DIMENSIONS];
+        let columns = &mut columns[..axes.len()];
         let (mut non_finite, mut out_of_range) = (0, 0);
-        for points in pieces(range, BLOCK) {
-            block.points = points;
-            vectorized(
-                #[inline(always)]
-                || {
-                    with_points!(self, |points| self.locate_block(points, layout, &mut block));
-                    let faults = &block.faults[..block.points.len()];
-                    non_finite += faults.iter().map(|&f| u32::from(f >= NON_FINITE)).sum::<u32>();
-                    out_of_range +=
-                        faults.iter().map(|&f| u32::from(f == OUT_OF_RANGE)).sum::<u32>();
-                },
-            );
+        for range in pieces(range, BLOCK) {
+            block.points = range.clone();
+            for_each_segment(aview1(self.batch.splits()), range.clone(), |cloud, part| {
+                let keys = &mut block.keys[part.start - range.start..part.end - range.start];
+                keys.fill(K::of(cloud as u64 * layout.prefix_step));
+            });
+            block.faults.fill(0);
+            load_columns(points, range.clone(), columns);
+            let mut distances = [T::zero(); BLOCK];
+            for (axis, values) in axes.iter().zip(&*columns) {
+                match self.rule {
+                    Rule::Center | Rule::Corner => {
+                        let target = T::of(if self.rule == Rule::Center { 0.5 } else { 0.0 });
+                        axis.add(values, &mut block, Some(target), &mut distances);
+                    }
+                    _ => axis.add(values, &mut block, None, &mut distances),
+                }
+            }
+            self.score(points, columns, &distances, &mut block);
+            let faults = &mut block.faults[..range.len()];
+            block.are_all_kept = faults.iter().fold(0, |any, fault| any | fault) == 0;
+            // A coordinate that is not finite is in no cell, so only now need the two be told apart.
+            if !block.are_all_kept {
+                for values in &*columns {
+                    faults.iter_mut().zip(values).for_each(|(f, &value)| *f |= finiteness(value));
+                }
+                non_finite += faults.iter().map(|&f| u32::from(f >= NON_FINITE)).sum::<u32>();
+                out_of_range += faults.iter().map(|&f| u32::from(f == OUT_OF_RANGE)).sum::<u32>();
+            }
             visit(&block);
         }
         tally.non_finite.fetch_add(non_finite as usize, Relaxed);
         tally.out_of_range.fetch_add(out_of_range as usize, Relaxed);
     }
 
+    fn axis<T: Float, K: Key>(&self, axis: usize, layout: &KeyLayout) -> GridAxis<T, K> {
+        let CellSpan { first, reach } = self.spans[axis];
+        GridAxis {
+            origin: T::of(self.grid.origin()[axis]),
+            size: T::of(self.grid.size()[axis]),
+            upper: self.grid.range().map_or(T::infinity(), |range| T::of(range.upper[axis])),
+            cells: Wholes::between(first, first.wrapping_add_unsigned(reach)),
+            first,
+            step: K::of(layout.steps[axis]),
+        }
+    }
+
     #[inline(always)]
-    fn locate_block<T: Float>(
+    fn score<T: Float, K>(
         &self,
         points: ArrayView2<'_, T>,
-        layout: &KeyLayout,
-        block: &mut Located,
+        columns: &[[T; BLOCK]],
+        distances: &[T; BLOCK],
+        block: &mut Located<K>,
     ) {
-        let Located { points: range, keys, scores, faults } = block;
-        for_each_segment(aview1(self.batch.splits()), range.clone(), |cloud, part| {
-            keys[part.start - range.start..part.end - range.start]
-                .fill(cloud as u64 * layout.prefix_step);
-        });
-        faults.fill(0);
-        let target = T::of(if self.rule == Rule::Center { 0.5 } else { 0.0 });
-        let (mut values, mut distances) = ([T::zero(); BLOCK], [T::zero(); BLOCK]);
-        let mut offsets = [0u32; BLOCK];
-        for (axis, &CellSpan { first, reach }) in self.spans.iter().enumerate() {
-            let (origin, size) = (T::of(self.grid.origin()[axis]), T::of(self.grid.size()[axis]));
-            let upper = self.grid.range().map_or(T::infinity(), |range| T::of(range.upper[axis]));
-            load_column(points, range.clone(), axis, &mut values);
-            for n in 0..BLOCK {
-                let scaled = (values[n] - origin) / size;
-                let (fits, cell) = scaled.floor().whole_to_i32();
-                offsets[n] = cell.wrapping_sub(first) as u32;
-                let in_range = fits & (offsets[n] <= reach) & (values[n] <= upper);
-                faults[n] |= (u32::from(!in_range) * OUT_OF_RANGE) | finiteness(values[n]);
-                let error = ((scaled - scaled.floor()) - target) * size;
-                distances[n] = distances[n] + error * error;
-            }
-            add_multiples(keys, &offsets, layout.steps[axis]);
-        }
+        let Located { points: range, scores, faults, .. } = block;
         match self.rule {
             // Floats that are not negative are ordered as their bits are.
             Rule::Center | Rule::Corner => {
@@ -110,6 +173,7 @@ impl GriddedPoints<'_> {
             }
             Rule::Lowest(column) | Rule::Highest(column) => {
                 let sign = if self.rule == Rule::Lowest(column) { 1.0 } else { -1.0 };
+                let mut values = [T::zero(); BLOCK];
                 load_column(points, range.clone(), column, &mut values);
                 for n in 0..BLOCK {
                     faults[n] |= finiteness(values[n]);
@@ -118,24 +182,13 @@ impl GriddedPoints<'_> {
             }
             Rule::Random(seed) => {
                 let mut hashes = [seed; BLOCK];
-                for axis in 0..self.spans.len() {
-                    load_column(points, range.clone(), axis, &mut values);
+                for values in columns {
                     (0..BLOCK).for_each(|n| hashes[n] = mix(hashes[n] ^ values[n].widened_bits()));
                 }
                 (0..BLOCK).for_each(|n| scores[n] = (hashes[n] >> 40) as u32);
             }
             _ => {}
         }
-    }
-}
-
-#[inline(always)]
-fn add_multiples(keys: &mut [u64; BLOCK], offsets: &[u32; BLOCK], step: u64) {
-    let terms = keys.iter_mut().zip(offsets.iter().map(|&offset| u64::from(offset)));
-    // Vector units multiply 32 bits by 32, and a longer step is always a power of two.
-    match u32::try_from(step) {
-        Ok(step) => terms.for_each(|(key, n)| *key = key.wrapping_add(n * u64::from(step))),
-        Err(_) => terms.for_each(|(key, n)| *key = key.wrapping_add(n << step.trailing_zeros())),
     }
 }
 

@@ -4,6 +4,8 @@
 
 use std::ops::{BitAnd, BitOr, BitXor, Not};
 
+use crate::simd::{mask_of, set_bits};
+
 pub const WORD: usize = 64;
 
 /// The words that are worked on at once.
@@ -22,6 +24,16 @@ impl Bits {
     #[inline(always)]
     pub fn any(self) -> bool {
         self.0.iter().fold(0, |any, word| any | word) != 0
+    }
+
+    /// The lanes that have a bit set.
+    #[inline(always)]
+    pub fn occupied_lanes(self) -> impl Iterator<Item = usize> {
+        let mut lanes = 0;
+        for (lane, word) in self.0.into_iter().enumerate() {
+            lanes |= u64::from(word != 0) << lane;
+        }
+        set_bits(lanes)
     }
 
     #[inline(always)]
@@ -79,6 +91,15 @@ impl<'a> Plane<'a> {
         self.0[sample / WORD] >> (sample % WORD) & 1 == 1
     }
 
+    /// The bits of `sample` and the next.
+    #[inline(always)]
+    pub fn pair(self, sample: usize) -> u8 {
+        match sample % WORD {
+            bit @ ..63 => (self.0[sample / WORD] >> bit) as u8 & 3,
+            _ => u8::from(self.bit(sample)) | u8::from(self.bit(sample + 1)) << 1,
+        }
+    }
+
     /// The bits of the samples that lie `ahead` of those of `group`.
     #[inline(always)]
     pub fn ahead(self, group: usize, ahead: usize) -> Bits {
@@ -120,14 +141,13 @@ impl<'a> Plane<'a> {
 pub fn pack(values: &[f32; GROUP], test: impl Fn(f32) -> bool) -> Bits {
     let mut bits = Bits::NONE;
     for (word, values) in bits.0.iter_mut().zip(values.as_chunks::<WORD>().0) {
-        // Halves, because a vector has twice as many 32-bit lanes.
-        let mut halves = [0u32; 2];
-        for (half, values) in halves.iter_mut().zip(values.as_chunks::<32>().0) {
-            for (n, &value) in values.iter().enumerate() {
-                *half |= u32::from(test(value)) << n;
-            }
+        let mut bytes = [0; WORD];
+        for (byte, &value) in bytes.iter_mut().zip(values) {
+            *byte = if test(value) { u8::MAX } else { 0 };
         }
-        *word = u64::from(halves[1]) << 32 | u64::from(halves[0]);
+        for (quarter, &bytes) in bytes.as_chunks().0.iter().enumerate() {
+            *word |= u64::from(mask_of(bytes)) << (16 * quarter);
+        }
     }
     bits
 }

@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use super::bits::{Bits, GROUP, pack};
 use crate::Cpu;
 use crate::copy::Flat;
+use crate::float::Float;
 use crate::memory::Array;
 use crate::parallel::par_pieces;
 use crate::simd::vectorized;
@@ -50,20 +51,28 @@ impl<'a> Field<'a> {
     }
 
     #[inline(always)]
-    fn signed(&self, value: f32) -> f32 {
+    pub fn signed(&self, value: f32) -> f32 {
         f32::from_bits(value.to_bits() ^ self.negation)
     }
 
-    /// The position of `sample`, which is found without dividing if it is in the row of the one
-    /// `known` before it.
+    /// The samples in memory order, if that is how they lie. They still need [`Self::signed`].
+    pub fn contiguous(&self) -> Option<&'a [f32]> {
+        self.samples.to_slice()
+    }
+
+    /// A function from a sample, which f64 holds exactly, to its position.
     #[inline(always)]
-    pub fn position(&self, sample: usize, known: &mut (usize, [usize; 3])) -> [usize; 3] {
-        let ([nx, ny, _], (before, [x, y, z])) = (self.extent, *known);
-        let x = x + (sample - before);
-        let position =
-            if x < nx { [x, y, z] } else { [sample % nx, sample / nx % ny, sample / nx / ny] };
-        *known = (sample, position);
-        position
+    pub fn positions(&self) -> impl Fn(f64) -> [i32; 3] + Copy + use<> {
+        let [nx, ny, _] = self.extent.map(|n| n as f64);
+        let (per_row, per_plane) = (nx.recip(), (nx * ny).recip());
+        #[inline(always)]
+        move |sample| {
+            // Half a sample keeps each quotient further from a whole number than rounding moves it.
+            let (line, z) =
+                (((sample + 0.5) * per_row).floor(), ((sample + 0.5) * per_plane).floor());
+            let whole = |value: f64| value.whole_to_i32().1;
+            [whole(sample - line * nx), whole(line - z * ny), whole(z)]
+        }
     }
 
     /// How far each corner of a cell is from its lowest, in memory order.
@@ -85,13 +94,14 @@ impl<'a> Field<'a> {
             observed.par_chunks_mut(chunk),
         );
         tasks.into_par_iter().for_each(|(groups, inside, observed)| {
-            let mut spare = [0.0; GROUP];
+            let (mut spare, negation, level) = ([0.0; GROUP], self.negation, self.level);
+            let is_inside = move |value: f32| f32::from_bits(value.to_bits() ^ negation) < level;
             vectorized(
                 #[inline(always)]
                 || {
                     for ((group, inside), observed) in groups.zip(inside).zip(observed) {
                         let values = read_group(&samples, group, count, &mut spare);
-                        *inside = pack(values, |value| self.signed(value) < self.level);
+                        *inside = pack(values, is_inside);
                         let largest =
                             values.iter().fold(0, |most, value| most.max(value.abs().to_bits()));
                         let all_finite = largest < f32::INFINITY.to_bits();
@@ -120,6 +130,7 @@ fn read_group<'a>(
 ) -> &'a [f32; GROUP] {
     let first = group * GROUP;
     if first + GROUP <= count {
+        values.prefetch(first + 2 * GROUP..first + 3 * GROUP);
         return values.stretch(first..first + GROUP, spare).try_into().expect("a whole group");
     }
     spare.fill(f32::NAN);

@@ -2,7 +2,9 @@
 
 mod bits;
 mod clean_up;
+mod faces;
 mod field;
+mod numbering;
 mod surface;
 mod triangles;
 mod vertices;
@@ -10,21 +12,22 @@ mod vertices;
 use std::ops::Range;
 
 use bytemuck::Pod;
-use pointmill_core::marching_cubes::table::EDGES;
+use pointmill_core::marching_cubes::table::CASES;
 use pointmill_core::{AnyElement, Buffer, DType, Mesh, MeshJob, Result};
 use rayon::prelude::*;
 
-use bits::{GROUP, LANES, WORD};
+use bits::GROUP;
+use faces::FaceWriter;
 use field::Field;
+use numbering::{Numberer, WORDS_OF_A_GROUP};
 use surface::{Counts, Surface};
 pub use triangles::triangles;
-use vertices::{Numbering, VertexSlots};
+use vertices::VertexSlots;
 
 use crate::Cpu;
 use crate::float::Float;
 use crate::memory::Array;
 use crate::parallel::{par_pieces, split};
-use crate::simd::vectorized;
 
 /// Most samples cost a fraction of what a point does, so a task takes more of them.
 fn groups_per_task(cpu: &Cpu, groups: usize) -> usize {
@@ -47,13 +50,16 @@ pub fn mesh(cpu: &Cpu, job: &MeshJob<'_>) -> Result<Mesh<AnyElement>> {
 
 fn mesh_as<T: Float>(cpu: &Cpu, job: &MeshJob<'_>) -> Result<Mesh<AnyElement>> {
     let field = Field::new(job)?;
-    let surface = Surface::new(cpu, &field)?;
+    let surface = Surface::new(cpu, &field, job.wants_normals())?;
     let chunk = groups_per_task(cpu, field.groups());
-    let count = |groups: Range<usize>| (groups.clone(), surface.count(groups));
-    let tasks = Tasks(par_pieces(field.groups(), chunk).map(count).collect());
+    let pieces = || par_pieces(field.groups(), chunk);
+    let cells: Vec<_> = pieces().map(|groups| surface.cell_count(groups)).collect();
+    let mut cases = cpu.array(&[cells.iter().sum()])?;
+    let count = |(groups, cases): (Range<usize>, _)| (groups.clone(), surface.count(groups, cases));
+    let tasks = Tasks(pieces().zip(split(&mut cases, cells)).map(count).collect());
     job.check_size(tasks.total(|n| n.vertices), tasks.total(|n| n.faces))?;
 
-    let mut numbering = cpu.array(&[field.groups(), LANES])?;
+    let mut numbering = cpu.array(&[field.groups(), WORDS_OF_A_GROUP])?;
     let if_wanted = |wanted: bool| move |n: Counts| if wanted { n.vertices } else { 0 };
     let (with_normals, with_landings) =
         (if_wanted(job.wants_normals()), if_wanted(job.wants_clean_up()));
@@ -67,7 +73,7 @@ fn mesh_as<T: Float>(cpu: &Cpu, job: &MeshJob<'_>) -> Result<Mesh<AnyElement>> {
     let parts = (
         &tasks.0,
         firsts.collect::<Vec<_>>(),
-        numbering.par_chunks_mut(chunk * LANES),
+        numbering.par_chunks_mut(chunk * WORDS_OF_A_GROUP),
         tasks.split(&mut vertices, |n| n.vertices),
         tasks.split(&mut normals, with_normals),
         tasks.split(&mut landings, with_landings),
@@ -75,16 +81,27 @@ fn mesh_as<T: Float>(cpu: &Cpu, job: &MeshJob<'_>) -> Result<Mesh<AnyElement>> {
     parts.into_par_iter().for_each(
         |((groups, _), first, numbering, positions, normals, landings)| {
             if !positions.is_empty() {
-                let slots = VertexSlots { first, numbering, positions, normals, landings };
+                let numberer = Numberer::new(numbering, first);
+                let slots = VertexSlots { numberer, positions, normals, landings };
                 vertices::write(&surface, job.frame(), groups.clone(), slots);
             }
         },
     );
 
-    let faces = faces(cpu, &surface, &tasks, &numbering, job.frame().mirrored)?;
-    let active =
-        job.wants_active_cells().then(|| active_cells(cpu, &surface, &tasks)).transpose()?;
-    drop((surface, numbering));
+    let mut faces = tasks.array(cpu, |n| n.faces)?;
+    let writer = FaceWriter::new(&surface, &numbering, job.frame().mirrored);
+    let parts =
+        (&tasks.0, tasks.split(&mut cases, |n| n.cells), tasks.split(&mut faces, |n| n.faces));
+    parts.into_par_iter().filter(|(_, cases, _)| !cases.is_empty()).for_each(
+        |((groups, _), cases, faces)| {
+            writer.write(groups.clone(), cases, faces);
+        },
+    );
+    let active = job
+        .wants_active_cells()
+        .then(|| active_cells(cpu, &surface, &tasks, &cases))
+        .transpose()?;
+    drop((surface, numbering, cases));
     let mut geometry = Geometry { vertices, normals, faces };
     if job.wants_clean_up() {
         geometry = clean_up::weld(cpu, geometry, &landings, job.samples().len())?;
@@ -116,56 +133,21 @@ impl Tasks {
     }
 }
 
-fn faces(
+fn active_cells(
     cpu: &Cpu,
     surface: &Surface<'_>,
     tasks: &Tasks,
-    numbering: &[Numbering],
-    mirrored: bool,
-) -> Result<Array<[i32; 3]>> {
-    let corners = surface.field.corner_offsets();
-    let edges = EDGES.map(|(corner, axis)| (corners[usize::from(corner)], axis));
-    let mut faces = tasks.array(cpu, |n| n.faces)?;
-    tasks.split(&mut faces, |n| n.faces).into_par_iter().zip(&tasks.0).for_each(
-        |(faces, (groups, _))| {
-            let mut faces = faces.iter_mut();
-            vectorized(
-                #[inline(always)]
-                || {
-                    surface.for_each_cell(
-                        groups.clone(),
-                        #[inline(always)]
-                        |cell, case| {
-                            for (triangle, face) in case.triangles().iter().zip(&mut faces) {
-                                let mut corners = [0; 3];
-                                for (vertex, &edge) in corners.iter_mut().zip(triangle) {
-                                    let (offset, axis) = edges[usize::from(edge)];
-                                    let sample = cell + offset;
-                                    *vertex = numbering[sample / WORD].vertex(sample % WORD, axis);
-                                }
-                                let [a, b, c] = corners;
-                                *face = if mirrored { [a, c, b] } else { [a, b, c] };
-                            }
-                        },
-                    );
-                },
-            );
+    cases: &[u8],
+) -> Result<(Buffer, Buffer)> {
+    let (mut cells, position_of) = (tasks.array(cpu, |n| n.cells)?, surface.field.positions());
+    (&tasks.0, tasks.split(&mut cells, |n| n.cells)).into_par_iter().for_each(
+        |((groups, _), cells)| {
+            let mut cells = cells.iter_mut();
+            surface.for_each_cell(groups.clone(), |cell| {
+                *cells.next().expect("counted cells") = position_of(cell as f64);
+            });
         },
     );
-    Ok(faces)
-}
-
-fn active_cells(cpu: &Cpu, surface: &Surface<'_>, tasks: &Tasks) -> Result<(Buffer, Buffer)> {
-    let (mut cells, mut counts) = (tasks.array(cpu, |n| n.cells)?, tasks.array(cpu, |n| n.cells)?);
-    let parts =
-        (&tasks.0, tasks.split(&mut cells, |n| n.cells), tasks.split(&mut counts, |n| n.cells));
-    parts.into_par_iter().for_each(|((groups, _), cells, counts)| {
-        let (mut written, mut known) = (0, (0, [0; 3]));
-        surface.for_each_cell(groups.clone(), |cell, case| {
-            cells[written] = surface.field.position(cell, &mut known).map(|n| n as i32);
-            counts[written] = case.triangles().len() as i32;
-            written += 1;
-        });
-    });
-    Ok((triples(cells), counts.into_vector()))
+    let faces = |cell: usize| CASES[usize::from(cases[cell])].triangles().len() as i32;
+    Ok((triples(cells), cpu.tabulate(cases.len(), faces)?.into_vector()))
 }

@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use pointmill_core::Result;
-use pointmill_core::marching_cubes::table::{CASES, Case};
+use pointmill_core::marching_cubes::table::CASES;
 use rayon::prelude::*;
 
-use super::bits::{Bits, GROUP, LANES, Plane, WORD};
+use super::bits::{Bits, GROUP, Plane, WORD};
 use super::field::Field;
 use crate::Cpu;
 use crate::memory::Array;
@@ -23,14 +23,15 @@ pub struct Counts {
 pub struct Surface<'a> {
     pub field: &'a Field<'a>,
     inside: Array<Bits>,
-    observed: Array<Bits>,
+    /// Only normals need it once the active cells are known.
+    observed: Option<Array<Bits>>,
     /// The lowest samples of the cells that give faces.
     active: Array<Bits>,
     corners: [usize; 8],
 }
 
 impl<'a> Surface<'a> {
-    pub fn new(cpu: &Cpu, field: &'a Field<'a>) -> Result<Self> {
+    pub fn new(cpu: &Cpu, field: &'a Field<'a>, wants_normals: bool) -> Result<Self> {
         let (inside, observed) = field.classify(cpu)?;
         let corners = field.corner_offsets();
         let (is_inside, is_observed) = (Plane::new(&inside), Plane::new(&observed));
@@ -46,11 +47,11 @@ impl<'a> Surface<'a> {
                 },
             );
         });
-        Ok(Self { field, inside, observed, active, corners })
+        Ok(Self { field, inside, observed: wants_normals.then_some(observed), active, corners })
     }
 
     pub fn observed(&self) -> Plane<'_> {
-        Plane::new(&self.observed)
+        Plane::new(self.observed.as_ref().expect("a surface that was made for normals"))
     }
 
     /// Visits each group that has vertices, with the lower samples of their edges, axis by axis.
@@ -82,47 +83,57 @@ impl<'a> Surface<'a> {
         }
     }
 
-    /// Visits each active cell's lowest sample, with the cell's case.
+    /// Visits each active cell's lowest sample.
     #[inline(always)]
-    pub fn for_each_cell(&self, groups: Range<usize>, mut visit: impl FnMut(usize, &Case)) {
-        let (inside, cases) = (Plane::new(&self.inside), &*CASES);
+    pub fn for_each_cell(&self, groups: Range<usize>, mut visit: impl FnMut(usize)) {
         for (group, active) in groups.clone().zip(&self.active[groups]) {
-            if !active.any() {
-                continue;
-            }
-            let mut corners = [Bits::NONE; 8];
-            for (bits, &offset) in corners.iter_mut().zip(&self.corners) {
-                *bits = inside.ahead(group, offset);
-            }
-            for lane in 0..LANES {
+            for lane in active.occupied_lanes() {
                 for bit in set_bits(active.0[lane]) {
-                    let mut case = 0;
-                    for (corner, bits) in corners.iter().enumerate() {
-                        case |= (bits.0[lane] >> bit & 1) << corner;
-                    }
-                    visit(group * GROUP + lane * WORD + bit, &cases[usize::from(case as u8)]);
+                    visit(group * GROUP + lane * WORD + bit);
                 }
             }
         }
     }
 
-    pub fn count(&self, groups: Range<usize>) -> Counts {
+    pub fn cell_count(&self, groups: Range<usize>) -> usize {
         vectorized(
             #[inline(always)]
-            || {
-                let mut counts = Counts::default();
+            || self.active[groups].iter().map(|active| active.count() as usize).sum(),
+        )
+    }
+
+    /// Also writes the case of each active cell.
+    pub fn count(&self, groups: Range<usize>, cases: &mut [u8]) -> Counts {
+        vectorized(
+            #[inline(always)]
+            move || {
+                let mut vertices = 0;
                 self.for_each_crossing(
                     groups.clone(),
                     #[inline(always)]
-                    |_, [x, y, z]| counts.vertices += x.count() + y.count() + z.count(),
+                    |_, [x, y, z]| vertices += x.count() + y.count() + z.count(),
                 );
-                self.for_each_cell(groups, |_, case| {
-                    counts.cells += 1;
-                    counts.faces += case.triangles().len() as u64;
-                });
-                counts
+                self.find_cases(groups, cases);
+                let table = &*CASES;
+                let faces = cases.iter().map(|&case| table[usize::from(case)].triangles().len());
+                Counts { vertices, faces: faces.sum::<usize>() as u64, cells: cases.len() as u64 }
             },
         )
+    }
+
+    #[inline(always)]
+    fn find_cases(&self, groups: Range<usize>, cases: &mut [u8]) {
+        let (inside, mut cases) = (Plane::new(&self.inside), cases.iter_mut());
+        let [a, _, b, _, c, _, d, _] = self.corners;
+        self.for_each_cell(
+            groups,
+            #[inline(always)]
+            move |cell| {
+                let row = |offset: usize| inside.pair(cell + offset);
+                *cases.next().expect("counted cells") =
+                    row(a) | row(b) << 2 | row(c) << 4 | row(d) << 6;
+            },
+        );
     }
 }
 

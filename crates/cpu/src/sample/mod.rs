@@ -1,7 +1,8 @@
-//! Grid sampling, through a table of all cells or by sorting the points.
+//! Grid sampling, through a table of all cells, a table for each tile, or by sorting the points.
 
 mod sorted;
 mod table;
+mod tiles;
 
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -17,12 +18,18 @@ use crate::parallel::{Shared, for_each_segment};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Sampling {
     Table,
+    Tiles,
     Sort,
 }
 
-/// The table is quicker until clearing and reading it cost more than sorting the points would.
+/// Tables are quicker until clearing and reading them cost more than sorting the points would.
 fn choose(points: usize, cells: u64) -> Sampling {
-    if cells <= 3 * points as u64 { Sampling::Table } else { Sampling::Sort }
+    const CELLS_IN_CACHE: u64 = 1 << 18;
+    match cells {
+        _ if cells > 12 * points as u64 => Sampling::Sort,
+        ..=CELLS_IN_CACHE => Sampling::Table,
+        _ => Sampling::Tiles,
+    }
 }
 
 pub fn sample(cpu: &Cpu, job: &SampleJob<'_>) -> Result<Samples> {
@@ -36,6 +43,7 @@ pub fn sample(cpu: &Cpu, job: &SampleJob<'_>) -> Result<Samples> {
         cells <= u32::MAX.into() && !job.wants_counts() && !job.wants_point_to_cell();
     match forced.unwrap_or(choose(points.count(), cells)) {
         Sampling::Table if table_serves => table::sample(cpu, job, points, cells as usize),
+        Sampling::Tiles if table_serves => tiles::sample(cpu, job, points, cells as usize),
         _ => with_cells!(cpu, points, |cells| sorted::sample(cpu, job, &cells)),
     }
 }

@@ -9,6 +9,7 @@ use super::{Key, Record, Value, bits_below};
 use crate::Cpu;
 use crate::memory::Array;
 use crate::parallel::{pieces, split};
+use crate::simd::prefetch;
 
 /// More buckets would make their pieces too short to read at full speed.
 const MOST_DIGIT_BITS: u32 = 10;
@@ -24,10 +25,8 @@ pub struct Buckets<K, V> {
     chunk_starts: Vec<usize>,
     /// For each chunk, where each bucket begins in it and where the last one ends.
     bounds: Array<u32>,
-    /// The records in each bucket.
-    pub(super) sizes: Vec<usize>,
-    /// The bits of a key below the digit.
-    pub(super) shift: u32,
+    sizes: Vec<usize>,
+    shift: u32,
 }
 
 impl<K: Key, V: Value> Buckets<K, V> {
@@ -81,12 +80,22 @@ impl<K: Key, V: Value> Buckets<K, V> {
         Ok(Self { records, chunk_starts, bounds, sizes, shift })
     }
 
+    /// The records in each bucket.
+    pub fn sizes(&self) -> &[usize] {
+        &self.sizes
+    }
+
+    /// The bits of a key below the digit.
+    pub fn shift(&self) -> u32 {
+        self.shift
+    }
+
     pub fn total(&self) -> usize {
         self.sizes.iter().sum()
     }
 
     /// The records of `bucket` in input order, in as many pieces as there are chunks that have any.
-    pub(super) fn pieces(&self, bucket: usize) -> Vec<&[Record<K, V>]> {
+    pub fn pieces(&self, bucket: usize) -> Vec<&[Record<K, V>]> {
         let records = &*self.records;
         let chunks = self.bounds.chunks_exact(self.sizes.len() + 1).zip(&self.chunk_starts);
         let mut pieces = Vec::with_capacity(chunks.len());
@@ -95,6 +104,19 @@ impl<K: Key, V: Value> Buckets<K, V> {
         };
         pieces.extend(chunks.map(piece).filter(|piece| !piece.is_empty()));
         pieces
+    }
+}
+
+/// Visits a bucket's pieces in turn. They lie far apart, so each is fetched ahead of its turn.
+#[inline(always)]
+pub fn for_each_piece<R>(pieces: &[&[R]], mut visit: impl FnMut(&[R])) {
+    /// In a longer piece the processor's own prefetcher takes over.
+    const MOST_RECORDS: usize = 128;
+    for (n, piece) in pieces.iter().enumerate() {
+        if let Some(later) = pieces.get(n + 2) {
+            prefetch(&later[..later.len().min(MOST_RECORDS)]);
+        }
+        visit(piece);
     }
 }
 

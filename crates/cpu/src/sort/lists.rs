@@ -3,7 +3,7 @@
 use pointmill_core::Result;
 use rayon::prelude::*;
 
-use super::{Buckets, Record, Value};
+use super::{Buckets, Record, Value, counting, for_each_piece};
 use crate::Cpu;
 use crate::memory::Array;
 
@@ -19,11 +19,11 @@ impl<V: Value> Buckets<u32, V> {
         let mut splits = cpu.array::<i64>(&[keys + 1])?;
         let total = self.total();
         splits[keys] = total as i64;
-        let firsts: Vec<usize> = (self.sizes.iter())
+        let firsts: Vec<usize> = (self.sizes().iter())
             .scan(0, |next, size| Some(std::mem::replace(next, *next + size)))
             .collect();
-        let least_task = cpu.tuning.least_chunk * self.sizes.len() / (total + keys).max(1);
-        let buckets = splits[..keys].par_chunks_mut(1 << self.shift).enumerate();
+        let least_task = cpu.tuning.least_chunk * self.sizes().len() / (total + keys).max(1);
+        let buckets = splits[..keys].par_chunks_mut(1 << self.shift()).enumerate();
         buckets.with_min_len(least_task.max(1)).try_for_each(|(bucket, splits)| {
             self.list_bucket(cpu, bucket, firsts[bucket], splits, place)
         })?;
@@ -38,7 +38,7 @@ impl<V: Value> Buckets<u32, V> {
         splits: &mut [i64],
         place: impl Fn(usize, V) + Copy + Sync,
     ) -> Result<()> {
-        let (size, keys) = (self.sizes[bucket], splits.len());
+        let (size, keys) = (self.sizes()[bucket], splits.len());
         if size == 0 {
             splits.fill(first as i64);
             return Ok(());
@@ -47,7 +47,7 @@ impl<V: Value> Buckets<u32, V> {
         let pieces = self.pieces(bucket);
         let shares = (size / cpu.tuning.crowd.max(keys)).clamp(1, 2 * rayon::current_num_threads());
         let shares = || pieces.par_chunks(pieces.len().div_ceil(shares));
-        let first_key = bucket << self.shift;
+        let first_key = bucket << self.shift();
         let list = move |record: &Record<u32, V>| record.key() as usize - first_key;
         // The padding keeps two threads' counters out of one cache line.
         let stride = keys + 16;
@@ -55,7 +55,7 @@ impl<V: Value> Buckets<u32, V> {
         let cursors = &mut *cursors;
         shares().zip(cursors.par_chunks_mut(stride)).for_each(|(pieces, counts)| {
             counts.fill(0);
-            pieces.iter().copied().flatten().for_each(|record| counts[list(record)] += 1);
+            for_each_piece(pieces, move |piece| counting::count(piece, counts, list));
         });
         let mut next = first as u32;
         for (key, split) in splits.iter_mut().enumerate() {
@@ -71,6 +71,7 @@ impl<V: Value> Buckets<u32, V> {
 }
 
 /// Takes its closures by value, so that what they hold stays in registers across the stores.
+#[inline(never)]
 fn scatter<V: Value>(
     pieces: &[&[Record<u32, V>]],
     cursors: &mut [u32],
@@ -78,11 +79,8 @@ fn scatter<V: Value>(
     place: impl Fn(usize, V),
 ) {
     for piece in pieces {
-        for record in *piece {
-            let cursor = &mut cursors[list(record)];
-            let position = *cursor;
-            *cursor = position + 1;
-            place(position as usize, record.value());
-        }
+        counting::scatter(piece, cursors, &list, |position, record| {
+            place(position, record.value())
+        });
     }
 }

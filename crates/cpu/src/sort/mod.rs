@@ -5,6 +5,7 @@
 //! either into sorted records or straight into lists.
 
 mod buckets;
+mod counting;
 mod lists;
 mod radix;
 
@@ -13,7 +14,7 @@ use std::ops::Range;
 use bytemuck::{Pod, Zeroable};
 use pointmill_core::Result;
 
-pub use buckets::Buckets;
+pub use buckets::{Buckets, for_each_piece};
 pub(crate) use radix::sort_in_place;
 
 use crate::Cpu;
@@ -22,21 +23,28 @@ use crate::memory::Array;
 pub trait Key: Pod + Send + Sync + Into<u64> {
     /// The low bits of `key`.
     fn of(key: u64) -> Self;
+
+    /// `self + count * step`, wrapping.
+    fn advanced(self, count: u32, step: Self) -> Self;
 }
 
-impl Key for u32 {
-    #[inline(always)]
-    fn of(key: u64) -> Self {
-        key as u32
-    }
+macro_rules! key {
+    ($($integer:ident),*) => {$(
+        impl Key for $integer {
+            #[inline(always)]
+            fn of(key: u64) -> Self {
+                key as Self
+            }
+
+            #[inline(always)]
+            fn advanced(self, count: u32, step: Self) -> Self {
+                self.wrapping_add(step.wrapping_mul(count as Self))
+            }
+        }
+    )*};
 }
 
-impl Key for u64 {
-    #[inline(always)]
-    fn of(key: u64) -> Self {
-        key
-    }
-}
+key!(u32, u64);
 
 pub trait Value: Pod + Send + Sync {}
 impl<V: Pod + Send + Sync> Value for V {}

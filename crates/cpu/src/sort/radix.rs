@@ -3,7 +3,7 @@
 use pointmill_core::Result;
 use rayon::prelude::*;
 
-use super::{Buckets, Key, Record, Value};
+use super::{Buckets, Key, Record, Value, counting};
 use crate::Cpu;
 use crate::memory::Array;
 use crate::parallel::split;
@@ -24,9 +24,9 @@ impl<K: Key, V: Value> Buckets<K, V> {
     fn sort_into(self, cpu: &Cpu, sorted: &mut [Record<K, V>]) -> Result<()> {
         let share = sorted.len() / rayon::current_num_threads();
         let crowd = share.max(cpu.tuning.most_chunk).min(cpu.tuning.crowd);
-        let largest = self.sizes.iter().copied().filter(|&size| size <= crowd).max().unwrap_or(0);
-        let least_task = cpu.tuning.least_chunk * self.sizes.len() / sorted.len().max(1);
-        let mut buckets = split(sorted, self.sizes.iter().copied());
+        let largest = self.sizes().iter().copied().filter(|&size| size <= crowd).max().unwrap_or(0);
+        let least_task = cpu.tuning.least_chunk * self.sizes().len() / sorted.len().max(1);
+        let mut buckets = split(sorted, self.sizes().iter().copied());
         buckets.par_iter_mut().enumerate().with_min_len(least_task.max(1)).try_for_each_init(
             || cpu.array(&[largest]),
             |spare, (bucket, records)| -> Result<()> {
@@ -107,16 +107,11 @@ pub(super) fn pass<K: Key, V: Value>(
         #[inline(always)]
         move || {
             let mask = ends.len().checked_sub(1).expect("at least one digit value");
-            let digit = |record: &Record<K, V>| (record.key() >> shift) as usize & mask;
+            let digit = move |record: &Record<K, V>| (record.key() >> shift) as usize & mask;
             ends.fill(0);
-            from.iter().for_each(|record| ends[digit(record)] += 1);
+            counting::count(from, ends, digit);
             ends.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start));
-            for record in from {
-                let next = &mut ends[digit(record)];
-                let position = *next;
-                *next = position + 1;
-                into[position as usize] = *record;
-            }
+            counting::scatter(from, ends, digit, |position, record| into[position] = *record);
         },
     );
 }

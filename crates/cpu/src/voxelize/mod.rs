@@ -1,5 +1,6 @@
 //! Voxelize: sort the points by cell, choose and order the voxels, then write what was asked for.
 
+mod hashed;
 mod reduce;
 mod selection;
 
@@ -27,7 +28,10 @@ pub fn lists(cpu: &Cpu, job: &VoxelizeJob<'_>) -> Result<Voxels> {
 
 pub fn padded(cpu: &Cpu, job: &PaddedJob<'_>) -> Result<PaddedVoxels<AnyElement>> {
     let points = &gridded(cpu, job.groups())?;
-    with_cells!(cpu, points, |cells| write_padded(cpu, job, &cells))
+    match hashed::layout(cpu, job, points) {
+        Some(layout) => hashed::padded(cpu, job, points, &layout),
+        None => with_cells!(cpu, points, |cells| write_padded(cpu, job, &cells)),
+    }
 }
 
 fn write_lists<K: Key>(
