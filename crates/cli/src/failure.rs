@@ -26,6 +26,17 @@ macro_rules! wrong_usage {
 }
 pub(crate) use wrong_usage;
 
+/// The LAZ coder panics on some damaged files. That is caught and reported as an error, once.
+pub fn silence_caught_panics() {
+    let print_panic = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        let folders = panic.location().map(|place| place.file().split(['/', '\\']));
+        if !folders.into_iter().flatten().any(|folder| folder.starts_with("laz-0.")) {
+            print_panic(panic);
+        }
+    }));
+}
+
 pub fn report(error: &anyhow::Error) -> ExitCode {
     let mut message = format!("error: {}\n", printable(&format!("{error:#}")));
     if let Some((option, example)) = error.downcast_ref().and_then(pointmill_io::Error::remedy) {
@@ -35,6 +46,9 @@ pub fn report(error: &anyhow::Error) -> ExitCode {
             }
             _ => format!("hint: allow it with --{option}\n"),
         };
+    }
+    if error.is::<pointmill::Error>() && message.contains("must fit a 32-bit integer") {
+        message += "hint: or keep the size, and give an --origin near the points\n";
     }
     // There is nowhere left to report a failure to write this.
     let _ = io::stderr().write_all(message.as_bytes());

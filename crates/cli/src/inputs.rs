@@ -40,6 +40,9 @@ impl<'a> Inputs<'a> {
         for path in paths {
             let reader = PointReader::open(path, &options)?;
             let (info, (_, len)) = (reader.info(), reader.progress());
+            if len == 0 {
+                summary.warn(format!("{} is empty", path.display()));
+            }
             bytes += len;
             estimated_points =
                 estimated_points.saturating_add(info.points.unwrap_or(len / BYTES_PER_LINE));

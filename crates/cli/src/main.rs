@@ -41,6 +41,7 @@ struct Program {
 fn main() -> ExitCode {
     const INTERRUPTED: i32 = 130;
     let Program { command, common } = Program::parse();
+    failure::silence_caught_panics();
     // This fails where a signal is being ignored, as under nohup, and then it must stay ignored.
     let _ = ctrlc::try_set_handler(|| {
         pointmill_io::discard_unfinished_outputs();

@@ -18,6 +18,7 @@ fn start(bar: ProgressBar, template: &str, task: String) -> ProgressBar {
     let bar = bar.with_style(style.progress_chars("=> ")).with_finish(ProgressFinish::AndClear);
     let bar = bar.with_message(task);
     if !bar.is_hidden() {
+        bar.tick();
         bar.enable_steady_tick(Duration::from_millis(100));
     }
     bar

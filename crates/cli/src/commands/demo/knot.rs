@@ -8,14 +8,14 @@ use rayon::prelude::*;
 
 pub const SPACING: f32 = 0.01;
 /// The position of the first sample.
-pub const CORNER: Vec3 = Vec3::new(-1.6, -1.25, -0.4);
+pub const CORNER: Vec3 = Vec3::new(-1.88, -1.24, -0.38);
 pub const FLOOR: f32 = -COIL - TUBE - 0.02;
 
-/// The tube goes three times around a ring, while it coils five times around the ring's centre line.
-const WINDINGS: [f32; 2] = [3.0, 5.0];
-const RING: [f32; 2] = [1.18, 0.8];
-const COIL: f32 = 0.215;
-const TUBE: f32 = 0.135;
+/// The tube goes twice around a ring, while it coils seven times around the ring's centre line.
+const WINDINGS: [f32; 2] = [2.0, 7.0];
+const RING: [f32; 2] = [1.5, 0.86];
+const COIL: f32 = 0.205;
+const TUBE: f32 = 0.125;
 const STEPS: usize = 2400;
 
 const PALETTE: [[f32; 3]; 5] = [

@@ -24,10 +24,10 @@ use crate::matrix::triples;
 use crate::progress;
 use crate::summary::Summary;
 
-const BEAD_CELL: f32 = 0.034;
-const VOXEL_SIZE: f32 = 0.04;
+const BEAD_CELL: f32 = 0.04;
+const VOXEL_SIZE: f32 = 0.045;
 /// The x where the beads give way to voxels, and where those give way to the mesh.
-const SEAMS: [f32; 2] = [-0.44, 0.44];
+const SEAMS: [f32; 2] = [-0.585, 0.585];
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -39,7 +39,7 @@ pub struct Demo {
     #[arg(short, long, value_name = "DIR", default_value = "pointmill-demo")]
     output: PathBuf,
     /// The picture's width and height in pixels
-    #[arg(long, value_name = "WxH", default_value = "1600x720", value_parser = numbers::image)]
+    #[arg(long, value_name = "WxH", default_value = "1440x600", value_parser = numbers::image)]
     image: Image,
 }
 
@@ -77,13 +77,13 @@ impl Demo {
             ),
         );
 
-        let mut scene = Surfels::new(studio::sample_size(self.image));
+        let mut scene = Surfels::new(studio::sample_size(self.image), studio::EYE);
         let beads = thin(&engine, &mesh.vertices)?;
         summary.add(
             "sample",
             format!("{} points thinned to {}", count(vertices.len()), count(beads.len())),
         );
-        scene.add_beads(beads.into_iter().filter(|bead| bead.x < SEAMS[0]), BEAD_CELL * 0.43);
+        scene.add_beads(beads.into_iter().filter(|bead| bead.x < SEAMS[0]), BEAD_CELL * 0.36);
 
         let voxels = engine
             .voxelize(&mesh.vertices, &VoxelizeOptions::new(Grid::new(f64::from(VOXEL_SIZE))))?;

@@ -12,17 +12,17 @@ use super::knot::FLOOR;
 use super::surfels::Surfels;
 use crate::picture::{SUPERSAMPLING, bytes_to_linear, finish};
 
-const EYE: Vec3 = Vec3::new(0.0, -4.6, 2.75);
-const TARGET: Vec3 = Vec3::new(0.0, -0.1, -0.085);
+pub const EYE: Vec3 = Vec3::new(0.0, -4.6, 3.0);
+const TARGET: Vec3 = Vec3::new(0.0, -0.12, -0.06);
 /// What the picture shows at least, across and down, at the target's distance.
-const FIELD: [f32; 2] = [3.9, 1.85];
+const FIELD: [f32; 2] = [4.3, 1.9];
 
 const TOWARD_LAMP: Vec3 = Vec3::new(-0.45, -0.35, 0.82);
 /// The first lights make up one broad lamp, and the others the sky.
 const LAMP_LIGHTS: usize = 12;
 pub const LIGHTS: usize = 40;
 const SHADOW_SIDE: usize = 512;
-const SHADOW_TEXEL: f32 = 3.6 / SHADOW_SIDE as f32;
+const SHADOW_TEXEL: f32 = 4.0 / SHADOW_SIDE as f32;
 const LIGHT_DISTANCE: f32 = 4.0;
 
 fn focal_length(image: Image) -> f32 {
@@ -31,7 +31,7 @@ fn focal_length(image: Image) -> f32 {
 
 /// A spacing of points that gives a smooth picture of this size, in bounded memory.
 pub fn sample_size(image: Image) -> f32 {
-    (EYE.distance(TARGET) / focal_length(image) * 0.8).clamp(0.0015, 0.01)
+    (EYE.distance(TARGET) / focal_length(image) * 0.75).clamp(0.0015, 0.01)
 }
 
 /// From the world to a camera's right, down and forward.
@@ -130,7 +130,7 @@ fn floor(lights: &[Light], ray: Vec3) -> Vec3 {
     }
     let position = EYE + ray * ((FLOOR - EYE.z) / ray.z);
     let [lamp, sky] = lighting(lights, position, Vec3::Z);
-    let pool = (-(position.truncate() / Vec2::new(1.9, 1.5)).length_squared()).exp();
+    let pool = (-(position.truncate() / Vec2::new(2.2, 1.6)).length_squared()).exp();
     dark + lit * pool * (0.75 * lamp + 0.6 * sky)
 }
 

@@ -9,17 +9,33 @@ use super::knot;
 pub struct Surfels {
     /// The most that neighbours are apart.
     pub spacing: f32,
+    eye: Vec3,
+    turned_away: usize,
     pub positions: Vec<[f32; 3]>,
     pub normals: Vec<Vec3>,
     pub colors: Vec<[u8; 3]>,
 }
 
 impl Surfels {
-    pub fn new(spacing: f32) -> Self {
-        Self { spacing, positions: Vec::new(), normals: Vec::new(), colors: Vec::new() }
+    pub fn new(spacing: f32, eye: Vec3) -> Self {
+        Self {
+            spacing,
+            eye,
+            turned_away: 0,
+            positions: Vec::new(),
+            normals: Vec::new(),
+            colors: Vec::new(),
+        }
     }
 
     fn add(&mut self, position: Vec3, normal: Vec3, color: [u8; 3]) {
+        // A point that faces away only casts shadows, for which a few are enough.
+        if normal.dot(self.eye - position) < 0.0 {
+            self.turned_away += 1;
+            if !self.turned_away.is_multiple_of(7) {
+                return;
+            }
+        }
         self.positions.push(position.to_array());
         self.normals.push(normal);
         self.colors.push(color);

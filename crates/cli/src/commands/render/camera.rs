@@ -104,6 +104,8 @@ pub struct View {
     focal: f64,
     perspective: bool,
     pub shorter_side: usize,
+    /// Whether this is the depth camera that recorded the points.
+    pub is_sensor: bool,
 }
 
 impl View {
@@ -131,6 +133,7 @@ impl View {
             centre,
             focal: fx,
             perspective,
+            is_sensor: false,
             shorter_side: image.height.min(image.width),
         }
     }
@@ -210,16 +213,18 @@ impl CameraFlags {
         let turn = DMat3::from_rotation_z(azimuth.to_radians())
             * DMat3::from_rotation_x(-elevation.to_radians());
         let perspective = self.view.is_none();
-        let at_sensor =
+        let is_sensor =
             from_depth_camera && perspective && self.orbit.is_none() && self.up.is_none();
         let axes = frame * turn * level;
-        let eye = if at_sensor {
+        let eye = if is_sensor {
             DVec3::ZERO
         } else {
             subject.centre() - axes.z_axis * subject.viewing_distance(perspective)
         };
         let to_camera = DAffine3::from_mat3_translation(axes, eye).inverse();
         let intrinsics = subject.framing(to_camera, perspective, image, self.zoom);
-        Ok(View::new(image, perspective, intrinsics, to_camera, frame.z_axis, subject.centre()))
+        let view =
+            View::new(image, perspective, intrinsics, to_camera, frame.z_axis, subject.centre());
+        Ok(View { is_sensor, ..view })
     }
 }

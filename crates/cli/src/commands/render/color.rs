@@ -77,13 +77,14 @@ impl ColorFlags {
     }
 
     /// Linear red, green and blue, and a 1 that blends into how much of a pixel is covered.
+    /// Also says whether they are the file's own colours.
     pub fn of_points(
         &self,
         cloud: &Cloud,
         projected: &DeviceArray<f32, Ix2>,
         up: DVec3,
         summary: &mut Summary,
-    ) -> Result<Vec<[f32; 4]>> {
+    ) -> Result<(Vec<[f32; 4]>, bool)> {
         let own = match self.color.as_deref() {
             Some("rgb") => Some(cloud.colors().context("the points have no red, green and blue")?),
             // Many files have colour fields that were never filled in.
@@ -95,7 +96,7 @@ impl ColorFlags {
         if let Some(colors) = own {
             summary.add("color", "rgb");
             let linear = |color: [f32; 3]| opaque(color.map(|channel| to_linear(channel.max(0.0))));
-            return Ok(colors.into_par_iter().map(linear).collect());
+            return Ok((colors.into_par_iter().map(linear).collect(), true));
         }
         let name = self.color.as_deref().unwrap_or("height");
         let along = |direction: DVec3| {
@@ -131,7 +132,7 @@ impl ColorFlags {
             _ if low == high => table[table.len() / 2],
             _ => table[((value - low) / (high - low) * len).clamp(0.0, len - 1.0) as usize],
         };
-        Ok(values.into_par_iter().map(|value| opaque(color(value))).collect())
+        Ok((values.into_par_iter().map(|value| opaque(color(value))).collect(), false))
     }
 }
 

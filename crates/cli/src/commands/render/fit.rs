@@ -8,7 +8,7 @@ const MOST_POINTS: usize = 50_000;
 /// At most this share of the points is given up at each end of an axis.
 const STRAYS: f64 = 0.01;
 /// Points count as strays only if they lie this much of the others' extent beyond them.
-const STRAY_DISTANCE: f64 = 0.4;
+const STRAY_DISTANCE: f64 = 0.3;
 /// The share of the picture's width or height that the cloud takes.
 const FILL: f64 = 0.94;
 const METRES_PER_DEGREE: f64 = 111_320.0;

@@ -30,9 +30,6 @@ use crate::picture::{SUPERSAMPLING, finish};
 use crate::progress;
 use crate::summary::Summary;
 
-/// The radius of points that are already projected, in pixels.
-const NDC_RADIUS: f32 = 1.5;
-
 #[derive(Clone, Copy, ValueEnum)]
 enum BlendFlag {
     Nearest,
@@ -129,44 +126,42 @@ impl Render {
     }
 
     fn scene(&self, engine: &Engine, cloud: &mut Cloud, summary: &mut Summary) -> Result<Scene> {
-        if self.ndc {
-            let narrow: Vec<_> =
-                cloud.coordinates().iter().map(|point| point.map(|value| value as f32)).collect();
-            let typical_radius = self.radius.map_or(NDC_RADIUS, |pixels| pixels as f32);
-            let view = View::of_projected_points(self.image);
-            return Ok(Scene {
-                points: engine.upload(&narrow[..])?,
-                radii: None,
-                typical_radius,
-                view,
-            });
+        let view = match self.ndc {
+            true => View::of_projected_points(self.image),
+            false => self.camera.place(cloud, &self.input, self.image, summary)?,
+        };
+        let points = match cloud.coordinates() {
+            any if self.ndc => engine.upload(
+                &any.iter().map(|point| point.map(|value| value as f32)).collect::<Vec<_>>()[..],
+            ),
+            Coordinates::F32(points) => engine.project(&points[..], &view.camera),
+            Coordinates::F64(points) => engine.project(&points[..], &view.camera),
+        }?;
+        if let Some(pixels) = self.radius {
+            return Ok(Scene { points, radii: None, typical_radius: pixels as f32, view });
         }
-        let view = self.camera.place(cloud, &self.input, self.image, summary)?;
-        macro_rules! on_points {
-            ($points:ident => $call:expr) => {
-                match cloud.coordinates() {
-                    Coordinates::F32($points) => $call,
-                    Coordinates::F64($points) => $call,
-                }
-            };
-        }
-        let points = on_points!(points => engine.project(&points[..], &view.camera))?;
-        let (radii, typical_radius) = match self.radius {
-            Some(pixels) => (None, pixels as f32),
-            None => {
-                let depths = points.to_ndarray()?.column(2).to_vec();
-                let (radii, typical) = on_points!(points => radius::without_holes(engine, aview2(points), &depths, &view))?;
-                (
-                    Some(
-                        radii
-                            .into_iter()
-                            .map(|pixels| self.image.radius_of_pixels(pixels))
-                            .collect(),
-                    ),
-                    typical,
+        let mut projected = points.to_ndarray()?;
+        let depths = projected.column(2).to_vec();
+        let (radii, typical_radius) = match cloud.coordinates() {
+            // The spacing that matters here is that in the picture, whatever the depths are.
+            _ if self.ndc || view.is_sensor => {
+                projected.column_mut(2).fill(0.0);
+                radius::without_holes(
+                    engine,
+                    projected.view(),
+                    &depths,
+                    &View::of_projected_points(self.image),
                 )
             }
-        };
+            Coordinates::F32(points) => {
+                radius::without_holes(engine, aview2(points), &depths, &view)
+            }
+            Coordinates::F64(points) => {
+                radius::without_holes(engine, aview2(points), &depths, &view)
+            }
+        }?;
+        let radii =
+            Some(radii.into_iter().map(|pixels| self.image.radius_of_pixels(pixels)).collect());
         Ok(Scene { points, radii, typical_radius, view })
     }
 
@@ -228,7 +223,8 @@ impl Render {
             && height.max(width) * SUPERSAMPLING <= MAX_IMAGE_SIDE;
         let factor = if fits { SUPERSAMPLING } else { 1 };
         let image = Image { height: height * factor, width: width * factor };
-        let colors = self.colors.of_points(cloud, &scene.points, scene.view.up, summary)?;
+        let (colors, are_own) =
+            self.colors.of_points(cloud, &scene.points, scene.view.up, summary)?;
         let fragments =
             engine.rasterize(&scene.points, self.radius(scene), &self.options(image))?;
         let blend = match self.blend {
@@ -244,7 +240,8 @@ impl Render {
         if depth.iter().all(|&depth| depth < 0.0) {
             summary.warn("no point is in the picture");
         }
-        if !self.flat {
+        // A photograph's colours carry their own light, and its noisy depth would only blotch them.
+        if !(self.flat || (are_own && scene.view.is_sensor)) {
             let light =
                 shade::brightness(depth.view(), &scene.view, factor as f32, scene.typical_radius);
             pixels.par_iter_mut().zip(light).for_each(|(pixel, light)| {

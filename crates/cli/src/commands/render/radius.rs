@@ -13,7 +13,7 @@ const LEAST_RADIUS: f32 = 0.75;
 /// Of the picture's shorter side, so that a handful of points still look like points.
 const LARGEST_SHARE: f32 = 0.012;
 /// Lone points are at most this many times the usual size.
-const LARGEST_RATIO: f32 = 2.5;
+const LARGEST_RATIO: f32 = 2.0;
 /// A cell with this many points says how closely they lie.
 const ENOUGH_POINTS: i32 = 10;
 /// Cell sizes in pixels, tried in turn.

@@ -128,6 +128,9 @@ impl Sample {
             &format!("left out, as .{} cannot hold them", format.extension()),
         );
         let Dropped { non_finite, out_of_range, .. } = calls.dropped;
+        if cloud.is_empty() {
+            summary.warn("no point was kept");
+        }
         let thinned = points - (cloud.len() + non_finite + out_of_range) as u64;
         summary
             .add("points", points)

@@ -4,10 +4,13 @@ use std::io::{BufReader, Seek};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use laz::laszip::ChunkTable;
-use laz::{LasZipDecompressor, LazDecompressor, LazVlr, ParLasZipDecompressor};
+use laz::{
+    LasZipDecompressor, LazDecompressor, LazVlr, ParLasZipCompressor, ParLasZipDecompressor,
+};
 
 use super::get;
 use crate::input::{Input, expect_room, read_bytes};
+use crate::output::Sink;
 use crate::{Error, Result};
 
 /// The parallel decoder holds whole chunks, so files with larger ones are decoded serially.
@@ -76,6 +79,17 @@ impl Decompressor {
         guarded(|| self.0.decompress_many(&mut records).map_err(Error::damaged))?;
         Ok(records)
     }
+}
+
+pub(super) fn compress(sink: &mut Sink, laszip: LazVlr, records: &[u8]) -> Result<()> {
+    let encode = || {
+        let mut compressor = ParLasZipCompressor::new(sink, laszip).map_err(Error::new)?;
+        compressor.reserve_offset_to_chunk_table()?;
+        compressor.compress_many(records)?;
+        compressor.done().map_err(Error::new)
+    };
+    catch_unwind(AssertUnwindSafe(encode))
+        .unwrap_or_else(|_| Err(Error::new("the points cannot be compressed; write .las instead")))
 }
 
 /// The decoder panics on some damaged streams.

@@ -2,13 +2,13 @@
 
 use std::io::{Seek, Write};
 
-use laz::{LazVlrBuilder, ParLasZipCompressor};
+use laz::LazVlrBuilder;
 use rayon::prelude::*;
 
 use super::grid::Grid;
 use super::header::{COMPRESSED, LEN_1_3, at};
 use super::vlr::{self, Vlr};
-use super::{LasHeader, encode, fields, get, put};
+use super::{LasHeader, compression, encode, fields, get, put};
 use crate::error::fail;
 use crate::output::Sink;
 use crate::{Cloud, Error, Result, WriteOptions, Written};
@@ -61,13 +61,7 @@ pub(in crate::points) fn write(
     write_records(sink, &header.vlrs)?;
     sink.write_all(&header.padding)?;
     match compression {
-        Some(laszip) => {
-            let mut compressor =
-                ParLasZipCompressor::new(&mut *sink, laszip).map_err(Error::new)?;
-            compressor.reserve_offset_to_chunk_table()?;
-            compressor.compress_many(&records)?;
-            compressor.done().map_err(Error::new)?;
-        }
+        Some(laszip) => compression::compress(sink, laszip, &records)?,
         None => sink.write_all(&records)?,
     }
     locate_extended_records(&mut header, sink.seek(std::io::SeekFrom::End(0))?);

@@ -25,7 +25,12 @@ impl Cell<'_> {
 
 /// The text after the mark, if `line` is a comment.
 pub(super) fn comment(line: &[u8]) -> Option<&[u8]> {
+    /// What a spreadsheet writes for a cell that has no value. Such a line is a bad row.
+    const ERRORS: [&str; 7] = ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"];
     let line = line.trim_ascii_start();
+    if line.starts_with(b"#") && ERRORS.iter().any(|error| line.starts_with(error.as_bytes())) {
+        return None;
+    }
     [&b"#"[..], b"//", b"%"].iter().find_map(|mark| line.strip_prefix(*mark))
 }
 

@@ -4,7 +4,6 @@ use super::dialect::Cell;
 use super::number::is_number;
 use super::rows::integer;
 use crate::cloud::plain_name;
-use crate::color::CHANNELS;
 use crate::coordinates::AXES;
 use crate::points::reader::{positional_names, unnamed};
 use crate::{Error, Result};
@@ -117,10 +116,8 @@ pub(super) fn without_header(
     };
     match &numeric[3..] {
         rest @ [_] if has_counts => assign(rest, &["intensity"]),
-        rest @ [_, _, _] if are_bytes(rest) => assign(rest, &CHANNELS),
-        rest @ [_, _, _, _] if are_bytes(&rest[1..]) => {
-            assign(rest, &["intensity", "red", "green", "blue"])
-        }
+        rest @ [_, _, _] if are_bytes(rest) => assign(rest, &["r", "g", "b"]),
+        rest @ [_, _, _, _] if are_bytes(&rest[1..]) => assign(rest, &["intensity", "r", "g", "b"]),
         _ => {}
     }
     Ok(names)

@@ -148,7 +148,10 @@ impl Table {
             return Ok(0);
         }
         if !self.dialect.split(line, cells) {
-            return fail(format!("a quote is not closed in {}", excerpt(line)));
+            return fail(format!(
+                "a quote is not closed in {}; a value cannot span lines",
+                excerpt(line)
+            ));
         }
         let width = self.columns.len();
         if self.open_ended || cells.get(width).is_some_and(|cell| comment(cell.bytes).is_some()) {
@@ -174,6 +177,9 @@ impl Table {
                 cells.len()
             ));
         }
+        if cells[0].bytes.eq_ignore_ascii_case(b"total") {
+            return fail(format!("{} is a row of totals, not a point", excerpt(line.trim_ascii())));
+        }
         for (index, (column, values)) in self.columns.iter().zip(store).enumerate() {
             if self.store(column.kind, cells.get(index).copied(), values).is_none() {
                 let field = cells.get(index).map_or(&[][..], |cell| cell.bytes);
@@ -181,6 +187,11 @@ impl Table {
                     Kind::Declared(scalar) => {
                         Stop::Error(self.not_a_number(&column.name, field, scalar))
                     }
+                    Kind::Text => Stop::Error(Error::new(format!(
+                        "{} is {}, which is not UTF-8; save the file as UTF-8",
+                        column.name,
+                        excerpt(field)
+                    ))),
                     _ if is_number(field) && self.notation.parse(field).is_none() => {
                         Stop::Error(self.not_a_number(&column.name, field, Scalar::F64))
                     }
@@ -214,7 +225,9 @@ impl Table {
             ),
             (_, Values::I64(values)) => values.push(integer(field)?),
             (_, Values::U64(values)) => values.push(integer(field)?),
-            (_, Values::Text(values)) => values.push(cell.map(Cell::text).unwrap_or_default()),
+            (_, Values::Text(values)) if str::from_utf8(field).is_ok() => {
+                values.push(cell.map(Cell::text).unwrap_or_default())
+            }
             _ => return None,
         }
         Some(())

@@ -240,9 +240,10 @@ fn no_rows(lines: &[Line], reading: &Reading, whole: bool) -> Result<()> {
 
 fn are_units(cells: &[Cell]) -> bool {
     let is_unit = |cell: &&Cell| {
-        ["m", "mm", "cm", "ft", "deg"].contains(&crate::cloud::plain_name(&cell.text()).as_str())
+        let unit = crate::cloud::plain_name(&cell.text());
+        cell.bytes == b"-" || ["m", "mm", "cm", "ft", "deg"].contains(&unit.as_str())
     };
-    cells.iter().filter(is_unit).count() >= 3
+    cells.iter().filter(is_unit).count() >= 3 && !cells.iter().any(|cell| is_number(cell.bytes))
 }
 
 /// The decimal mark that the coordinates use or, if they are all whole, the other columns.

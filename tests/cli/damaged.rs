@@ -1,0 +1,94 @@
+//! Files that are cut off, or whose headers are wrong, are plain errors.
+
+use pointmill_io::{PointReader, ReadOptions};
+
+use crate::formats::{OUTPUTS, survey};
+use crate::las::las_file;
+use crate::support::{Folder, npy};
+
+fn count(folder: &Folder, name: &str) -> pointmill_io::Result<usize> {
+    PointReader::open(folder.path(name), &ReadOptions::default())?
+        .map(|batch| Ok(batch?.len()))
+        .sum()
+}
+
+#[test]
+fn a_file_that_states_its_size_cannot_be_cut_unnoticed() {
+    let folder = survey();
+    let states_size = |(name, _): &(&str, &str)| {
+        !["xyz", "csv", "tsv", "pts"].iter().any(|text| name.ends_with(text))
+    };
+    for (name, flags) in OUTPUTS.into_iter().filter(states_size) {
+        folder.convert("in.npz", name, flags);
+        let whole = folder.bytes(name);
+        // Text that is cut within its last number is still a row, and LAZ pads its last table.
+        for len in
+            0..whole.len() - if name.starts_with("ascii") || name.ends_with("laz") { 4 } else { 0 }
+        {
+            folder.write(name, &whole[..len]);
+            assert!(count(&folder, name).is_err(), "{name} cut to {len} of {} bytes", whole.len());
+        }
+        folder.write(name, &whole[..whole.len() - 20]);
+        folder.fails(&format!("sample {name} -o thin.ply --cell-size 1"), &[name]);
+    }
+}
+
+#[test]
+fn a_header_that_promises_too_much_is_refused_before_reading() {
+    let mut las = las_file(4, 6, 0.0);
+    las[247..255].copy_from_slice(&(1_u64 << 60).to_le_bytes());
+    let ply = |format| {
+        format!(
+            "ply\nformat {format} 1.0\nelement vertex 99999999999\nproperty float x\nproperty float y\nproperty float z\nend_header\n1 2 3\n"
+        )
+    };
+    let pcd = |data| {
+        format!("FIELDS x y z\nPOINTS 300000000\nDATA {data}\n\x01\0\0\0\x7f\x7f\x7f\x7f\0\0\0\0")
+    };
+    let files = [
+        ("in.las", las),
+        ("in.ply", ply("ascii").into()),
+        ("in.ply", ply("binary_little_endian").into()),
+        ("in.pcd", pcd("ascii").into()),
+        ("in.pcd", pcd("binary").into()),
+        ("in.pcd", pcd("binary_compressed").into()),
+        ("in.npy", npy("'<f8'", false, "99999999999, 3", &[0; 24])),
+    ];
+    let folder = Folder::new();
+    for (name, bytes) in files {
+        folder.write(name, bytes);
+        assert!(PointReader::open(folder.path(name), &ReadOptions::default()).is_err());
+        folder.fails(&format!("info {name}"), &[name, "the header promises"]);
+    }
+}
+
+#[test]
+fn changed_bytes_give_an_error_or_a_bounded_result() {
+    let (folder, mut random) = (survey(), fastrand::Rng::with_seed(7));
+    for (name, flags) in OUTPUTS {
+        folder.convert("in.npz", name, flags);
+        let whole = folder.bytes(name);
+        for _ in 0..400 {
+            let mut bytes = whole.clone();
+            for _ in 0..random.usize(1..4) {
+                bytes[random.usize(..whole.len())] =
+                    [0, 0xff, b'9', b'\n', random.u8(..)][random.usize(..5)];
+            }
+            folder.write(name, bytes);
+            match count(&folder, name) {
+                // LAZ can hold a whole chunk of equal points in a few bytes.
+                Ok(points) => assert!(points <= 50_000, "{name}"),
+                Err(error) => assert!(error.to_string().contains(name), "{error}"),
+            }
+        }
+    }
+}
+
+#[test]
+fn a_file_of_another_kind_is_named_as_such() {
+    let folder = Folder::new();
+    for name in ["in.las", "in.ply", "in.e57", "in.npy", "in.xyz", "in.nii"] {
+        folder.write(name, b"\x89PNG\r\n\x1a\n\0".repeat(50));
+        folder.fails(&format!("info {name}"), &["this is not a"]);
+    }
+}

@@ -1,0 +1,17 @@
+//! End-to-end tests: each runs the real program in a folder of its own.
+
+mod check;
+mod damaged;
+mod formats;
+mod invert;
+mod las;
+mod manners;
+mod mesh;
+mod real_data;
+mod render;
+mod sample;
+mod support;
+mod text;
+mod tsdf;
+mod volumes;
+mod voxelize;

@@ -1,0 +1,202 @@
+//! Exit statuses, help, and leaving earlier files alone.
+
+use std::process::{Command, Stdio};
+
+use pointmill_io::{Cloud, Coordinates};
+
+use crate::support::{Folder, PROGRAM, scattered};
+
+const COMMANDS: [&str; 8] =
+    ["demo", "check", "info", "sample", "voxelize", "invert", "render", "mesh"];
+
+fn with_points(count: usize) -> Folder {
+    let folder = Folder::new();
+    folder.write_cloud("in.ply", &Cloud::new(Coordinates::F64(scattered(count, 5))));
+    folder.write("out.csv", "earlier");
+    folder
+}
+
+#[track_caller]
+fn assert_untouched(folder: &Folder) {
+    assert_eq!(folder.names(), ["in.ply", "out.csv"]);
+    assert_eq!(folder.text("out.csv"), "earlier");
+}
+
+pub fn send(signal: &str, process: &str) {
+    assert!(
+        Command::new("sh")
+            .args(["-c", "kill -s \"$0\" \"$1\"", signal, process])
+            .status()
+            .unwrap()
+            .success()
+    );
+}
+
+#[test]
+fn wrong_usage_is_status_2_and_names_the_flag() {
+    let folder = with_points(3);
+    let cases = [
+        ("--cell-size 0", "not positive"),
+        ("--cell-size -1", "not positive"),
+        ("--cell-size nan", "finite"),
+        ("--cell-size 1,5", "decimal mark"),
+        ("--cell-size 1 --origin 0,0,0 --range 0,0,0,1,1,1", "--origin"),
+        ("--cell-size 1 --range 0,0,0,1,1", "6 numbers"),
+        ("--cell-size 1 --range 2,0,0,1,1,1", "2 is above 1"),
+        ("--cell-size 1 --rule first --reduce mean", "--reduce"),
+        ("--cell-size 1 --seed 1", "--rule random"),
+        ("--cell-size 1 --by z", "--rule lowest"),
+        ("--cell-size 1 --encoding compressed", "PCD"),
+        ("--cell-size 1 --scale 0.01", "LAS"),
+    ];
+    for (flags, phrase) in cases {
+        folder.is_wrong_usage(&format!("sample in.ply -o out.csv {flags}"), &[phrase]);
+    }
+    folder.is_wrong_usage("sample in.ply -o out.e57 --cell-size 1", &[".las .laz"]);
+    folder.is_wrong_usage("voxelize in.ply -o out.npz --cell-size 1 --padded", &["--max-points"]);
+    folder.is_wrong_usage("render in.ply -o out.png --image 0x5", &["WIDTHxHEIGHT"]);
+    folder.is_wrong_usage("render in.ply -o out.png --bin-size 8", &[".npz"]);
+    folder.is_wrong_usage("render in.ply -o out.png --ndc --view top", &["--ndc"]);
+    assert_untouched(&folder);
+}
+
+#[test]
+fn failures_are_status_1_and_leave_the_earlier_output() {
+    let folder = with_points(3);
+    folder.fails("sample in.ply missing.las -o out.csv --cell-size 1", &["missing.las"]);
+    folder.fails("sample in.ply -o nowhere/out.csv --cell-size 1", &["no folder nowhere"]);
+    folder.fails("info .", &["must end in"]);
+    assert_untouched(&folder);
+}
+
+#[test]
+#[cfg(unix)]
+fn an_input_is_never_the_output() {
+    let folder = with_points(3);
+    let before = folder.bytes("in.ply");
+    std::os::unix::fs::symlink("in.ply", folder.path("soft.ply")).unwrap();
+    std::fs::hard_link(folder.path("in.ply"), folder.path("hard.ply")).unwrap();
+    for output in ["in.ply", "./in.ply", "soft.ply", "hard.ply"] {
+        folder.is_wrong_usage(
+            &format!("sample in.ply -o {output} --cell-size 9"),
+            &["also an input"],
+        );
+    }
+    folder.write("weights.npz", "");
+    folder
+        .is_wrong_usage("mesh volume.npy --weights weights.npz -o weights.npz", &["also an input"]);
+    assert_eq!(folder.bytes("in.ply"), before);
+}
+
+#[test]
+#[cfg(unix)]
+fn replacing_a_file_keeps_its_permissions_and_links_to_it() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+    let folder = with_points(3);
+    std::fs::set_permissions(folder.path("out.csv"), PermissionsExt::from_mode(0o640)).unwrap();
+    symlink("out.csv", folder.path("link.csv")).unwrap();
+    folder.convert("in.ply", "link.csv", "");
+    assert_eq!(folder.points("out.csv").len(), 3);
+    assert_eq!(folder.path("out.csv").metadata().unwrap().permissions().mode() & 0o777, 0o640);
+}
+
+#[test]
+#[cfg(unix)]
+fn running_out_of_room_leaves_the_earlier_output() {
+    let folder = with_points(20_000);
+    let script =
+        "trap '' XFSZ; ulimit -f 16; exec \"$0\" sample in.ply -o out.csv --cell-size 0.01";
+    let output = folder.command("sh").args(["-c", script, PROGRAM]).output().unwrap();
+    assert_eq!(output.status.code(), Some(1));
+    assert!(String::from_utf8_lossy(&output.stderr).contains("out.csv: File too large"));
+    assert_untouched(&folder);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn an_interrupt_while_writing_leaves_the_earlier_output() {
+    let folder = with_points(1_000_000);
+    // The signal can come too late on a busy machine; a run that it catches must exist.
+    for _ in 0..10 {
+        folder.write("out.csv", "earlier");
+        let arguments = [
+            "--default-signal",
+            PROGRAM,
+            "sample",
+            "in.ply",
+            "-o",
+            "out.csv",
+            "--cell-size",
+            "0.01",
+        ];
+        let mut child =
+            folder.command("env").args(arguments).stdout(Stdio::null()).spawn().unwrap();
+        while folder.names().len() == 2 && child.try_wait().unwrap().is_none() {
+            std::thread::sleep(std::time::Duration::from_millis(1));
+        }
+        if child.try_wait().unwrap().is_none() {
+            send("INT", &child.id().to_string());
+        }
+        if child.wait().unwrap().code() == Some(130) && folder.bytes("out.csv") == b"earlier" {
+            return assert_untouched(&folder);
+        }
+        assert!(folder.points("out.csv").len() > 990_000, "an output must be whole");
+    }
+    panic!("no run was interrupted");
+}
+
+#[test]
+fn a_pipe_gets_the_summary_and_no_progress() {
+    let output =
+        with_points(2000).output("sample in.ply -o out.csv --cell-size 20 --origin -10,-10,-10");
+    let summary = String::from_utf8(output.stdout).unwrap();
+    assert!(
+        summary.starts_with("points   2,000\nkept     1\ndropped  1,999 thinned\n"),
+        "{summary}"
+    );
+    assert_eq!(output.stderr, b"");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_terminal_gets_progress() {
+    let folder = with_points(2000);
+    let mut command = folder.command("script");
+    command
+        .args(["-qec", "\"$PROGRAM\" info in.ply", "/dev/null"])
+        .env("PROGRAM", PROGRAM)
+        .env("TERM", "xterm");
+    let screen = String::from_utf8(command.stdin(Stdio::null()).output().unwrap().stdout).unwrap();
+    assert!(screen.contains("reading [") && screen.contains("2,000"), "{screen}");
+}
+
+#[test]
+fn a_closed_pipe_is_no_failure() {
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let output =
+        with_points(3).command(PROGRAM).args(["info", "in.ply"]).stdout(writer).output().unwrap();
+    assert_eq!((output.status.code(), output.stderr), (Some(0), Vec::new()));
+}
+
+#[test]
+fn names_in_a_file_cannot_steer_the_terminal() {
+    let folder = Folder::new();
+    folder.write("in.csv", "x,y,z,\u{1b}[2Jname\n1,2,3,4\n");
+    let summary = String::from_utf8(folder.output("info in.csv").stdout).unwrap();
+    assert!(summary.contains("[2Jname") && !summary.contains('\u{1b}'));
+}
+
+#[test]
+fn help_has_examples_and_the_manual_has_every_flag() {
+    let (folder, manual) = (Folder::new(), include_str!("../../docs/command-line.md"));
+    let completions = String::from_utf8(folder.output("completions bash").stdout).unwrap();
+    for command in COMMANDS {
+        let help = String::from_utf8(folder.output(&format!("{command} --help")).stdout).unwrap();
+        assert!(help.contains(&format!("Examples:\n  pointmill {command}")), "{help}");
+        let words = help.split(|c: char| !c.is_alphanumeric() && c != '-');
+        for flag in words.filter(|word| word.starts_with("--")) {
+            assert!(manual.contains(flag) && completions.contains(flag), "{command} {flag}");
+        }
+    }
+}
