@@ -154,13 +154,14 @@ proptest! {
     ) {
         let mut samples = Array3::from_elem((7, 8, 9), 2.0);
         let inner = Array3::from_shape_vec((5, 6, 7), inner).unwrap();
-        samples.slice_mut(s![1..-1, 1..-1, 1..-1]).assign(&inner);
-        let (negated, above) = (-&samples, MeshOptions::new(0.0).inside(Inside::Above));
+        samples.slice_mut(s![1..6, 1..7, 1..8]).assign(&inner);
+        let (negated, below) = (-&samples, MeshOptions::new(0.0));
+        let above = below.clone().inside(Inside::Above);
         for engine in engines() {
-            let mesh = engine.marching_cubes(Volume::new(&samples), &MeshOptions::new(0.0)).unwrap();
+            let mesh = engine.marching_cubes(Volume::new(&samples), &below).unwrap();
             let faces = host(&mesh.faces);
-            let sides = |face: usize| [0, 1, 2].map(|i| (faces[[face, i]], faces[[face, (i + 1) % 3]]));
-            let edges: HashSet<_> = (0..faces.nrows()).flat_map(sides).collect();
+            let edge = |((face, corner), &from)| (from, faces[[face, (corner + 1) % 3]]);
+            let edges: HashSet<_> = faces.indexed_iter().map(edge).collect();
             prop_assert_eq!(edges.len(), faces.len());
             prop_assert!(edges.iter().all(|&(from, to)| edges.contains(&(to, from))));
             let mirror = engine.marching_cubes(Volume::new(&negated), &above).unwrap();

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use ndarray::{Array3, s};
+use ndarray::Array3;
 
 use super::{call, placed};
 use crate::case::Call;
@@ -57,7 +57,7 @@ pub(super) fn small_faults() -> Vec<Call> {
 /// `tied` has samples that equal the level.
 pub(super) fn holes(tied: Array3<f32>) -> Call {
     let mut samples = Array3::from_elem(tied.raw_dim() + ndarray::Dim([2; 3]), 2.0);
-    samples.slice_mut(s![1..-1, 1..-1, 1..-1]).assign(&tied);
+    samples.slice_each_axis_mut(|axis| (1..axis.len - 1).into()).assign(&tied);
     call(Meshing::new(samples)).claim("each directed edge has exactly one opposite", |mesh| {
         let faces: Vec<usize> = mesh.values("faces").iter().map(|&index| index as usize).collect();
         let edges: HashSet<_> =
