@@ -38,8 +38,9 @@ def against_reference(bench: Bench, name: str, runs: int, rounds: int) -> dict[s
     def reference_ms() -> float:
         return float(bench.report("reference", name, runs)["workloads"][name]["reference_ms"])
 
-    ours, theirs = zip(*[(bench.time(name, runs), reference_ms()) for _ in range(rounds)])
-    return {"ours_ms": min(ours), "peers": {"pointmill's serial reference": {"ms": min(theirs)}}}
+    turns = [(bench.time(name, runs), reference_ms()) for _ in range(rounds)]
+    ours, theirs = map(min, zip(*turns, strict=True))
+    return {"ours_ms": ours, "peers": {"pointmill's serial reference": {"ms": theirs}}}
 
 
 def measurements(arguments: argparse.Namespace, bench: Bench) -> dict[str, Measurement]:
@@ -78,7 +79,8 @@ def compare(arguments: argparse.Namespace, folder: Path) -> bool:
     for name in names:
         try:
             figures = known[name]()
-        except Exception:  # noqa: BLE001 - a peer that is missing or wrong must not stop the rest
+        except Exception:
+            # A peer that is missing or wrong must not stop the rest.
             print(f"{name} FAILED: {traceback.format_exc()}", flush=True)
             continue
         workloads[figures.pop("name", name)] = figures

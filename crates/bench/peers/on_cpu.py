@@ -5,6 +5,7 @@ from importlib.metadata import version
 from typing import Any
 
 import numpy as np
+
 from contest import Array, Disagreement, Peer, expect_equal
 from ours import Exported
 

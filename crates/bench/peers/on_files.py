@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+
 from contest import Contest, Peer, expect_equal, median_ms
 from ours import output_of
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+
 from contest import Peer, expect_equal
 from ours import Exported
 

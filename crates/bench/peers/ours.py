@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+
 from contest import Array, Contest, Peer
 
 ROOT = Path(__file__).resolve().parents[3]
