@@ -96,6 +96,14 @@ def test_bfloat16_and_tensors_in_a_graph():
     assert torch.equal(moved, points[0, [1, 0]])
 
 
+def test_parameters_may_be_arrays(convert):
+    size, low, high, splits = (convert(np.array(v)) for v in (0.5, [0, 0, 0], [1.0], [0, 9, 2000]))
+    expected = pointmill.voxelize(cloud(), 0.5, range=(0, 1), batch_splits=[0, 9, 2000])
+    assert_same(pointmill.voxelize(cloud(), size, range=(low, high), batch_splits=splits), expected)
+    mesh = pointmill.marching_cubes(cloud(8).reshape(2, 4, 4), dtype=size.dtype, spacing=size)
+    assert mesh.vertices.dtype == np.float64
+
+
 def test_other_arguments_may_be_on_the_host(convert):
     points, radii = cloud(), np.linspace(0, 0.1, 2000)
     fragments, expected = (pointmill.rasterize(p, radii, (9, 9)) for p in (convert(points), points))

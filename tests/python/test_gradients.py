@@ -115,6 +115,11 @@ def test_reductions_by_finite_differences(device, reduction):
     assert torch.autograd.gradcheck(lambda rows: reduce(rows, voxels, reduction), features)
 
 
+def test_arrays_of_another_kind_are_refused(device):
+    with pytest.raises(TypeError, match="voxels holds ndarray data"):
+        reduce(leaf(cloud(), device), pointmill.voxelize(cloud(), 1))
+
+
 def test_the_first_of_equal_maxima_gets_the_gradient(device):
     features = leaf(np.float32([[1, 0], [5, np.nan], [5, np.nan]]), device)
     voxels = pointmill.voxelize(torch.zeros(3, 3, device=device), 1)

@@ -5,12 +5,25 @@ use std::fmt::Display;
 use pointmill::{Grid, PerAxis};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::{PyFloat, PyInt};
+use pyo3::types::{PyFloat, PyInt, PyList, PyTuple};
 
 pub type Any<'py> = Bound<'py, PyAny>;
 
 pub fn invalid(name: &str, value: impl Display, rule: impl Display) -> PyErr {
     PyValueError::new_err(format!("{name} is {value}, but {rule}"))
+}
+
+fn is_number(value: &Any<'_>) -> bool {
+    value.is_instance_of::<PyFloat>() || value.is_instance_of::<PyInt>()
+}
+
+/// An array of any library as Python numbers, and anything else as it is.
+fn plain<'py>(value: &Any<'py>) -> PyResult<Any<'py>> {
+    // The usual values skip the search, whose failure takes microseconds.
+    if is_number(value) || value.is_instance_of::<PyTuple>() || value.is_instance_of::<PyList>() {
+        return Ok(value.clone());
+    }
+    value.getattr_opt("tolist")?.map_or_else(|| Ok(value.clone()), |tolist| tolist.call0())
 }
 
 /// `value` as a `T`, which the error calls `expected`.
@@ -21,7 +34,7 @@ pub fn extract<'py, T: FromPyObjectOwned<'py>>(
 ) -> PyResult<T> {
     let refuse =
         |_| PyTypeError::new_err(format!("{name} is {value:?}, but it must be {expected}"));
-    value.extract().map_err(refuse)
+    plain(value)?.extract().map_err(refuse)
 }
 
 pub fn count(name: &str, value: i64) -> PyResult<usize> {
@@ -43,11 +56,10 @@ fn one_or_many<'py, T: FromPyObjectOwned<'py>>(
     value: &Any<'py>,
     expected: &str,
 ) -> PyResult<Vec<T>> {
-    // The usual single numbers skip a failed attempt, whose exception takes microseconds.
-    let is_single = value.is_instance_of::<PyFloat>() || value.is_instance_of::<PyInt>();
-    match (!is_single).then(|| value.extract()) {
-        Some(Ok(many)) => Ok(many),
-        _ => Ok(vec![extract(name, value, expected)?]),
+    let value = &plain(value)?;
+    match is_number(value) {
+        true => Ok(vec![extract(name, value, expected)?]),
+        false => extract(name, value, expected),
     }
 }
 

@@ -35,6 +35,8 @@ class Cloud:
     def select(self, rows: object) -> "Cloud":
         """Take the points at ``rows``: indices, a boolean mask or a slice."""
         chosen = np.arange(len(self.points))[rows if isinstance(rows, slice) else _on_host(rows)]
+        if chosen.ndim != 1:
+            raise ValueError(f"rows selects shape {list(chosen.shape)}, but it must select [M]")
         columns = {name: values[chosen] for name, values in self.attributes.items()}
         cloud = Cloud(self.points[chosen], columns)
         if self._source is not None:

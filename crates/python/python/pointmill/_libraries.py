@@ -70,6 +70,8 @@ class PyTorch(NumPy):
         dtype = array.dtype
         if dtype.is_floating_point:
             return "f", array.element_size()
+        if dtype is self.torch.bool:
+            return "b", 1
         return "c" if dtype.is_complex else "i" if dtype.is_signed else "u", array.element_size()
 
     def cast(self, array: Any, dtype: str) -> Any:

@@ -6,7 +6,7 @@ from typing import Generic, Literal
 from pointmill import _native
 from pointmill._elements import FLOAT32
 from pointmill._route import Route
-from pointmill._types import Array, Kind, Matrix, PerAxis, plain
+from pointmill._types import Array, Kind, Matrix, PerAxis
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +40,7 @@ def marching_cubes(
     origin: PerAxis | None = None,
     pose: Matrix | None = None,
     affine: Matrix | None = None,
-    dtype: Literal["float32", "float64"] = "float32",
+    dtype: object = "float32",
     normals: bool = False,
     active_cells: bool = False,
     clean_up: bool = False,
@@ -61,7 +61,7 @@ def marching_cubes(
         origin: The position of the first sample.
         pose: [3, 4] or [4, 4], applied after ``spacing`` and ``origin``.
         affine: [3, 4] or [4, 4], from grid x, y, z to the world, in place of those three.
-        dtype: That of the vertices. Use ``"float64"`` for map coordinates.
+        dtype: That of the vertices. Use float64 for map coordinates.
         normals: Also give vertex normals.
         active_cells: Also give the cells that gave faces. Not with ``clean_up``.
         clean_up: Weld the vertices that land on one sample, and drop the collapsed faces.
@@ -76,11 +76,11 @@ def marching_cubes(
         level,
         inside,
         min_weight,
-        plain(spacing),
-        plain(origin),
-        plain(pose),
-        plain(affine),
-        dtype,
+        spacing,
+        origin,
+        pose,
+        affine,
+        str(getattr(dtype, "__name__", dtype)).removeprefix("torch."),
         normals,
         active_cells,
         clean_up,

@@ -8,7 +8,7 @@ from pointmill import _native
 from pointmill._elements import FLOAT32, REAL
 from pointmill._results import Origin, Result, is_within, origin_of, overwritten
 from pointmill._route import Route
-from pointmill._types import Array, Blend, Kind, Matrix, PerAxis, Splits, plain
+from pointmill._types import Array, Blend, Kind, Matrix, PerAxis, Splits
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +55,7 @@ def project(
         backend: Where the work runs. The default is where the data is.
     """
     route = Route(points, backend)
-    camera = image_size, plain(intrinsics), plain(pose), orthographic
+    camera = image_size, intrinsics, pose, orthographic
     arrays, _ = _native.project(route.engine, route.take("points", points, REAL), *camera)
     projected: Kind = route.give(arrays)[0]
     return projected
@@ -87,9 +87,7 @@ def rasterize(
     """
     route = Route(points, backend)
     scene = _discs(route, points, radius)
-    arrays, record = _native.rasterize(
-        route.engine, *scene, image_size, plain(batch_splits), near, far, k
-    )
+    arrays, record = _native.rasterize(route.engine, *scene, image_size, batch_splits, near, far, k)
     origin = Origin(route, record, len(points), radius)
     return Fragments(origin, *route.give(arrays))
 
@@ -112,9 +110,9 @@ def bin_points(
     needed. The other arguments are those of :func:`rasterize`.
     """
     route = Route(points, backend)
-    scene, splits = _discs(route, points, radius), plain(batch_splits)
+    scene = _discs(route, points, radius)
     arrays, record = _native.bin_points(
-        route.engine, *scene, image_size, splits, near, far, bin_size, max_points_per_bin
+        route.engine, *scene, image_size, batch_splits, near, far, bin_size, max_points_per_bin
     )
     return Bins(Origin(route, record), *route.give(arrays))
 
@@ -139,7 +137,7 @@ def composite(
     if not (route.library.is_untouched(indices) or is_within(indices, -1, origin.points)):
         raise overwritten("fragments.indices")
     taken = route.take("features", features, FLOAT32)
-    arrays, _ = _native.composite(route.engine, origin.record, taken, blend, plain(background))
+    arrays, _ = _native.composite(route.engine, origin.record, taken, blend, background)
     images: Array = route.give(arrays)[0]
     return images
 
@@ -147,5 +145,5 @@ def composite(
 def _discs(route: Route, points: object, radius: Any) -> tuple[object, object]:
     taken = route.take("points", points, FLOAT32)
     if isinstance(radius, (float, int)) or getattr(radius, "ndim", None) == 0:
-        return taken, float(plain(radius))
+        return taken, float(radius.item() if hasattr(radius, "item") else radius)
     return taken, route.take("radius", radius, FLOAT32)

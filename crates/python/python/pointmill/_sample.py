@@ -7,7 +7,7 @@ from pointmill import _native
 from pointmill._elements import REAL
 from pointmill._results import Origin, Result
 from pointmill._route import Route
-from pointmill._types import Array, Counts, Kind, PerAxis, Range, Rule, Splits, plain
+from pointmill._types import Array, Counts, Kind, PerAxis, Range, Rule, Splits
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,9 +56,9 @@ def sample(
     ``point_to_cell`` and ``dense_table`` ask for those arrays of :class:`Samples`.
     """
     route = Route(points, backend)
-    grid = plain(cell_size), plain(origin), plain(range), plain(cell_counts), dimensions
+    grid = cell_size, origin, range, cell_counts, dimensions
     taken, wanted = route.take("points", points, REAL), (coords, counts, point_to_cell, dense_table)
     arrays, record = _native.sample(
-        route.engine, taken, grid, plain(batch_splits), rule, column, seed, *wanted
+        route.engine, taken, grid, batch_splits, rule, column, seed, *wanted
     )
     return Samples(Origin(route, record), *route.give(arrays))

@@ -30,8 +30,3 @@ AxisOrder: TypeAlias = Literal["xyz", "zyx"]
 Reduction: TypeAlias = Literal["mean", "sum", "min", "max", "first"]
 Rule: TypeAlias = Literal["center", "corner", "first", "lowest", "highest", "random"]
 Blend: TypeAlias = Literal["alpha", "normalized", "nearest"]
-
-
-def plain(value: Any) -> Any:
-    """A parameter that may be an array, as Python numbers."""
-    return value if value is None or not hasattr(value, "tolist") else value.tolist()

@@ -17,7 +17,6 @@ from pointmill._types import (
     Range,
     Reduction,
     Splits,
-    plain,
 )
 
 
@@ -87,10 +86,12 @@ def voxelize(
         backend: Where the work runs. The default is where the data is.
     """
     route = Route(points, backend)
-    grid = plain(cell_size), plain(origin), plain(range), plain(cell_counts), dimensions
-    taken, splits = route.take("points", points, REAL), plain(batch_splits)
+    grid = cell_size, origin, range, cell_counts, dimensions
+    taken = route.take("points", points, REAL)
     options = max_points_per_voxel, max_voxels, order, axis_order, point_to_voxel
-    arrays, record = _native.voxelize(route.engine, taken, grid, splits, *options, padded=False)
+    arrays, record = _native.voxelize(
+        route.engine, taken, grid, batch_splits, *options, padded=False
+    )
     return Voxels(Origin(route, record, len(points)), *route.give(arrays))
 
 
@@ -114,10 +115,12 @@ def voxelize_padded(
     The arguments are those of :func:`voxelize`.
     """
     route = Route(points, backend)
-    grid = plain(cell_size), plain(origin), plain(range), plain(cell_counts), dimensions
-    taken, splits = route.take("points", points, REAL), plain(batch_splits)
+    grid = cell_size, origin, range, cell_counts, dimensions
+    taken = route.take("points", points, REAL)
     options = max_points_per_voxel, max_voxels, order, axis_order, True
-    arrays, record = _native.voxelize(route.engine, taken, grid, splits, *options, padded=True)
+    arrays, record = _native.voxelize(
+        route.engine, taken, grid, batch_splits, *options, padded=True
+    )
     return PaddedVoxels(Origin(route, record), *route.give(arrays))
 
 

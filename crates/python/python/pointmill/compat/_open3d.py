@@ -4,7 +4,6 @@ from typing import Any, NamedTuple
 
 import pointmill
 from pointmill._libraries import library_of
-from pointmill._types import plain
 
 _NO_CAP = 2**63 - 1
 
@@ -40,7 +39,7 @@ def voxelize(
     voxels = pointmill.voxelize(
         points,
         voxel_size,
-        range=(plain(points_range_min), plain(points_range_max)),
+        range=(points_range_min, points_range_max),
         dimensions=points.shape[-1],
         batch_splits=row_splits,
         max_points_per_voxel=max_points_per_voxel,

@@ -12,6 +12,7 @@ import pointmill
 from pointmill import Fragments
 from pointmill._results import origin_of
 from pointmill._types import Blend, PerAxis
+from pointmill.torch._tensors import expect_tensors
 
 _LEAST_TOTAL_WEIGHT = 1e-4
 
@@ -23,6 +24,7 @@ def rasterize(
 
     Which points cover a pixel has no gradient.
     """
+    expect_tensors(points=points)
     if isinstance(radius, Tensor):
         # The gradient of a later composite needs the radii as they are now.
         radius = radius.clone()
@@ -40,6 +42,7 @@ def composite(
 ) -> Tensor:
     """As :func:`pointmill.composite`, depending on ``features``, the points and the radii."""
     origin = origin_of("fragments", fragments, Fragments)
+    expect_tensors(fragments=fragments.indices, features=features)
     radius = torch.as_tensor(origin.radius, dtype=torch.float32, device=features.device)
     images: Tensor = _Composite.apply(
         features, fragments.distance2, radius.expand(origin.points), fragments, blend, background

@@ -10,6 +10,7 @@ from torch.autograd.function import once_differentiable
 import pointmill
 from pointmill import PaddedVoxels, Voxels
 from pointmill._types import PerAxis, Reduction
+from pointmill.torch._tensors import expect_tensors
 
 
 def reduce(features: Tensor, voxels: Voxels[Tensor], reduction: Reduction = "mean") -> Tensor:
@@ -17,6 +18,7 @@ def reduce(features: Tensor, voxels: Voxels[Tensor], reduction: Reduction = "mea
 
     Where several points hold the ``"min"`` or ``"max"``, the first gets the gradient.
     """
+    expect_tensors(features=features, voxels=getattr(voxels, "coords", voxels))
     reduced: Tensor = _Reduce.apply(features, voxels, reduction)
     return reduced
 
@@ -25,6 +27,7 @@ def voxelize_padded(
     points: Tensor, cell_size: PerAxis | None = None, **options: Any
 ) -> PaddedVoxels[Tensor]:
     """As :func:`pointmill.voxelize_padded`, with ``voxels`` depending on the rows of ``points``."""
+    expect_tensors(points=points)
     padded = pointmill.voxelize_padded(points, cell_size, **options)
     return replace(padded, voxels=_Pad.apply(points, padded))
 
