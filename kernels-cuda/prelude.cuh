@@ -25,7 +25,7 @@ static_assert(sizeof(long) == 8, "OpenCL's long has 64 bits");
 #define GROUP_ID blockIdx.x
 #define GROUPS gridDim.x
 #define BARRIER() __syncthreads()
-#define PREFETCH(address) asm volatile("prefetch.global.L2 [%0];" ::"l"(address))
+#define GLOBAL_BARRIER() __syncthreads()
 
 #define as_uint __float_as_uint
 #define as_float __uint_as_float
@@ -74,26 +74,11 @@ DEVICE void vote(uint *word, bool flag) {
     if (LID % 32 == 0) *word = bits;
 }
 
-#if RANK_BY_OR
-#define PEER_WORDS (GROUP / 32 * GROUP)
-DEVICE uint rank_in_team(uint digit, bool live, uint *counts, uint *peers) {
-    uint own = 1u << LID % 32;
-    if (live) atomicOr(peers + digit, own);
-    __syncwarp();
-    uint same = peers[digit], before = counts[digit];
-    __syncwarp();
-    if (live && (same & (own - 1)) == 0) {
-        counts[digit] = before + popcount(same);
-        peers[digit] = 0;
-    }
-    __syncwarp();
-    return before + popcount(same & (own - 1));
-}
-#else
 // A ballot for each bit of the digit finds the lanes that share it, with no shared memory.
 #define PEER_WORDS 0
 DEVICE uint rank_in_team(uint digit, bool live, uint *counts, uint *) {
     uint same = __ballot_sync(WHOLE_WARP, live);
+    if (!same) return 0;
     UNROLL for (uint bit = 1; bit < GROUP; bit *= 2) {
         uint agree;
         asm volatile("{ .reg .pred set; and.b32 %0, %1, %2; setp.ne.u32 set, %0, 0;"
@@ -107,4 +92,3 @@ DEVICE uint rank_in_team(uint digit, bool live, uint *counts, uint *) {
     __syncwarp();
     return before + earlier;
 }
-#endif

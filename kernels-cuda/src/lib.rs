@@ -23,6 +23,7 @@ pub fn ptx(module: Module) -> &'static CStr {
         module,
         "primitives",
         "sort",
+        "sort_buckets",
         "grid",
         "grid_3d",
         "grid_f64",

@@ -118,6 +118,26 @@ KERNEL list_marked(__global const uint2 *marks, __global const long *tile_starts
     }
 }
 
+// Sorts the records of each small cloud by counting, for each, the ones that come before it. The first
+// word of a key has the cell and the second the cloud. `marks` has the records that are kept.
+KERNEL sort_small_clouds(__global const uint *keys, __global const uint *scores, uint count,
+                         __global const long *batch, __global const uint2 *marks,
+                         __global const long *tile_starts, __global uint *sorted_keys,
+                         __global uint *points, __global uint *sorted_scores,
+                         __global Report *report) {
+    uint i = GROUP_ID * GROUP + LID;
+    if (i == 0) report->sorted = marks_before(marks, tile_starts, count);
+    if (i >= count || keys[i] == NONE) return;
+    uint key = keys[i], cloud = keys[count + i];
+    uint first = (uint)batch[cloud], end = (uint)batch[cloud + 1];
+    uint place = marks_before(marks, tile_starts, first);
+    _Pragma("unroll 8") for (uint j = first; j < end; j++) place += keys[j] < key + (j < i);
+    sorted_keys[place] = key;
+    sorted_keys[count + place] = cloud;
+    points[place] = i;
+    if (scores) sorted_scores[place] = scores[i];
+}
+
 // Marks the first record of each run of equal keys.
 KERNEL mark_runs(__global const uint *keys, uint key_words, uint capacity,
                  __global const Report *report, __global uint2 *marks, __global uint *tile_counts) {
@@ -144,14 +164,14 @@ KERNEL label_runs(__global const uint2 *marks, __global const long *tile_starts,
     FOR_EACH(i, records) point_to_run[points[i]] = marks_before(marks, tile_starts, (uint)i + 1) - 1;
 }
 
-// Where each key from 0 to `last` begins among the sorted records.
-KERNEL key_splits(__global const uint *keys, __global const Report *report, uint last,
+// Where each value of `key >> shift` from 0 to `last` begins among the sorted records.
+KERNEL key_splits(__global const uint *keys, __global const Report *report, uint shift, uint last,
                   __global long *splits) {
     FOR_EACH(key, (ulong)last + 1) {
         uint low = 0, high = report->sorted;
         while (low < high) {
             uint middle = low + (high - low) / 2;
-            if (keys[middle] < key) low = middle + 1; else high = middle;
+            if (keys[middle] >> shift < key) low = middle + 1; else high = middle;
         }
         splits[key] = low;
     }

@@ -5,15 +5,22 @@
 KERNEL sample_offer(__global const uint *keys, __global const uint *points,
                     __global const uint *scores, __global const Report *report,
                     __global ulong *table) {
+    SHARED uint seen[ITEMS * GROUP];
     uint count = report->sorted, key[ITEMS];
     ulong value[ITEMS], least[ITEMS];
-    if (ITEM(0) >= count) return;
+    if (GROUP_ID * ITEMS * GROUP >= count) return;
     UNROLL for (uint k = 0; k < ITEMS; k++) {
         uint i = min(ITEM(k), count - 1);
         key[k] = keys[i];
         value[k] = (ulong)scores[i] << 32 | points[i];
     }
-    UNROLL for (uint k = 0; k < ITEMS; k++) least[k] = peek64(table + key[k]);
+    // Reading a cell first pays only where it is crowded, which shows as repeats within the group.
+    UNROLL for (uint k = 0; k < ITEMS; k++) seen[k * GROUP + LID] = 0;
+    BARRIER();
+    UNROLL for (uint k = 0; k < ITEMS; k++) {
+        bool crowded = atomic_inc(seen + key[k] % (ITEMS * GROUP)) >= 4;
+        least[k] = crowded ? peek64(table + key[k]) : NONE64;
+    }
     UNROLL for (uint k = 0; k < ITEMS; k++) if (value[k] < least[k]) atom_min(table + key[k], value[k]);
 }
 #endif

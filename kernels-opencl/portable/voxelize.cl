@@ -11,15 +11,21 @@ KERNEL voxelize_coords(Grid grid, __global const uint *keys, __global const long
         UNROLL for (uint axis = 0; axis < 8; axis++) {
             if (axis >= grid.axes) break;
             uint bits = grid.bits[axis], column = reversed ? grid.axes - 1 - axis : axis;
-            if (filled < bits) {
-                key += grid.points;
-                pending |= (ulong)*key << filled;
-                filled += 32;
+            uint offset;
+            if (grid.linear) {
+                offset = (uint)pending % (grid.last[axis] + 1);
+                pending = (uint)pending / (grid.last[axis] + 1);
+            } else {
+                if (filled < bits) {
+                    key += grid.points;
+                    pending |= (ulong)*key << filled;
+                    filled += 32;
+                }
+                offset = (uint)(pending & ((1ul << bits) - 1));
+                pending >>= bits;
+                filled -= bits;
             }
-            uint offset = (uint)(pending & ((1ul << bits) - 1));
             coords[voxel * grid.axes + column] = (int)(offset + (uint)grid.low[axis]);
-            pending >>= bits;
-            filled -= bits;
         }
     }
 }

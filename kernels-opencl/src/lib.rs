@@ -14,6 +14,7 @@ pub const SELF_TEST: &str = include_str!("../self_test.cl");
 pub enum Module {
     Primitives,
     Sort,
+    SortBuckets,
     Grid { f64: bool, three_axes: bool },
     Voxelize,
     Reduce { f64: bool },
@@ -45,6 +46,7 @@ impl Module {
         let mut all = vec![
             Self::Primitives,
             Self::Sort,
+            Self::SortBuckets,
             Self::Voxelize,
             Self::Sample,
             Self::Invert,
@@ -61,13 +63,16 @@ impl Module {
     pub fn files(self) -> Vec<SourceFile> {
         let own = match self {
             Self::Primitives => files!["marks.cl", "primitives.cl"],
-            Self::Sort => files!["sort.cl"],
+            Self::Sort => files!["sort_tile.cl", "sort.cl"],
+            Self::SortBuckets => files!["sort_tile.cl", "sort_buckets.cl"],
             Self::Grid { .. } => files!["grid_layout.cl", "grid.cl"],
             Self::Voxelize => files!["marks.cl", "grid_layout.cl", "voxelize.cl"],
             Self::Reduce { .. } => files!["reduce.cl"],
             Self::Sample => files!["sample.cl"],
             Self::Invert => files!["invert.cl"],
-            Self::Rasterize => files!["scene.cl", "bin.cl", "rasterize.cl"],
+            Self::Rasterize => {
+                files!["scene.cl", "bin.cl", "composite.cl", "rasterize.cl", "tiles.cl"]
+            }
             Self::Project { .. } => files!["project.cl"],
             Self::MarchingCubes { .. } => files!["marks.cl", "volume.cl", "marching_cubes.cl"],
         };
@@ -90,8 +95,11 @@ impl Module {
     }
 
     /// The compiler's flags that select this variant.
-    pub fn defines(self) -> [String; 2] {
+    pub fn defines(self) -> [String; 3] {
+        // Buckets often average a power of two, and a tile of just that size would split half of them.
+        let spare_items = if self == Self::SortBuckets { 4 } else { 0 };
         [
+            format!("-DSPARE_ITEMS={spare_items}"),
             format!("-DREAL_BITS={}", if self.is_f64() { 64 } else { 32 }),
             format!("-DTHREE_AXES={}", u8::from(self.has_three_axes())),
         ]
@@ -99,8 +107,19 @@ impl Module {
 
     /// A name for files, such as `grid_f64_3d`.
     pub fn name(self) -> String {
-        let files = self.files();
-        let stem = files[files.len() - 1].name.trim_end_matches(".cl");
+        let stem = match self {
+            Self::Primitives => "primitives",
+            Self::Sort => "sort",
+            Self::SortBuckets => "sort_buckets",
+            Self::Grid { .. } => "grid",
+            Self::Voxelize => "voxelize",
+            Self::Reduce { .. } => "reduce",
+            Self::Sample => "sample",
+            Self::Invert => "invert",
+            Self::Rasterize => "rasterize",
+            Self::Project { .. } => "project",
+            Self::MarchingCubes { .. } => "marching_cubes",
+        };
         let real = if self.is_f64() { "_f64" } else { "" };
         format!("{stem}{real}{}", if self.has_three_axes() { "_3d" } else { "" })
     }

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 
 use ndarray::{Array, ArrayBase, ArrayView, Data, Dimension, Ix1, Ix2, IxDyn, aview1, aview2};
 
-use crate::{Buffer, Element, Result, View};
+use crate::{Buffer, Element, Error, Result, View};
 
 /// A result, still in the memory of the engine that made it. Clones share that memory.
 ///
@@ -43,6 +43,16 @@ impl<T: Element, D: Dimension> DeviceArray<T, D> {
     pub fn to_vec(&self) -> Result<Vec<T>> {
         assert_eq!(self.buffer.dtype(), T::DTYPE);
         self.buffer.read_as(self.buffer.len())
+    }
+
+    /// As [`to_vec`](Self::to_vec), into memory that the caller reuses, which is quicker.
+    pub fn copy_to(&self, elements: &mut [T]) -> Result<()> {
+        assert_eq!(self.buffer.dtype(), T::DTYPE);
+        if elements.len() != self.buffer.len() {
+            let rule = format!("it must be that of the array, {}", self.buffer.len());
+            return Err(Error::invalid("the length of the slice", elements.len(), rule));
+        }
+        self.buffer.memory().read(bytemuck::cast_slice_mut(elements))
     }
 
     /// Waits for the device, and copies the array out.

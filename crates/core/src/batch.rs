@@ -1,23 +1,28 @@
 //! Where each cloud of a packed batch begins.
 
+use std::sync::Arc;
+
 use crate::{Error, Result, check_count};
 
 /// Checked `batch_splits`.
 #[doc(hidden)]
 #[derive(Clone, Debug)]
 pub struct Batch {
-    splits: Vec<i64>,
+    splits: Arc<[i64]>,
 }
 
 impl Batch {
     /// Without `splits`, all `points` are one cloud.
-    pub(crate) fn new(splits: Option<&[i64]>, points: usize) -> Result<Self> {
+    pub(crate) fn new(splits: Option<Arc<[i64]>>, points: usize) -> Result<Self> {
         let end = check_count("points", points as u128)? as i64;
-        let splits = splits.map_or_else(|| vec![0, end], <[i64]>::to_vec);
+        let splits = splits.unwrap_or_else(|| [0, end].into());
         if splits.is_empty() {
             return Err(Error::invalid("batch_splits", "empty", "it must start with 0"));
         }
         let clouds = check_count("clouds", splits.len() as u128 - 1)?;
+        if splits[0] == 0 && splits[clouds] == end && splits.is_sorted() {
+            return Ok(Self { splits });
+        }
         let mut previous = 0;
         for (position, &value) in splits.iter().enumerate() {
             if let Some(rule) = broken_split_rule(position, clouds, previous, value, end, "points")
@@ -26,7 +31,7 @@ impl Batch {
             }
             previous = value;
         }
-        Ok(Self { splits })
+        unreachable!("some split breaks a rule")
     }
 
     /// One value more than there are clouds, from 0 up to the number of points.

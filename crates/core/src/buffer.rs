@@ -32,9 +32,27 @@ impl<T: Element> Memory for Vec<T> {
 /// A zeroed vector, or an error where the host has too little memory.
 #[doc(hidden)]
 pub fn host_vec<T: bytemuck::Zeroable>(len: usize) -> Result<Vec<T>> {
-    bytemuck::try_zeroed_vec(len).map_err(|()| {
+    let mut elements = bytemuck::try_zeroed_vec(len).map_err(|()| {
         Error::out_of_memory(len as u128 * size_of::<T>() as u128, "the host refused them")
-    })
+    })?;
+    prefer_huge_pages(&mut elements);
+    Ok(elements)
+}
+
+/// Faulting in small pages takes longer than a copy from a GPU does.
+#[cfg_attr(not(target_os = "linux"), allow(unused_variables))]
+fn prefer_huge_pages<T>(elements: &mut [T]) {
+    #[cfg(target_os = "linux")]
+    {
+        const HUGE_PAGE: usize = 2 << 20;
+        let first = elements.as_mut_ptr().cast::<u8>();
+        let skipped = first.addr().wrapping_neg() % HUGE_PAGE;
+        let length = size_of_val(elements).saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
+        if length > 0 {
+            // SAFETY: the range lies within `elements`, and this advice changes no contents.
+            unsafe { libc::madvise(first.add(skipped).cast(), length, libc::MADV_HUGEPAGE) };
+        }
+    }
 }
 
 /// An array whose element type and number of axes are known at run time. Clones share memory.

@@ -1,5 +1,7 @@
 //! Options, jobs and results of grid sampling.
 
+use std::sync::Arc;
+
 use ndarray::{Ix1, Ix2};
 
 use crate::{
@@ -36,7 +38,7 @@ pub enum Rule {
 #[derive(Clone, Debug)]
 pub struct SampleOptions {
     grid: Grid,
-    batch_splits: Option<Vec<i64>>,
+    batch_splits: Option<Arc<[i64]>>,
     rule: Rule,
     coords: bool,
     counts: bool,
@@ -52,7 +54,7 @@ impl SampleOptions {
 
     /// Where each cloud of a packed batch begins: from 0 up to the number of points.
     pub fn batch_splits(mut self, splits: impl Into<Vec<i64>>) -> Self {
-        self.batch_splits = Some(splits.into());
+        self.batch_splits = Some(splits.into().into());
         self
     }
 
@@ -97,7 +99,7 @@ impl<'a> SampleJob<'a> {
     /// Checks `points` (f32 or f64 `[N, F]`) and `options`.
     pub fn new(points: View<'a>, options: &SampleOptions) -> Result<Self> {
         let grid = options.grid.layout(&points)?;
-        let batch = Batch::new(options.batch_splits.as_deref(), points.shape()[0])?;
+        let batch = Batch::new(options.batch_splits.clone(), points.shape()[0])?;
         let SampleOptions { rule, coords, counts, point_to_cell, .. } = *options;
         let columns = points.shape()[1];
         if let Rule::Lowest(column) | Rule::Highest(column) = rule

@@ -1,5 +1,7 @@
 //! Options, jobs and results of voxelize and reduce.
 
+use std::sync::Arc;
+
 use ndarray::{Ix1, Ix2, Ix3};
 
 use crate::{
@@ -37,7 +39,7 @@ pub enum AxisOrder {
 #[derive(Clone, Debug)]
 pub struct VoxelizeOptions {
     grid: Grid,
-    batch_splits: Option<Vec<i64>>,
+    batch_splits: Option<Arc<[i64]>>,
     max_points_per_voxel: Option<usize>,
     max_voxels: Option<usize>,
     order: Order,
@@ -61,7 +63,7 @@ impl VoxelizeOptions {
 
     /// Where each cloud of a packed batch begins: from 0 up to the number of points.
     pub fn batch_splits(mut self, splits: impl Into<Vec<i64>>) -> Self {
-        self.batch_splits = Some(splits.into());
+        self.batch_splits = Some(splits.into().into());
         self
     }
 
@@ -118,7 +120,7 @@ impl<'a> VoxelizeJob<'a> {
         };
         Ok(Self {
             grid: options.grid.layout(&points)?,
-            batch: Batch::new(options.batch_splits.as_deref(), points.shape()[0])?,
+            batch: Batch::new(options.batch_splits.clone(), points.shape()[0])?,
             max_points_per_voxel: cap("max_points_per_voxel", options.max_points_per_voxel)?,
             max_voxels: cap("max_voxels", options.max_voxels)?,
             order: options.order,

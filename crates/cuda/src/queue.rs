@@ -6,7 +6,7 @@ use std::ptr;
 use cudarc::driver::result::stream::StreamKind;
 use cudarc::driver::{result, sys};
 use pointmill_core::{DeviceInfo, Result};
-use pointmill_gpu::{Argument, Device, Handle, Kernel, Limits, MOST_ARGUMENTS, Module};
+use pointmill_gpu::{Argument, Device, Handle, Kernel, Limits, MOST_ARGUMENTS};
 use pointmill_kernels_cuda::shape;
 
 use crate::context::Context;
@@ -49,12 +49,7 @@ impl Device for Queue {
     }
 
     fn limits(&self) -> Limits {
-        Limits {
-            group: shape::GROUP,
-            sort_group: shape::SORT_GROUP,
-            sort_items: shape::SORT_ITEMS,
-            has_atomic64: true,
-        }
+        Limits { group: shape::GROUP, sort_items: shape::SORT_ITEMS, has_atomic64: true }
     }
 
     fn check_usable(&self) -> Result<()> {
@@ -102,8 +97,7 @@ impl Device for Queue {
                 Argument::Value(bytes) => bytes.as_ptr().cast_mut().cast(),
             };
         }
-        let threads = if kernel.module == Module::Sort { shape::SORT_GROUP } else { shape::GROUP };
-        let (grid, block) = ((groups, 1, 1), (threads, 1, 1));
+        let (grid, block) = ((groups, 1, 1), (shape::GROUP, 1, 1));
         // SAFETY: the caller vouches for the arguments, which the driver copies and does not write.
         unsafe { result::launch_kernel(function, grid, block, 0, self.stream, &mut parameters) }
             .during(format_args!("launching {}", kernel.name))

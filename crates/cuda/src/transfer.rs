@@ -10,16 +10,23 @@ use std::{slice, thread};
 use cudarc::driver::{DriverError, result, sys};
 use pointmill_core::Result;
 use pointmill_gpu::Handle;
+use rayon::prelude::*;
+use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::driver::While;
 use crate::queue::Queue;
 
 const CHUNK: usize = 2 << 20;
-/// A smaller share is copied before another thread has started.
-const LEAST_SHARE: usize = 2 * CHUNK;
-const MOST_THREADS: usize = 16;
+/// A smaller share is copied before another thread has woken.
+const LEAST_SHARE: usize = 1 << 20;
 /// Up to this size the driver takes pageable bytes at once, without waiting for the stream.
 const INLINE_BYTES: usize = 64 << 10;
+
+static MOST_THREADS: LazyLock<usize> =
+    LazyLock::new(|| thread::available_parallelism().map_or(1, NonZero::get).min(16));
+/// Threads of our own, because a copy must not queue behind the caller's other work.
+static WORKERS: LazyLock<Option<ThreadPool>> =
+    LazyLock::new(|| ThreadPoolBuilder::new().num_threads(*MOST_THREADS).build().ok());
 
 /// A pinned buffer, and the event after the last copy that used it. Neither is ever freed.
 struct Stage {
@@ -58,7 +65,7 @@ impl Stage {
     }
 }
 
-/// Runs `copy(lane, offset, share)` on each of the shares of an array, the first on this thread.
+/// Runs `copy(lane, offset, share)` on each of the shares of an array.
 fn in_lanes<S: Send>(
     queue: &Queue,
     doing: &str,
@@ -76,23 +83,17 @@ fn in_lanes<S: Send>(
         lanes().push(lane);
         copied.during(doing)
     };
-    let mut shares = shares.enumerate();
-    let Some((_, own)) = shares.next() else { return Ok(()) };
-    thread::scope(|scope| {
-        let others: Vec<_> =
-            shares.map(|(number, share)| scope.spawn(move || run(number, share))).collect();
-        let own = run(0, own);
-        others.into_iter().try_for_each(|other| other.join().expect("a copy")).and(own)
-    })
+    let shares: Vec<S> = shares.collect();
+    match (shares.len() > 1).then(|| WORKERS.as_ref()).flatten() {
+        Some(workers) => workers.install(|| {
+            shares.into_par_iter().enumerate().try_for_each(|(number, share)| run(number, share))
+        }),
+        None => shares.into_iter().enumerate().try_for_each(|(number, share)| run(number, share)),
+    }
 }
 
 fn share_size(bytes: usize) -> usize {
-    static CORES: LazyLock<usize> =
-        LazyLock::new(|| thread::available_parallelism().map_or(1, NonZero::get));
-    if bytes <= LEAST_SHARE {
-        return LEAST_SHARE;
-    }
-    bytes.div_ceil(CORES.min(MOST_THREADS)).next_multiple_of(CHUNK).max(LEAST_SHARE)
+    bytes.div_ceil(*MOST_THREADS).max(LEAST_SHARE)
 }
 
 /// # Safety

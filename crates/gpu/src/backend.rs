@@ -20,6 +20,8 @@ use crate::{
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Path {
     Sorted,
+    Compared,
+    Bucketed,
     Hashed,
     Direct,
     Tiled,
@@ -80,12 +82,14 @@ impl Backend for Gpu {
     }
 
     fn strategies(&self, operation: Operation) -> Vec<Strategy> {
-        let sorted = ("sorted", Path::Sorted);
+        let (sorted, compared) = (("sorted", Path::Sorted), ("compared", Path::Compared));
         let paths: &[_] = match (operation, self.pool.device.limits().has_atomic64) {
-            (Operation::Voxelize, _) => &[("hashed", Path::Hashed), sorted],
+            (Operation::Voxelize, _) => &[("hashed", Path::Hashed), sorted, compared],
             (Operation::Sample, true) => {
-                &[("direct", Path::Direct), ("tiled", Path::Tiled), sorted]
+                &[("direct", Path::Direct), ("tiled", Path::Tiled), sorted, compared]
             }
+            (Operation::Sample, false) => &[sorted, compared],
+            (Operation::Invert, _) => &[sorted, ("bucketed", Path::Bucketed)],
             (Operation::Rasterize, true) => &[("splat", Path::Splat), ("lists", Path::Lists)],
             _ => &[],
         };

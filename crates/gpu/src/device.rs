@@ -31,10 +31,8 @@ pub enum Argument<'a> {
 /// The sizes that a device's kernels were built for, and what else decides between paths.
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
-    /// Work-items in a group.
+    /// Work-items in a group, which is also the number of digits of the sort.
     pub group: u32,
-    /// Work-items in a group of the sort, which is also the number of its digits.
-    pub sort_group: u32,
     /// Records that one work-item of the sort holds.
     pub sort_items: u32,
     /// Whether kernels can take the atomic minimum of 64 bits.

@@ -47,6 +47,7 @@ pub struct GriddedPoints<'a> {
     pub parameters: GridParameters,
     pub points: Matrix,
     pub batch: Option<Array>,
+    pub splits: &'a [i64],
     pub count: usize,
     pub axes: usize,
     pub clouds: usize,
@@ -57,12 +58,12 @@ impl<'a> GriddedPoints<'a> {
         call: &'a Call<'a>,
         view: &View<'_>,
         layout: &'a GridLayout,
-        batch: &Batch,
+        batch: &'a Batch,
         rule: Rule,
     ) -> Result<Self> {
         let (count, axes, clouds) = (view.shape()[0], layout.dimensions(), batch.clouds());
         let module = Module::Grid { f64: call.is_f64(view, "f64 points")?, three_axes: axes == 3 };
-        let (points, batch) = (call.matrix(view)?, call.batch(batch)?);
+        let (points, splits, batch) = (call.matrix(view)?, batch.splits(), call.batch(batch)?);
         let (rule, column, seed) = match rule {
             Rule::Center => (0, 0, 0),
             Rule::Corner => (1, 0, 0),
@@ -93,7 +94,7 @@ impl<'a> GriddedPoints<'a> {
             parameters.size[axis] = real_bits(view.dtype(), layout.size()[axis]);
             parameters.upper[axis] = real_bits(view.dtype(), upper);
         }
-        Ok(Self { call, layout, module, parameters, points, batch, count, axes, clouds })
+        Ok(Self { call, layout, module, parameters, points, batch, splits, count, axes, clouds })
     }
 
     /// Launches a kernel whose first arguments are the grid and the points.
@@ -123,8 +124,7 @@ impl<'a> GriddedPoints<'a> {
 
     /// Shrinks an unbounded or vast grid to the cells that have points, so that keys are short.
     pub fn fit(&mut self) -> Result<()> {
-        let bits: u32 = self.extents().map(bits_below).sum();
-        if self.layout.range().is_some() && bits <= MOST_UNMEASURED_BITS {
+        if self.layout.range().is_some() && self.cell_bits() <= MOST_UNMEASURED_BITS {
             return Ok(());
         }
         self.launch("grid_bounds", self.call.reducing(self.count), &[self.call.report()?])?;
@@ -159,28 +159,36 @@ impl<'a> GriddedPoints<'a> {
         (self.parameters.linear, self.parameters.key_words) = (1, 1);
     }
 
-    /// Makes each key the cell's coordinates side by side, and gives the bits of each of its words.
-    pub fn use_packed_keys(&mut self) -> Vec<Range<u32>> {
+    /// The bits that a cell's coordinates take side by side.
+    pub fn cell_bits(&self) -> u32 {
+        self.extents().map(bits_below).sum()
+    }
+
+    /// The bits in each word of a key that has those bits and then the cloud's.
+    pub fn key_words(&self, first_word_bits: u32) -> Vec<Range<u32>> {
+        let total = self.cell_bits() + bits_below(self.clouds);
+        let later = (first_word_bits..total).step_by(32).map(|start| 0..(total - start).min(32));
+        std::iter::once(0..first_word_bits).chain(later).collect()
+    }
+
+    /// Makes the keys those of [`key_words`](Self::key_words).
+    pub fn use_packed_keys(&mut self, first_word_bits: u32) -> Vec<Range<u32>> {
         let widths: Vec<u32> = self.extents().map(bits_below).collect();
         self.parameters.bits[..self.axes].copy_from_slice(&widths);
-        let total = widths.iter().sum::<u32>() + bits_below(self.clouds);
-        // A first word of whole digits wastes no pass.
-        let digit = self.call.digit_bits();
-        let first = if total < u32::BITS { total } else { (u32::BITS - 1) / digit * digit };
-        let later = (first..total).step_by(32).map(|start| 0..(total - start).min(u32::BITS));
-        let words: Vec<_> = std::iter::once(0..first).chain(later).collect();
-        (self.parameters.first_word_bits, self.parameters.key_words) = (first, words.len() as u32);
+        let words = self.key_words(first_word_bits);
+        self.parameters.first_word_bits = first_word_bits;
+        self.parameters.key_words = words.len() as u32;
         words
     }
 
-    /// A record of key, index and perhaps score for each point, to be sorted by `bits`.
-    pub fn records(&self, bits: Vec<Range<u32>>, scored: bool) -> Result<Records> {
-        let keys = self.call.array(4, &[bits.len(), self.count])?;
+    /// A record of key, index and perhaps score for each point.
+    pub fn records(&self, scored: bool) -> Result<Records> {
+        let keys = self.call.array(4, &[self.parameters.key_words as usize, self.count])?;
         let scores = self.call.optional(scored, 4, &[self.count])?;
         let report = self.call.report()?;
         self.launch("grid_keys", self.groups(), &[&self.batch, &keys, &scores, report])?;
         let (first, second) = (Payload::Position, scores.map(Payload::Values));
-        Ok(Records { count: self.count, keys, bits, limit: NONE, first, second })
+        Ok(Records { count: self.count, keys, limit: NONE, first, second })
     }
 
     /// The cells of the `count` points `indices[i * stride]`.

@@ -3,7 +3,7 @@
 use pointmill_core::{AnyElement, DType, Dropped, InvertJob, Inverted, Result, Rows};
 
 use crate::Module::Invert;
-use crate::call::{Array, Call, bits_below, first_fault};
+use crate::call::{Array, Call, first_fault};
 use crate::sort::{Payload, Records};
 use crate::staging::Matrix;
 
@@ -30,15 +30,13 @@ pub fn invert(call: &Call<'_>, job: &InvertJob<'_>) -> Result<Inverted<AnyElemen
     };
     let travelling = attributes.as_ref().filter(travels).map(|matrix| matrix.memory.clone());
     let by_position = travelling.is_none() && (attributes.is_some() || job.wants_permutation());
-    let sorted = call.sort(Records {
+    let sorted = call.sort_into_lists(Records {
         count: entries,
         keys: if dtype == DType::I64 { narrow(call, &indices, entries)? } else { indices.clone() },
-        bits: Vec::from([0..bits_below(targets)]),
         limit: targets as u32,
         first: rows,
         second: travelling.map(Payload::Values).or(by_position.then_some(Payload::Position)),
     })?;
-    let row_splits = call.key_splits(&sorted, targets)?;
 
     let report = call.read_report()?;
     if let Some((position, splits)) = first_fault(report.bad_split).zip(splits) {
@@ -60,7 +58,7 @@ pub fn invert(call: &Call<'_>, job: &InvertJob<'_>) -> Result<Inverted<AnyElemen
     let permutation = sorted.second.filter(|_| job.wants_permutation());
     Ok(job.result(
         rows.shaped(dtype, &[kept]),
-        row_splits.shaped(DType::I64, &[targets + 1]),
+        sorted.splits.shaped(DType::I64, &[targets + 1]),
         (moved.zip(job.attributes()))
             .map(|(moved, view)| moved.shaped(view.dtype(), &[kept, job.attribute_width()])),
         permutation.map(|positions| positions.shaped(DType::I32, &[kept])),

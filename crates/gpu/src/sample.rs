@@ -79,7 +79,7 @@ fn by_table(call: &Call<'_>, grid: &mut GriddedPoints<'_>, path: Path) -> Result
         let bits = bits_below(cells);
         let tile_number = bits.saturating_sub(TILE_BITS).clamp(1, call.digit_bits());
         let top = bits.saturating_sub(tile_number)..bits;
-        let sorted = call.sort(grid.records(vec![top], true)?)?;
+        let sorted = call.sort_by(grid.records(true)?, top)?;
         let table = call.filled(8, &[cells], NONE)?;
         call.launch(
             Module::Sample,

@@ -6,12 +6,19 @@ use bytemuck::{Pod, Zeroable};
 use pointmill_core::Result;
 
 use crate::Module;
-use crate::call::{Array, Call, by_value};
+use crate::backend::Path;
+use crate::call::{Array, AsArgument, Call, bits_below, by_value};
 
 /// `SPANS_EACH` in `sort.cl`.
 const SPANS_EACH: usize = 8;
+/// Fewer records do not repay the wait for the probe.
+const FEWEST_BUCKETED_RECORDS: usize = 4 << 20;
+/// With fewer, a bucket leaves most of its group idle.
+const FEWEST_RECORDS_A_KEY: usize = 4;
+/// Of the 4,096 keys that `sort_probe` looks at.
+const MOST_PROBES_IN_A_BUCKET: u32 = 20;
 
-/// Mirrors `Pass` in `sort.cl`.
+/// Mirrors `Pass` in `sort_tile.cl`.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 struct Pass {
@@ -37,7 +44,7 @@ pub enum Payload {
 }
 
 impl Payload {
-    fn into_array(self) -> Option<Array> {
+    pub fn into_array(self) -> Option<Array> {
         match self {
             Self::Values(values) => Some(values),
             _ => None,
@@ -47,10 +54,8 @@ impl Payload {
 
 pub struct Records {
     pub count: usize,
-    /// One column of `count` words for each range of `bits`.
+    /// One or more columns of `count` words, the least significant first.
     pub keys: Array,
-    /// The bits to sort by in each word, the least significant word first.
-    pub bits: Vec<Range<u32>>,
     /// Records whose first word is this or more are dropped. The report has the number left.
     pub limit: u32,
     pub first: Payload,
@@ -63,16 +68,30 @@ pub struct Sorted {
     pub second: Option<Array>,
 }
 
+/// The payloads of each key in their input order, and the i64 position where each key begins.
+pub struct Lists {
+    pub splits: Array,
+    pub first: Array,
+    pub second: Option<Array>,
+}
+
 impl Call<'_> {
     /// The most bits that one pass sorts by.
     pub fn digit_bits(&self) -> u32 {
-        self.limits.sort_group.ilog2()
+        self.limits.group.ilog2()
     }
 
-    /// Never writes to the input, and lets go of it after the first pass.
-    pub fn sort(&self, records: Records) -> Result<Sorted> {
-        let Records { count, mut keys, bits, limit, first, second } = records;
-        let group = self.limits.sort_group as usize;
+    /// The passes that these bits take, and the runs that a tile writes in them all.
+    pub fn sort_cost(&self, bits: &[Range<u32>]) -> (usize, usize) {
+        let digits = digits(bits, self.digit_bits());
+        (digits.len(), digits.iter().map(|(_, digit)| 1 << digit.len()).sum())
+    }
+
+    /// Sorts by a range of `bits` in each word of the key. It never writes to the input, and lets go
+    /// of it after the first pass.
+    pub fn sort(&self, records: Records, bits: &[Range<u32>]) -> Result<Sorted> {
+        let Records { count, mut keys, limit, first, second } = records;
+        let group = self.limits.group as usize;
         let tiles = count.div_ceil(group * self.limits.sort_items as usize);
         let span_tiles = tiles.div_ceil(group * SPANS_EACH).max(1);
         let spans = tiles.div_ceil(span_tiles);
@@ -84,7 +103,7 @@ impl Call<'_> {
         let divisor = if let Payload::Quotient(divisor) = first { divisor } else { 1 };
         let has_second = second.is_some();
         let (mut first, mut second) = (first.into_array(), second.and_then(Payload::into_array));
-        for (number, (word, digit)) in digits(&bits, self.digit_bits()).into_iter().enumerate() {
+        for (number, (word, digit)) in digits(bits, self.digit_bits()).into_iter().enumerate() {
             let pass = Pass {
                 capacity: count as u32,
                 first: u32::from(number == 0),
@@ -134,14 +153,70 @@ impl Call<'_> {
         Ok(Sorted { keys, first: first.expect("at least one pass"), second })
     }
 
-    /// Where each key from 0 to `keys` begins among the records of the last sort.
-    pub fn key_splits(&self, sorted: &Sorted, keys: usize) -> Result<Array> {
-        let splits = self.array(8, &[keys + 1])?;
+    /// As [`sort`](Self::sort), for keys of one word.
+    pub fn sort_by(&self, records: Records, bits: Range<u32>) -> Result<Sorted> {
+        self.sort(records, &[bits])
+    }
+
+    /// Groups records by a key of one word that is below their `limit`.
+    pub fn sort_into_lists(&self, records: Records) -> Result<Lists> {
+        let (keys, bits) = (records.limit as usize, bits_below(records.limit as usize));
+        let low = if self.has_small_buckets(&records)? { self.digit_bits() } else { 0 };
+        let count = records.count;
+        let sorted = self.sort_by(records, low..bits.max(low))?;
+        if low == 0 {
+            let splits = self.key_splits(&sorted, 0, keys)?;
+            return Ok(Lists { splits, first: sorted.first, second: sorted.second });
+        }
+        let buckets = (keys >> low) + 1;
+        let bucket_starts = self.key_splits(&sorted, low, buckets)?;
+        let (splits, first) = (self.array(8, &[keys + 1])?, self.array(4, &[count])?);
+        let second = self.optional(sorted.second.is_some(), 4, &[count])?;
+        let pass = Pass { key_words: 1, digits: 1 << low, ..Zeroable::zeroed() };
+        self.launch(
+            Module::SortBuckets,
+            "sort_buckets",
+            buckets,
+            &[
+                &pass,
+                &bucket_starts,
+                &(keys as u32),
+                &sorted.keys,
+                &sorted.first,
+                &sorted.second,
+                &first,
+                &second,
+                &splits,
+            ],
+        )?;
+        Ok(Lists { splits, first, second })
+    }
+
+    /// Whether to leave the lowest digit for last, when one group sorts each bucket of keys that
+    /// agree above it. That pass writes densely, and keys near their position stay near it in the
+    /// passes before. But a crowded bucket would keep its group busy while the others idle.
+    fn has_small_buckets(&self, records: &Records) -> Result<bool> {
+        let Records { count, ref keys, limit, .. } = *records;
+        if let Some(path) = self.forced {
+            return Ok(path == Path::Bucketed);
+        }
+        if count < FEWEST_BUCKETED_RECORDS.max(limit as usize * FEWEST_RECORDS_A_KEY) {
+            return Ok(false);
+        }
+        let arguments: [&dyn AsArgument; 5] =
+            [keys, &(count as u32), &limit, &self.digit_bits(), self.report()?];
+        self.launch(Module::SortBuckets, "sort_probe", 1, &arguments)?;
+        Ok(self.read_report()?.detail <= MOST_PROBES_IN_A_BUCKET)
+    }
+
+    /// Where each value of `key >> shift` up to `last` begins among the records of the last sort.
+    fn key_splits(&self, sorted: &Sorted, shift: u32, last: usize) -> Result<Array> {
+        let splits = self.array(8, &[last + 1])?;
         self.launch(
             Module::Primitives,
             "key_splits",
-            self.looping(keys + 1),
-            &[&sorted.keys, self.report()?, &(keys as u32), &splits],
+            self.looping(last + 1),
+            &[&sorted.keys, self.report()?, &shift, &(last as u32), &splits],
         )?;
         Ok(splits)
     }

@@ -76,7 +76,7 @@ impl Programs {
         Ok(Self {
             device,
             info,
-            limits: Limits { group, sort_group: group, sort_items: SORT_ITEMS, has_atomic64 },
+            limits: Limits { group, sort_items: SORT_ITEMS, has_atomic64 },
             context: cl::create_context(Some(&properties), &[device.id], None, None)
                 .during(format_args!("opening {name}"))?,
             restrictions: restrictions.clone(),

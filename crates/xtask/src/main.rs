@@ -54,15 +54,13 @@ fn compile(nvcc: &Path, root: &Path, module: Module) -> Result<String> {
         source += &format!("#include \"kernels-opencl/portable/{}\"\n", file.name);
     }
     fs::write(&unit, source)?;
-    let (group, resident) = match module {
-        Module::Sort => (shape::SORT_GROUP, shape::SORT_RESIDENT_GROUPS),
-        _ => (shape::GROUP, 1),
-    };
+    let sorts = matches!(module, Module::Sort | Module::SortBuckets);
+    let resident = if sorts { shape::SORT_RESIDENT_GROUPS } else { 1 };
     run(Command::new(nvcc)
         .args(["-ptx", "-std=c++17", "-arch=compute_70", "-Werror=all-warnings"])
         .args(["-fmad=false", "-ftz=false", "-prec-div=true", "-prec-sqrt=true"])
         .arg("-diag-suppress=177")
-        .args([format!("-DGROUP={group}"), format!("-DRESIDENT_GROUPS={resident}")])
+        .args([format!("-DGROUP={}", shape::GROUP), format!("-DRESIDENT_GROUPS={resident}")])
         .arg(format!("-DSORT_ITEMS={}", shape::SORT_ITEMS))
         .args(module.defines())
         .arg("-I")

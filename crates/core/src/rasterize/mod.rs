@@ -5,6 +5,8 @@ mod composite;
 mod project;
 mod scene;
 
+use std::sync::Arc;
+
 use ndarray::Ix4;
 
 pub use bin::{BinJob, Bins, PadBinsJob};
@@ -21,7 +23,7 @@ pub const MAX_K: usize = 256;
 #[derive(Clone, Debug)]
 pub struct RasterizeOptions {
     image: Image,
-    batch_splits: Option<Vec<i64>>,
+    batch_splits: Option<Arc<[i64]>>,
     k: usize,
     near: f32,
     far: f32,
@@ -35,7 +37,7 @@ impl RasterizeOptions {
 
     /// Where each cloud of a packed batch begins: from 0 up to the number of points.
     pub fn batch_splits(mut self, splits: impl Into<Vec<i64>>) -> Self {
-        self.batch_splits = Some(splits.into());
+        self.batch_splits = Some(splits.into().into());
         self
     }
 

@@ -106,7 +106,7 @@ impl<'a> Scene<'a> {
     ) -> Result<Self> {
         expect_xyz(&points, &[DType::F32])?;
         let count = points.shape()[0];
-        let batch = Batch::new(options.batch_splits.as_deref(), count)?;
+        let batch = Batch::new(options.batch_splits.clone(), count)?;
         match &radius {
             &RadiusView::Uniform(radius) if !Self::is_valid_radius(radius) => {
                 return Err(Error::invalid("radius", format_args!("{radius:?}"), RADIUS_RULE));

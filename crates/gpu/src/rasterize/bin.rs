@@ -5,12 +5,12 @@ use pointmill_core::{BinJob, Bins, Buffer, PadBinsJob, Result};
 
 use super::scene::{Discs, count_left_out};
 use crate::Module::Rasterize;
-use crate::call::{Call, NONE, bits_below};
+use crate::call::Call;
 use crate::sort::{Payload, Records};
 
 pub fn bin(call: &Call<'_>, job: &BinJob<'_>) -> Result<Bins> {
     let discs = Discs::new(call, job.scene())?;
-    let (points, bins) = (discs.count, job.shape().iter().product());
+    let (points, bins) = (discs.count, job.shape().iter().product::<usize>());
     let (counts, boxes) = (call.array(4, &[points])?, call.array(8, &[points])?);
     discs.for_each("bin_measure", &[&(job.bin_size() as u32), &counts, &boxes, call.report()?])?;
     let starts = call.scan(&counts, 1, points)?;
@@ -24,12 +24,11 @@ pub fn bin(call: &Call<'_>, job: &BinJob<'_>) -> Result<Bins> {
         call.looping(count),
         &[&starts, &boxes, &points, &records, &bins_x, &keys, &owners],
     )?;
-    let (bits, first) = (Vec::from([0..bits_below(bins)]), Payload::Values(owners));
-    let sorted = call.sort(Records { count, keys, bits, limit: NONE, first, second: None })?;
-    let row_splits = call.key_splits(&sorted, bins)?;
+    let (limit, first) = (bins as u32, Payload::Values(owners));
+    let lists = call.sort_into_lists(Records { count, keys, limit, first, second: None })?;
     Ok(job.result(
-        sorted.first.shaped(I32, &[count]),
-        row_splits.shaped(I64, &[bins + 1]),
+        lists.first.shaped(I32, &[count]),
+        lists.splits.shaped(I64, &[bins + 1]),
         call.dropped(count_left_out)?,
     ))
 }

@@ -1,5 +1,5 @@
-//! Each pixel's nearest points: by splatting for one small disc a pixel, else from lists of the
-//! points near each tile. See `rasterize.cl`.
+//! Each pixel's nearest points: by splatting for a few small discs a pixel, else from lists of the
+//! points near each tile. See `rasterize.cl` and `tiles.cl`.
 
 use pointmill_core::DType::{F32, I32};
 use pointmill_core::{Fragments, Image, KeptRadius, RasterizeJob, Result, check_count};
@@ -11,7 +11,11 @@ use crate::call::{Array, Call, NONE, NULL};
 
 /// One work-item walks a whole disc when splatting, so discs must be small.
 const WIDEST_SPLAT_PIXELS: f32 = 4.0;
-/// `TILE_WIDTH` in `rasterize.cl`.
+/// A splat takes an atomic for each slot that it passes.
+const MOST_SPLAT_SLOTS: usize = 2;
+/// `CHUNK / GROUP` in `tiles.cl`.
+const CHUNK_ROUNDS: usize = 32;
+/// `TILE_WIDTH` in `tiles.cl`.
 const TILE_WIDTH: usize = 16;
 /// A point is listed in at most this many cells.
 const CELLS_OF_A_POINT: usize = 4;
@@ -24,10 +28,10 @@ pub fn rasterize(call: &Call<'_>, job: &RasterizeJob<'_>) -> Result<Fragments> {
     let planes = [call.array(4, &shape)?, call.array(4, &shape)?, call.array(4, &shape)?];
     let radius = discs.parameters.radius;
     let widest = job.scene().image().radius_of_pixels(WIDEST_SPLAT_PIXELS);
-    let small = discs.radii.is_none() && radius <= widest;
+    let small = discs.radii.is_none() && radius <= widest && job.k() <= MOST_SPLAT_SLOTS;
     let splats = call.forced.map_or(small, |path| path == Path::Splat);
-    if splats && job.k() == 1 && call.limits.has_atomic64 {
-        splat(call, &discs, shape.iter().product(), &planes)?;
+    if splats && call.limits.has_atomic64 {
+        splat(call, &discs, shape, &planes)?;
     } else {
         select(call, job, &discs, &planes)?;
     }
@@ -42,15 +46,25 @@ pub fn rasterize(call: &Call<'_>, job: &RasterizeJob<'_>) -> Result<Fragments> {
     ))
 }
 
-fn splat(call: &Call<'_>, discs: &Discs<'_>, pixels: usize, planes: &Planes) -> Result<()> {
-    let nearest = call.filled(8, &[pixels], NONE)?;
-    discs.for_each("rasterize_splat", &[&nearest, call.report()?])?;
+fn splat(call: &Call<'_>, discs: &Discs<'_>, shape: [usize; 4], planes: &Planes) -> Result<()> {
+    let nearest = call.filled(8, &shape, NONE)?;
+    let (k, slots) = (shape[3] as u32, shape.iter().product::<usize>());
+    discs.for_each("rasterize_splat", &[&k, &nearest, call.report()?])?;
     let [indices, depth, distance2] = planes;
     call.launch(
         Rasterize,
         "rasterize_resolve",
-        call.looping(pixels),
-        &[&discs.parameters, &discs.points, &nearest, &(pixels as u64), indices, depth, distance2],
+        call.looping(slots),
+        &[
+            &discs.parameters,
+            &discs.points,
+            &nearest,
+            &k,
+            &(slots as u64),
+            indices,
+            depth,
+            distance2,
+        ],
     )
 }
 
@@ -68,6 +82,24 @@ fn select(
     let starts = call.scan(&counts, 1, cells)?;
     let lists = call.array(4, &[CELLS_OF_A_POINT, discs.count])?;
     discs.for_each("rasterize_list", &[&cloud_cells, &counts, &starts, &lists, report])?;
+    let chunks = CELLS_OF_A_POINT * discs.count / (CHUNK_ROUNDS * call.limits.group as usize);
+    let (lengths, k) = (call.array(4, &[chunks])?, job.k() as u32);
+    call.launch(
+        Rasterize,
+        "rasterize_thin",
+        chunks,
+        &[
+            &discs.parameters,
+            &discs.points,
+            &discs.radii,
+            &(cells as u32),
+            &cloud_cells,
+            &starts,
+            &lists,
+            &k,
+            &lengths,
+        ],
+    )?;
     let [indices, depth, distance2] = planes;
     call.launch(
         Rasterize,
@@ -81,7 +113,8 @@ fn select(
             &cloud_cells,
             &starts,
             &lists,
-            &(job.k() as u32),
+            &lengths,
+            &k,
             indices,
             depth,
             distance2,

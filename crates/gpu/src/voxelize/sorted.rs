@@ -191,6 +191,6 @@ fn first_seen(call: &Call<'_>, runs: &Runs, points: usize) -> Result<Array> {
         call.looping(count),
         &[&runs.points, &runs.starts, &(count as u32), &keys],
     )?;
-    let (bits, first) = (Vec::from([0..bits_below(points)]), Payload::Position);
-    Ok(call.sort(Records { count, keys, bits, limit: NONE, first, second: None })?.first)
+    let records = Records { count, keys, limit: NONE, first: Payload::Position, second: None };
+    Ok(call.sort_by(records, 0..bits_below(points))?.first)
 }

@@ -1,0 +1,75 @@
+//! Lesser and faulty devices, which the real one is made to imitate.
+
+use pointmill::{Engine, ErrorKind};
+use pointmill_conformance::{OPERATIONS, Operation, Selection, Verdict, cases, check};
+use pointmill_opencl::{Restrictions, open_restricted};
+
+fn engine(restrictions: Restrictions) -> pointmill::Result<Engine> {
+    open_restricted(0, &restrictions).map(Engine::from_backend)
+}
+
+fn faulty(right: &'static str, wrong: &'static str) -> pointmill::Result<Engine> {
+    engine(Restrictions { fault: Some((right, wrong)), ..Restrictions::default() })
+}
+
+fn small_cases() -> Selection {
+    Selection { small_only: true, ..Selection::default() }
+}
+
+#[test]
+#[ignore = "needs an OpenCL device"]
+fn a_device_with_small_groups_and_neither_f64_nor_wide_atomics_gives_the_same_bytes() {
+    let least =
+        Restrictions { no_f64: true, no_atomic64: true, largest_group: Some(64), fault: None };
+    let engine = engine(least).unwrap();
+    assert!(!engine.device().has_f64);
+    let mut refused = 0;
+    for operation in OPERATIONS {
+        let report = check(&engine, operation, &small_cases());
+        assert!(report.failures.is_empty(), "{:#?}", report.failures);
+        assert!(report.passed > 0);
+        refused += report.refused;
+    }
+    assert!(refused > 0, "no case asked for f64");
+}
+
+#[test]
+#[ignore = "needs an OpenCL device"]
+fn a_fault_in_a_kernel_is_named_by_case_array_and_element() {
+    let faults = [
+        (Operation::Voxelize, "counts[voxel] = count;", "counts[voxel] = count + 1;", "counts["),
+        (Operation::Sample, "= points[best.y];", "= points[first];", "indices["),
+        (Operation::Invert, "wide[i] = rows[i];", "wide[i] = rows[i] ^ 1;", "indices["),
+        (Operation::Rasterize, "[slot] = found.z;", "[slot] = found.z ^ 1;", "distance2["),
+        (Operation::MarchingCubes, "to[0] = found[0];", "to[0] = found[1];", "faces["),
+    ];
+    for (operation, right, wrong, element) in faults {
+        let checker =
+            pointmill_conformance::Checker::new(&faulty(right, wrong).unwrap(), operation);
+        let caught = cases(operation, &small_cases()).find_map(|case| match checker.check(&case) {
+            Verdict::Failed(failures) => Some((case, failures[0].to_string())),
+            _ => None,
+        });
+        let (case, message) = caught.unwrap_or_else(|| panic!("`{wrong}` passed"));
+        assert!(message.contains(case.name()) && message.contains(element), "{message}");
+    }
+}
+
+#[test]
+#[ignore = "needs an OpenCL device"]
+fn a_device_that_rounds_otherwise_is_refused() {
+    let faults =
+        [("= a / b;", "= a * (1 / b);", "division"), ("a * b + c", "fma(a, b, c)", "unfused")];
+    for (right, wrong, cause) in faults {
+        let error = faulty(right, wrong).unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::Unavailable);
+        assert!(error.to_string().contains(cause), "{error}");
+    }
+}
+
+#[test]
+#[ignore = "needs an OpenCL device"]
+fn a_device_whose_f64_alone_is_wrong_is_taken_to_have_none() {
+    let engine = faulty("= a / b;", "= (float)a / (float)b;").unwrap();
+    assert!(!engine.device().has_f64);
+}

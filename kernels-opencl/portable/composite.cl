@@ -1,0 +1,30 @@
+// Blends the features of each pixel's points, nearest first.
+
+#define BLEND_ALPHA 0
+#define BLEND_NORMALIZED 1
+#define BLEND_NEAREST 2
+
+KERNEL composite(__global const uint *indices, __global const float *distance2, uint k,
+                 __global const float *radii, float radius, __global const float *features,
+                 long row_stride, long column_stride, uint channels, uint blend,
+                 __global const float *background, ulong count, __global float *images) {
+    FOR_EACH(i, count) {
+        ulong pixel = i / channels, first = pixel * k;
+        uint channel = (uint)(i - pixel * channels);
+        __global const float *feature = features + channel * column_stride;
+        if (indices[first] == NONE || blend == BLEND_NEAREST) {
+            images[i] = indices[first] == NONE ? background[channel] : feature[indices[first] * row_stride];
+            continue;
+        }
+        float sum = 0, weights = 0, transmitted = 1;
+        for (ulong slot = first; slot < first + k && indices[slot] != NONE; slot++) {
+            uint point = indices[slot];
+            float r = radii ? radii[point] : radius, w = 1.0f - distance2[slot] / (r * r);
+            float weighted = feature[point * row_stride] * w;
+            sum = sum + (blend == BLEND_ALPHA ? weighted * transmitted : weighted);
+            transmitted = transmitted * (1.0f - w);
+            weights = weights + w;
+        }
+        images[i] = canonical(blend == BLEND_ALPHA ? sum : sum / (weights > 1e-4f ? weights : 1e-4f));
+    }
+}
