@@ -66,7 +66,7 @@ def measurements(arguments: argparse.Namespace, bench: Bench) -> dict[str, Measu
 
 
 def compare(arguments: argparse.Namespace, folder: Path) -> bool:
-    """Whether every workload ran and agreed. One that did not is left out of the results."""
+    """Whether every workload ran and agreed."""
     program = arguments.bench or build("pointmill-bench", "pointmill-bench", "--features=reference")
     bench = Bench(program, "cuda" if arguments.side == "gpu" else "cpu", folder)
     known = measurements(arguments, bench)
@@ -76,12 +76,18 @@ def compare(arguments: argparse.Namespace, folder: Path) -> bool:
     path = arguments.output or RESULTS / f"peers-{arguments.side}.json"
     workloads: dict[str, Any] = {}
     results = {"device": bench.device(), "commit": arguments.commit, "workloads": workloads}
+    if arguments.only and path.exists():
+        earlier = json.loads(path.read_text())
+        if all(earlier[key] == results[key] for key in ("device", "commit")):
+            workloads |= earlier["workloads"]
+    failed = []
     for name in names:
         try:
             figures = known[name]()
         except Exception:
             # A peer that is missing or wrong must not stop the rest.
             print(f"{name} FAILED: {traceback.format_exc()}", flush=True)
+            failed.append(name)
             continue
         workloads[figures.pop("name", name)] = figures
         path.write_text(json.dumps(results, indent=2) + "\n")
@@ -89,7 +95,7 @@ def compare(arguments: argparse.Namespace, folder: Path) -> bool:
         for peer, theirs in figures["peers"].items():
             times = f"ours {ours:9.3f} ms  theirs {theirs['ms']:9.3f} ms"
             print(f"{name:<22} {times} {theirs['ms'] / ours:6.1f}x  {peer}", flush=True)
-    return len(workloads) == len(names)
+    return not failed
 
 
 def main() -> int:

@@ -77,3 +77,4 @@ def thin_laz(program: Path, folder: Path) -> Contest:
 
 
 CONTESTS = {"read-xyz-5m": read_xyz, "thin-laz": thin_laz}
+MUST_RATIOS = {"read-xyz-5m": 1.5, "thin-laz": 1.3}

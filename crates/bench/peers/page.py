@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import chart
 import results
+from on_files import MUST_RATIOS
 from ours import ROOT
 from results import WORKLOADS, Figures, Run, Standing, number, read
 
@@ -49,8 +50,14 @@ def gpu() -> str:
 
 
 def cpu() -> str:
-    header = ["workload", "pointmill", "fastest peer", "its time", "ratio"]
-    return table(read("peers-cpu"), header, map(against_peer, results.on_cpu()))
+    targets = {w["name"]: w["cpu"]["must_ratio"] for w in WORKLOADS if "cpu" in w} | MUST_RATIOS
+
+    def row(standing: Standing) -> list[str]:
+        target = targets[standing.workload.removesuffix("-generated")]
+        return [*against_peer(standing), f"{target}×{' (missed)' * (standing.ratio < target)}"]
+
+    header = ["workload", "pointmill", "fastest peer", "its time", "ratio", "target"]
+    return table(read("peers-cpu"), header, map(row, results.on_cpu()))
 
 
 def variants(figures: Figures, name: str, key: str = "cuda_ms") -> dict[str, float]:
