@@ -40,3 +40,18 @@ pub fn mask_of(bytes: [u8; 16]) -> u16 {
     #[cfg(not(target_arch = "x86_64"))]
     bytes.iter().enumerate().fold(0, |mask, (n, &byte)| mask | u16::from(byte & 1) << n)
 }
+
+/// Bit `n` is set where `values[n] < limit`.
+#[inline(always)]
+pub fn mask_below(values: [f32; 8], limit: f32) -> u8 {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: SSE is part of every x86-64.
+    return unsafe {
+        use std::arch::x86_64::{__m128, _mm_cmplt_ps, _mm_movemask_ps, _mm_set1_ps};
+        let [low, high]: [__m128; 2] = bytemuck::cast(values);
+        let below = |half| _mm_movemask_ps(_mm_cmplt_ps(half, _mm_set1_ps(limit)));
+        (below(low) | below(high) << 4) as u8
+    };
+    #[cfg(not(target_arch = "x86_64"))]
+    values.iter().enumerate().fold(0, |mask, (n, &value)| mask | u8::from(value < limit) << n)
+}

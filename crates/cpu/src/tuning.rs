@@ -27,7 +27,7 @@ impl Tuning {
         least_chunk: 1 << 12,
         most_chunk: 1 << 16,
         crowd: 1 << 18,
-        most_hashed: 1 << 19,
+        most_hashed: 1 << 18,
         least_key_width: KeyWidth::Bits32,
         sampling: None,
         drawing: None,

@@ -10,8 +10,7 @@ use pointmill_core::Result;
 use rayon::prelude::*;
 
 use super::discs::Disc;
-use super::pixels::distance2;
-use super::{Discs, Pixels, Slots};
+use super::{Discs, Pixels, Slots, canvas};
 use crate::Cpu;
 use crate::simd::vectorized;
 use crate::sort::{Buckets, Record, bits_below};
@@ -21,8 +20,8 @@ type Entry = Record<u64, u32>;
 
 const DEPTH_BITS: u32 = 31;
 
-/// Discs are fetched this many at a time, so that their cache misses overlap.
-const BATCH: usize = 128;
+/// Discs are fetched this far ahead of their turn.
+const LEAD: usize = 16;
 
 /// The rows of a band: a power of two, so that the slots fit the cache and most discs fit two bands.
 fn choose_rows(pixels: &Pixels, clouds: usize, k: usize, widest_in_pixels: f32) -> usize {
@@ -87,89 +86,46 @@ pub fn draw(
         let tall = list(cloud, bands);
         image.par_chunks(band_rows * width * k).enumerate().try_for_each(|(band, slots)| {
             let rows = band * band_rows..height.min((band + 1) * band_rows);
-            let mut taken = cpu.array(&[rows.len(), width])?;
-            let mut canvas = Canvas::new(pixels, rows, k, slots, &mut taken);
-            vectorized(
-                #[inline(always)]
-                || canvas.draw_nearest_first(discs, list(cloud, band), tall),
-            );
-            Ok(())
+            canvas::draw(
+                cpu,
+                pixels,
+                rows,
+                k,
+                slots,
+                NearestFirst { discs, own: list(cloud, band), tall },
+            )
         })
     })
 }
 
-/// One band while it is drawn.
-struct Canvas<'a> {
-    pixels: &'a Pixels,
-    rows: Range<usize>,
-    k: usize,
-    slots: Slots<'a>,
-    /// How many of its slots each pixel has filled.
-    taken: &'a mut [u16],
-    free: usize,
+/// The discs of a band: two lists that are ordered by depth and then by point, merged.
+struct NearestFirst<'a, 's> {
+    discs: &'a Discs<'s>,
+    own: &'a [Entry],
+    tall: &'a [Entry],
 }
 
-impl<'a> Canvas<'a> {
-    fn new(
-        pixels: &'a Pixels,
-        rows: Range<usize>,
-        k: usize,
-        slots: Slots<'a>,
-        taken: &'a mut [u16],
-    ) -> Self {
-        slots.indices.fill(-1);
-        slots.depth.fill(-1.0);
-        slots.distance2.fill(-1.0);
-        taken.fill(0);
-        Self { pixels, rows, k, free: slots.indices.len(), slots, taken }
+impl ExactSizeIterator for NearestFirst<'_, '_> {}
+
+impl Iterator for NearestFirst<'_, '_> {
+    type Item = Disc;
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        let remaining = self.own.len() + self.tall.len();
+        (remaining, Some(remaining))
     }
 
-    /// Merges two lists that are ordered by depth and then by point.
     #[inline(always)]
-    fn draw_nearest_first<'e>(
-        &mut self,
-        discs: &Discs<'_>,
-        mut own: &'e [Entry],
-        mut tall: &'e [Entry],
-    ) {
+    fn next(&mut self) -> Option<Disc> {
         let rank = |list: &[Entry]| {
             list.first().map_or(u64::MAX, |entry| {
                 entry.key() << (u64::BITS - DEPTH_BITS) | u64::from(entry.value())
             })
         };
-        let mut batch = [Disc::default(); BATCH];
-        while self.free > 0 && own.len() + tall.len() > 0 {
-            let batch = &mut batch[..BATCH.min(own.len() + tall.len())];
-            for disc in batch.iter_mut() {
-                let nearer = if rank(own) < rank(tall) { &mut own } else { &mut tall };
-                *disc = discs.get(nearer[0].value() as usize);
-                *nearer = &nearer[1..];
-            }
-            for &disc in &*batch {
-                self.draw(disc);
-            }
+        let nearer = if rank(self.own) < rank(self.tall) { &mut self.own } else { &mut self.tall };
+        if let Some(later) = nearer.get(LEAD) {
+            self.discs.prefetch(later.value() as usize);
         }
-    }
-
-    #[inline(always)]
-    fn draw(&mut self, disc: Disc) {
-        let (rows, columns) = self.pixels.footprint(disc);
-        let (limit, k) = (disc.radius * disc.radius, self.k);
-        let centres = &self.pixels.columns.centres[columns.clone()];
-        for row in rows.start.max(self.rows.start)..rows.end.min(self.rows.end) {
-            let y = self.pixels.rows.centres[row];
-            let first = (row - self.rows.start) * self.pixels.width() + columns.start;
-            for (pixel, (taken, &x)) in (first..).zip(self.taken[first..].iter_mut().zip(centres)) {
-                let distance2 = distance2(disc, x, y);
-                if (distance2 < limit) & (usize::from(*taken) < k) {
-                    let slot = pixel * k + usize::from(*taken);
-                    self.slots.indices[slot] = disc.point as i32;
-                    self.slots.depth[slot] = disc.z;
-                    self.slots.distance2[slot] = distance2;
-                    *taken += 1;
-                    self.free -= 1;
-                }
-            }
-        }
+        Some(self.discs.get(nearer.split_off_first()?.value() as usize))
     }
 }

@@ -10,8 +10,10 @@ use rayon::prelude::*;
 
 use crate::Cpu;
 use crate::parallel::for_each_segment;
+use crate::simd::prefetch;
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
 pub struct Disc {
     pub point: u32,
     pub x: f32,
@@ -62,6 +64,13 @@ impl<'a> Discs<'a> {
     pub fn get(&self, point: usize) -> Disc {
         let (x, y, z) = (self.points[[point, 0]], self.points[[point, 1]], self.points[[point, 2]]);
         Disc { point: point as u32, x, y, z: z + 0.0, radius: self.radii[point] }
+    }
+
+    #[inline(always)]
+    pub fn prefetch(&self, point: usize) {
+        for value in [&self.points[[point, 0]], &self.points[[point, 2]], &self.radii[point]] {
+            prefetch(std::slice::from_ref(value));
+        }
     }
 
     /// Visits the discs of `range` that are drawn, each with its cloud, and counts the others.

@@ -2,6 +2,7 @@
 
 mod bands;
 mod bin;
+mod canvas;
 mod composite;
 mod depth_buffer;
 mod discs;

@@ -78,9 +78,13 @@ fn scatter<V: Value>(
     list: impl Fn(&Record<u32, V>) -> usize,
     place: impl Fn(usize, V),
 ) {
-    for piece in pieces {
-        counting::scatter(piece, cursors, &list, |position, record| {
-            place(position, record.value())
-        });
-    }
+    for_each_piece(
+        pieces,
+        #[inline(always)]
+        |piece| {
+            counting::scatter(piece, cursors, &list, |position, record| {
+                place(position, record.value())
+            })
+        },
+    );
 }
