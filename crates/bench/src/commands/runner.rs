@@ -81,8 +81,7 @@ fn measure_one(
 ) -> Result<Figures> {
     let engine = &contender.engine;
     let backend = engine.device().backend;
-    let inputs =
-        if backend == BackendKind::Cpu { inputs.clone() } else { inputs.upload(engine)? };
+    let inputs = inputs.upload(engine)?;
     let call = task.call(engine, &inputs)?;
     engine.synchronize()?;
     engine.release_memory();
