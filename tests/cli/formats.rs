@@ -10,7 +10,7 @@ pub const OUTPUTS: [(&str, &str); 13] = [
     ("out.laz", ""),
     ("out.ply", ""),
     ("ascii.ply", "--encoding ascii"),
-    ("out.pcd", ""),
+    ("out.pcd", "--encoding binary"),
     ("ascii.pcd", "--encoding ascii"),
     ("compressed.pcd", "--encoding compressed"),
     ("out.xyz", ""),

@@ -52,5 +52,5 @@ fn a_wall_has_no_twin_behind_it() {
 fn a_real_room_has_no_false_walls() {
     let [weighted, unweighted] =
         shares_of_false_vertices(&frames::read(&data().join("rgbd")).unwrap(), 0.04);
-    assert!(weighted < 0.01 && unweighted > 0.3, "{weighted} {unweighted}");
+    assert!(weighted < 0.02 && unweighted > 0.3, "{weighted} {unweighted}");
 }

@@ -49,10 +49,21 @@ impl Coordinates {
 
     /// The least and the greatest x, y and z of the finite positions, if there are any.
     pub fn bounds(&self) -> Option<[[f64; 3]; 2]> {
-        let finite = self.iter().filter(|point| point.iter().all(|value| value.is_finite()));
-        finite.map(|point| [point, point]).reduce(|[min, max], [point, _]| {
-            [[0, 1, 2].map(|i| min[i].min(point[i])), [0, 1, 2].map(|i| max[i].max(point[i]))]
-        })
+        let extremes = match self {
+            Self::F32(points) => extremes(points),
+            Self::F64(points) => extremes(points),
+        };
+        (extremes[0][0] <= extremes[1][0]).then_some(extremes)
+    }
+
+    /// The number of positions whose x, y and z are all finite.
+    pub fn finite_len(&self) -> usize {
+        match self {
+            Self::F32(points) => {
+                points.iter().filter(|point| is_finite(point.map(f64::from))).count()
+            }
+            Self::F64(points) => points.iter().filter(|point| is_finite(**point)).count(),
+        }
     }
 
     /// f32 if all three columns are, else f64.
@@ -123,6 +134,23 @@ impl Coordinates {
             false => Self::F64(concatenate(&parts, |value| value)),
         };
     }
+}
+
+fn is_finite([x, y, z]: [f64; 3]) -> bool {
+    x.is_finite() & y.is_finite() & z.is_finite()
+}
+
+/// The wrong way round if no point is finite.
+fn extremes<T: Copy + Into<f64>>(points: &[[T; 3]]) -> [[f64; 3]; 2] {
+    let (mut min, mut max) = ([f64::INFINITY; 3], [f64::NEG_INFINITY; 3]);
+    for point in points.iter().map(|point| point.map(Into::into)).filter(|&point| is_finite(point))
+    {
+        for axis in 0..3 {
+            min[axis] = if point[axis] < min[axis] { point[axis] } else { min[axis] };
+            max[axis] = if point[axis] > max[axis] { point[axis] } else { max[axis] };
+        }
+    }
+    [min, max]
 }
 
 /// Copies on all cores, since touching fresh memory is most of the cost.

@@ -46,11 +46,10 @@ impl ReadOptions {
 }
 
 /// How the body of a PLY or PCD point file is stored.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Encoding {
     /// Little-endian records.
-    #[default]
     Binary,
     /// Text, for PLY and PCD.
     Ascii,
@@ -63,7 +62,7 @@ pub enum Encoding {
 pub struct WriteOptions {
     pub(crate) narrow: bool,
     pub(crate) scale: Option<f64>,
-    pub(crate) encoding: Encoding,
+    pub(crate) encoding: Option<Encoding>,
 }
 
 impl WriteOptions {
@@ -79,9 +78,10 @@ impl WriteOptions {
         self
     }
 
-    /// How a PLY or PCD point file is stored.
+    /// How a PLY or PCD point file is stored. The default is binary, but ASCII for a PCD file of
+    /// f64 coordinates, which Open3D's usual reader would take for zeros in binary.
     pub fn encoding(mut self, encoding: Encoding) -> Self {
-        self.encoding = encoding;
+        self.encoding = Some(encoding);
         self
     }
 }

@@ -1,16 +1,20 @@
 //! `pointmill info`
 
 use std::path::PathBuf;
+use std::sync::mpsc;
 
 use anyhow::Result;
 use clap::Args;
-use pointmill_io::{Coordinates, Format, LasInfo, PointReader, Volume, read_volume};
+use pointmill_io::{Cloud, Coordinates, Format, LasInfo, PointReader, Volume, read_volume};
 use serde_json::json;
 
 use super::mesh::value_range;
 use crate::flags::Reading;
 use crate::progress;
 use crate::summary::Summary;
+
+/// How far reading may run ahead of measuring.
+const BATCHES_AHEAD: usize = 16;
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -48,15 +52,23 @@ impl Info {
 fn describe_points(mut reader: PointReader, summary: &mut Summary) -> Result<()> {
     let bar = progress::bar("reading", reader.progress().1);
     let (mut points, mut finite_points, mut corners) = (0_u64, 0_u64, Vec::new());
-    while let Some(batch) = reader.next().transpose()? {
-        let coordinates = batch.coordinates();
-        points += batch.len() as u64;
-        finite_points +=
-            coordinates.iter().filter(|point| point.iter().all(|value| value.is_finite())).count()
-                as u64;
-        corners.extend(coordinates.bounds().into_iter().flatten());
-        bar.set_position(reader.progress().0);
-    }
+    let (sender, batches) = mpsc::sync_channel::<Cloud>(BATCHES_AHEAD);
+    std::thread::scope(|scope| {
+        scope.spawn(|| {
+            for batch in batches {
+                points += batch.len() as u64;
+                finite_points += batch.coordinates().finite_len() as u64;
+                corners.extend(batch.coordinates().bounds().into_iter().flatten());
+            }
+        });
+        // Moved in here, so that an error ends the other thread too.
+        let sender = sender;
+        while let Some(batch) = reader.next().transpose()? {
+            sender.send(batch)?;
+            bar.set_position(reader.progress().0);
+        }
+        anyhow::Ok(())
+    })?;
     let bounds = Coordinates::F64(corners).bounds();
     let is_f32 = matches!(reader.empty_cloud().coordinates(), Coordinates::F32(_));
     summary

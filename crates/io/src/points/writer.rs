@@ -99,9 +99,12 @@ pub fn write_points(
             cloud,
             narrowed.map(Coordinates::F32).as_ref().unwrap_or(cloud.coordinates()),
         );
+        let is_f64_pcd = format == Format::Pcd && matches!(table.columns[0].values, Values::F64(_));
+        let encoding =
+            options.encoding.unwrap_or(if is_f64_pcd { Encoding::Ascii } else { Encoding::Binary });
         match format {
-            Format::Ply => ply::write(sink, &mut table, options.encoding),
-            Format::Pcd => pcd::write(sink, &mut table, options.encoding, cloud.viewpoint),
+            Format::Ply => ply::write(sink, &mut table, encoding),
+            Format::Pcd => pcd::write(sink, &mut table, encoding, cloud.viewpoint),
             Format::Npy => numpy::write_matrix(sink, &mut table),
             Format::Npz => numpy::write_archive(sink, &mut table),
             Format::Raw => raw::write(sink, &mut table),
@@ -117,7 +120,7 @@ pub fn write_points(
 impl WriteOptions {
     /// Fails if these options do not apply to a point file of `format`.
     pub fn check(&self, format: Format) -> Result<()> {
-        match (self.encoding, format) {
+        match (self.encoding.unwrap_or(Encoding::Binary), format) {
             (Encoding::Binary, _) | (_, Format::Pcd) | (Encoding::Ascii, Format::Ply) => {}
             (Encoding::Ascii, _) => fail!("the ascii encoding is for PLY and PCD files"),
             (Encoding::Compressed, _) => fail!("the compressed encoding is for PCD files"),

@@ -79,9 +79,9 @@ pub struct Sample {
     /// Round the coordinates of a LAS or LAZ output to steps of this size
     #[arg(long, value_name = "STEP", value_parser = numbers::positive, help_heading = "Writing")]
     scale: Option<f64>,
-    /// How a PLY or PCD output is stored
-    #[arg(long, default_value = "binary", help_heading = "Writing")]
-    encoding: EncodingFlag,
+    /// How a PLY or PCD output is stored [default: binary, but ascii for a PCD of f64]
+    #[arg(long, help_heading = "Writing")]
+    encoding: Option<EncodingFlag>,
     #[command(flatten)]
     grid: GridFlags,
     #[command(flatten)]
@@ -168,13 +168,14 @@ impl Sample {
     fn write_options(&self, format: Format) -> Result<WriteOptions> {
         // No centroid lies on a step, so asking for them in LAS is asking for rounding.
         let rounds_centroids = self.reduce.is_some() && matches!(format, Format::Las | Format::Laz);
-        let mut options = WriteOptions::default().narrow(self.narrow || rounds_centroids).encoding(
-            match self.encoding {
+        let mut options = WriteOptions::default().narrow(self.narrow || rounds_centroids);
+        if let Some(encoding) = self.encoding {
+            options = options.encoding(match encoding {
                 EncodingFlag::Binary => Encoding::Binary,
                 EncodingFlag::Ascii => Encoding::Ascii,
                 EncodingFlag::Compressed => Encoding::Compressed,
-            },
-        );
+            });
+        }
         if let Some(scale) = self.scale {
             options = options.scale(scale);
         }

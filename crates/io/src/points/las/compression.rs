@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use laz::laszip::ChunkTable;
 use laz::{
-    LasZipDecompressor, LazDecompressor, LazVlr, ParLasZipCompressor, ParLasZipDecompressor,
+    LasZipDecompressor, LazDecompressor, LazVlr, ParLasZipDecompressor, par_compress_buffer,
 };
 
 use super::get;
@@ -82,12 +82,7 @@ impl Decompressor {
 }
 
 pub(super) fn compress(sink: &mut Sink, laszip: LazVlr, records: &[u8]) -> Result<()> {
-    let encode = || {
-        let mut compressor = ParLasZipCompressor::new(sink, laszip).map_err(Error::new)?;
-        compressor.reserve_offset_to_chunk_table()?;
-        compressor.compress_many(records)?;
-        compressor.done().map_err(Error::new)
-    };
+    let encode = || par_compress_buffer(sink, records, &laszip).map_err(Error::new);
     catch_unwind(AssertUnwindSafe(encode))
         .unwrap_or_else(|_| Err(Error::new("the points cannot be compressed; write .las instead")))
 }

@@ -71,10 +71,8 @@ impl Grid {
         source: Option<Self>,
         options: &WriteOptions,
     ) -> Result<Self> {
-        if let Some(row) =
-            coordinates.iter().position(|point| !point.iter().all(|value| value.is_finite()))
-        {
-            fail!("point {row} is not finite, which LAS cannot store");
+        if let count @ 1.. = coordinates.len() - coordinates.finite_len() {
+            fail!("{count} of the points are not finite, which LAS cannot store");
         }
         let [min, max] = coordinates.bounds().unwrap_or_default();
         let mut grid = Self { scale: [0.0; 3], offset: [0.0; 3] };

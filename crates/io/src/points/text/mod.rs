@@ -5,6 +5,7 @@ mod dialect;
 mod header_lines;
 mod names;
 mod number;
+mod plain;
 mod rows;
 mod section;
 mod sniff;

@@ -2,9 +2,13 @@
 
 use super::dialect::{Cell, Dialect, SPACES, comment};
 use super::number::{Notation, is_missing, is_number};
+use super::plain;
 use crate::error::excerpt;
 use crate::values::Scalar;
 use crate::{Attribute, Decimal, Error, Result, Values};
+
+/// Plain rows are parsed this many at a time, then dealt into their columns.
+const PLAIN_ROWS: usize = 128;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Kind {
@@ -67,32 +71,28 @@ impl Table {
             .min(block.len() / self.required + 1);
         let mut store: Vec<Values> =
             self.columns.iter().map(|column| column.kind.storage(most_rows)).collect();
-        let all_plain = self.notation.decimal == Decimal::Point
-            && self.columns.iter().all(|column| {
-                matches!(column.kind, Kind::Number | Kind::Declared(Scalar::F32 | Scalar::F64))
-            });
+        let is_f64 = |(column, values): (&Column, &Values)| {
+            column.kind == Kind::Skipped || values.scalar() == Some(Scalar::F64)
+        };
+        // Where commas both part the columns and mark decimals, only quotes can tell which is which.
+        let all_numbers = self.columns.iter().zip(&store).all(is_f64)
+            && (self.dialect.delimiter, self.notation.decimal) != (b',', Decimal::Comma);
         let (mut rest, mut lines, mut counts) = (block, 0, 0_u64);
-        let (mut cells, mut numbers) = (Vec::new(), vec![0.0; self.columns.len()]);
+        let (mut cells, mut numbers) = (Vec::new(), vec![0.0; PLAIN_ROWS * self.columns.len()]);
         while !rest.is_empty() {
-            if all_plain && let Some(len) = self.plain_row(rest, &mut numbers) {
-                for (values, &number) in store.iter_mut().zip(&numbers) {
-                    if let Values::F64(values) = values {
-                        values.push(number);
-                    }
-                }
-                rest = &rest[len..];
-            } else {
-                let end = memchr::memchr(self.dialect.newline, rest).unwrap_or(rest.len());
-                let count =
-                    self.any_row(&rest[..end], &mut cells, &mut store).map_err(
-                        |stop| match stop {
-                            Stop::Error(error) => Stop::Error(error.at_line(lines)),
-                            stop => stop,
-                        },
-                    )?;
-                counts = counts.saturating_add(count);
-                rest = rest.get(end + 1..).unwrap_or_default();
+            let plain_rows =
+                if all_numbers { self.plain_rows(&mut rest, &mut numbers, &mut store) } else { 0 };
+            lines += plain_rows as u64;
+            if plain_rows == PLAIN_ROWS || rest.is_empty() {
+                continue;
             }
+            let end = memchr::memchr(self.dialect.newline, rest).unwrap_or(rest.len());
+            match self.any_row(&rest[..end], &mut cells, &mut store) {
+                Ok(count) => counts = counts.saturating_add(count),
+                Err(Stop::Error(error)) => return Err(Stop::Error(error.at_line(lines))),
+                Err(stop) => return Err(stop),
+            }
+            rest = rest.get(end + 1..).unwrap_or_default();
             lines += 1;
         }
         let attribute = |(column, values): (&Column, Values)| match (column.kind, values) {
@@ -109,31 +109,30 @@ impl Table {
         })
     }
 
-    /// The usual row, read in one pass: unquoted numbers and a line end. Gives its length.
-    #[inline]
-    fn plain_row(&self, text: &[u8], numbers: &mut [f64]) -> Option<usize> {
-        let Dialect { delimiter, newline } = self.dialect;
-        let after_padding = |mut position: usize| {
-            while text.get(position).is_some_and(|&byte| self.dialect.is_padding(byte)) {
-                position += 1;
-            }
-            position
+    /// Stores the plain rows that `text` begins with, as many as `numbers` holds, and counts them.
+    fn plain_rows(&self, text: &mut &[u8], numbers: &mut [f64], store: &mut [Values]) -> usize {
+        let is_integer = |column: &Column| matches!(column.kind, Kind::Declared(scalar) if scalar.letter() != 'f');
+        let fits = |(column, &number): (&Column, &f64)| !matches!(column.kind, Kind::Declared(scalar) if !scalar.holds(number));
+        let width = self.columns.len();
+        let parse = |numbers: &mut [f64]| {
+            plain::rows(text, self.dialect, self.notation.decimal, width, numbers)
         };
-        let (mut position, last) = (0, numbers.len() - 1);
-        for (index, number) in numbers.iter_mut().enumerate() {
-            position = after_padding(position);
-            let (value, len) = fast_float2::parse_partial(&text[position..]).ok()?;
-            *number = value;
-            position += len;
-            if index == last {
-                position = after_padding(position);
-            }
-            if *text.get(position)? != if index == last { newline } else { delimiter } {
-                return None;
-            }
-            position += 1;
+        let (mut rows, mut len) = parse(numbers);
+        if self.columns.iter().any(is_integer)
+            && let Some(bad) = numbers
+                .chunks_exact(width)
+                .take(rows)
+                .position(|row| !self.columns.iter().zip(row).all(fits))
+        {
+            (rows, len) = parse(&mut numbers[..bad * width]);
         }
-        Some(position)
+        *text = &text[len..];
+        for (column, values) in store.iter_mut().enumerate() {
+            if let Values::F64(values) = values {
+                values.extend(numbers[..rows * width].chunks_exact(width).map(|row| row[column]));
+            }
+        }
+        rows
     }
 
     /// Stores a row, if `line` is one. Gives the count, if it is that.
