@@ -1,7 +1,7 @@
 // OpenCL C 1.2's side of the vocabulary that portable/ is written in.
 // It assumes no lockstep between work-items and no progress between work-groups.
 //
-// The host defines GROUP (64, 128 or 256), SORT_ITEMS, HAS_F64, HAS_ATOMIC64 and PLAIN_PEEK.
+// The host defines GROUP (64, 128 or 256), SORT_ITEMS, HAS_F64, HAS_ATOMIC64, IS_GPU and PLAIN_PEEK.
 
 #pragma OPENCL FP_CONTRACT OFF
 #if HAS_F64
@@ -15,7 +15,12 @@
 #define KERNEL __kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
 #define DEVICE static inline __attribute__((always_inline))
 #define SHARED __local
+// Unrolling keeps a GPU's small arrays in registers. Elsewhere it only slows the compiler.
+#if IS_GPU
 #define UNROLL _Pragma("unroll")
+#else
+#define UNROLL _Pragma("nounroll")
+#endif
 #define LID ((uint)get_local_id(0))
 #define GROUP_ID ((uint)get_group_id(0))
 #define GROUPS ((uint)get_num_groups(0))

@@ -162,14 +162,18 @@ DEVICE void sweep_round(const Tile *tile, __global const uint *list, uint count,
     BARRIER();
     if (LID < count) offer_point(tile, list[LID], true);
     BARRIER();
-    for (uint word = 0, bits = 0;; bits &= bits - 1) {
-        for (; !bits && word < GROUP / 32; word++) {
-            bits = shared->covers[word * GROUP + LID];
-            shared->covers[word * GROUP + LID] = 0;
-        }
-        if (!bits) break;
-        ulong fragment = shared->fragments[(word - 1) * 32 + lowest_bit(bits)];
-        if (fragment >= lowest) keep_least(best, fragment);
+    // One flat loop keeps neighbours in step, and a nested one crashes PoCL 5's compiler.
+    uint words = 0;
+    UNROLL for (uint word = 0; word < GROUP / 32; word++) {
+        words |= (uint)(shared->covers[word * GROUP + LID] != 0) << word;
+    }
+    while (words) {
+        uint word = lowest_bit(words), bits = shared->covers[word * GROUP + LID];
+        uint rest = bits & (bits - 1);
+        shared->covers[word * GROUP + LID] = rest;
+        words &= rest ? words : words - 1;
+        ulong fragment = shared->fragments[word * 32 + lowest_bit(bits)];
+        keep_least(best, fragment >= lowest ? fragment : NONE64);
     }
     shared->worst[LID] = best[KEEP - 1];
 }

@@ -16,7 +16,9 @@ use crate::self_test;
 const GROUP_SIZES: [u32; 3] = [256, 128, 64];
 /// No kernel keeps more bytes of local memory than this for each work-item of its group.
 const LOCAL_BYTES_EACH: u64 = 96;
-const SORT_ITEMS: u32 = 16;
+/// Large tiles help a GPU's memory. On a CPU or a simulator they only make small calls slow.
+const GPU_SORT_ITEMS: u32 = 16;
+const OTHER_SORT_ITEMS: u32 = 4;
 
 /// What a device is to pretend, so that tests reach the paths of other devices.
 #[doc(hidden)]
@@ -72,11 +74,12 @@ impl Programs {
         let has_atomic64 = device.has_atomic64 && !restrictions.no_atomic64;
         let mut info = device.info.clone();
         info.has_f64 &= !restrictions.no_f64;
+        let sort_items = if info.is_gpu { GPU_SORT_ITEMS } else { OTHER_SORT_ITEMS };
         let properties = ContextProperties::new().platform(device.platform);
         Ok(Self {
             device,
             info,
-            limits: Limits { group, sort_items: SORT_ITEMS, has_atomic64 },
+            limits: Limits { group, sort_items, has_atomic64 },
             context: cl::create_context(Some(&properties), &[device.id], None, None)
                 .during(format_args!("opening {name}"))?,
             restrictions: restrictions.clone(),
@@ -132,14 +135,15 @@ impl Programs {
         let Limits { group, sort_items, has_atomic64, .. } = self.limits;
         // A plain read beside atomics is a race to the letter, but real GPUs do not tear it.
         let plain_peek = self.info.is_gpu && self.device.address_bits == 64;
-        let [f64, atomic64, peek] = [self.info.has_f64, has_atomic64, plain_peek].map(u8::from);
+        let [f64, atomic64, gpu, peek] =
+            [self.info.has_f64, has_atomic64, self.info.is_gpu, plain_peek].map(u8::from);
         let exact = match self.device.has_exact_division {
             true => "-cl-fp32-correctly-rounded-divide-sqrt",
             false => "",
         };
         format!(
             "-cl-std=CL1.2 -w {exact} -DGROUP={group} -DSORT_ITEMS={sort_items} -DHAS_F64={f64} \
-             -DHAS_ATOMIC64={atomic64} -DPLAIN_PEEK={peek}"
+             -DHAS_ATOMIC64={atomic64} -DIS_GPU={gpu} -DPLAIN_PEEK={peek}"
         )
     }
 }
