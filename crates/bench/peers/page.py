@@ -114,7 +114,8 @@ def by_backend(run: Run, first: str, labels: dict[str, str], columns: dict[str, 
 def transfers() -> str:
     run = read("h100-transfers")
     sizes = sorted(int(name.removesuffix("-mib")) for name in run.workloads if "-mib" in name)
-    columns = {"upload_gb_per_s": "upload", "download_gb_per_s": "download"}
+    titles = {"upload": "upload", "copy_to": "download", "download": "to a new array"}
+    columns = {f"{key}_gb_per_s": title for key, title in titles.items()}
     return by_backend(run, "array", {f"{size}-mib": f"{size} MiB" for size in sizes}, columns)
 
 

@@ -19,7 +19,7 @@ pub fn measure(options: Options) -> Result<()> {
         for contender in &contenders {
             let work = || both_ways(&contender.engine, &words, options.runs);
             let Some(times) = report.attempt(&name, &contender.label, work) else { continue };
-            for (direction, ms) in ["upload", "download"].into_iter().zip(times) {
+            for (direction, ms) in ["upload", "download", "copy_to"].into_iter().zip(times) {
                 let (label, speed) = (&contender.label, size_of_val(&words[..]) as f64 / ms / 1e6);
                 report.record(&name, format!("{label}_{direction}_gb_per_s"), speed);
                 columns.push(format!("{label} {direction} {speed:>5.1} GB/s"));
@@ -30,7 +30,7 @@ pub fn measure(options: Options) -> Result<()> {
     report.finish()
 }
 
-fn both_ways(engine: &Engine, words: &[u32], runs: usize) -> Result<[f64; 2]> {
+fn both_ways(engine: &Engine, words: &[u32], runs: usize) -> Result<[f64; 3]> {
     let on_device = engine.upload(words)?;
     ensure!(on_device.to_vec()? == words, "the array came back changed");
     let upload = median_ms(runs, || {
@@ -44,5 +44,11 @@ fn both_ways(engine: &Engine, words: &[u32], runs: usize) -> Result<[f64; 2]> {
         let _copy = on_device.to_vec()?;
         Ok(start.elapsed())
     })?;
-    Ok([upload, download])
+    let mut reused = words.to_vec();
+    let copy_to = median_ms(runs, || {
+        let start = Instant::now();
+        on_device.copy_to(&mut reused)?;
+        Ok(start.elapsed())
+    })?;
+    Ok([upload, download, copy_to])
 }

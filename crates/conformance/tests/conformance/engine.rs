@@ -101,6 +101,19 @@ fn a_result_outlives_later_calls_its_input_and_its_engine() {
 }
 
 #[test]
+fn an_array_is_copied_into_a_slice_of_its_own_length_only() {
+    let points = scattered(700_001);
+    for engine in engines() {
+        let resident = engine.upload(&points).unwrap();
+        let mut copy = vec![-1.0; points.len()];
+        resident.copy_to(&mut copy).unwrap();
+        assert!(copy == points.as_slice().unwrap(), "{engine:?}");
+        let error = resident.copy_to(&mut copy[1..]).unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::InvalidArgument);
+    }
+}
+
+#[test]
 fn a_full_voxel_keeps_the_same_points_on_every_run() {
     let points = Array2::from_elem((1000, 3), 0.5f32);
     let options = VoxelizeOptions::new(Grid::new(1.0)).max_points_per_voxel(3);
