@@ -58,7 +58,7 @@ impl Colormap {
         // The darkest ends would vanish in the shade and on the background.
         let (gradient, start, end) = match self {
             Self::Classes => {
-                return colorous::TABLEAU10.map(|color| bytes_to_linear(color.as_array())).into();
+                return colorous::CATEGORY10.map(|color| bytes_to_linear(color.as_array())).into();
             }
             Self::Viridis => (colorous::VIRIDIS, 0.2, 1.0),
             Self::Plasma => (colorous::PLASMA, 0.1, 1.0),

@@ -8,23 +8,31 @@ use super::rows::Table;
 use crate::error::fail;
 use crate::{Attribute, Cloud, Result};
 
-const BLOCK_LEN: u64 = 1 << 20;
+const BLOCK_LEN: usize = 1 << 20;
 
 struct Cutter<R> {
     source: R,
     newline: u8,
     /// The start of a line that the last block ended in.
     rest: Vec<u8>,
+    ended: bool,
 }
 
 impl<R: Read> Cutter<R> {
     /// Fills each block with whole lines. Blocks past the end of the stream are empty.
     fn fill(&mut self, blocks: &mut [Vec<u8>]) -> Result<()> {
         for block in blocks {
-            block.clear();
-            block.reserve(self.rest.len() + BLOCK_LEN as usize);
-            block.append(&mut self.rest);
-            if (&mut self.source).take(BLOCK_LEN).read_to_end(block)? as u64 == BLOCK_LEN {
+            // Resized and not cleared, so that the memory is not zeroed again for each read.
+            block.resize(if self.ended { 0 } else { BLOCK_LEN }, 0);
+            let mut len = self.rest.len();
+            block[..len].copy_from_slice(&self.rest);
+            self.rest.clear();
+            while len < block.len() && !self.ended {
+                let count = self.source.read(&mut block[len..])?;
+                (len, self.ended) = (len + count, count == 0);
+            }
+            block.truncate(len);
+            if !self.ended {
                 let Some(end) = memchr::memrchr(self.newline, block) else {
                     fail!("a line is longer than {BLOCK_LEN} bytes");
                 };
@@ -45,7 +53,8 @@ pub(super) struct Blocks<R> {
 
 impl<R: Read + Send> Blocks<R> {
     pub fn new(source: R, table: Table, first_line: u64) -> Self {
-        let cutter = Cutter { source, newline: table.dialect.newline, rest: Vec::new() };
+        let cutter =
+            Cutter { source, newline: table.dialect.newline, rest: Vec::new(), ended: false };
         Self { cutter, table, next_line: first_line, ready: Vec::new(), spare: Vec::new() }
     }
 

@@ -67,10 +67,12 @@ impl Table {
     }
 
     fn parse_as_declared(&self, block: &[u8]) -> std::result::Result<Rows, Stop> {
-        let most_rows = (memchr::memchr_iter(self.dialect.newline, block).count() + 1)
+        let start = &block[..block.len().min(1 << 14)];
+        let lines_of_start = memchr::memchr_iter(self.dialect.newline, start).count() + 1;
+        let likely_rows = (lines_of_start * block.len() / start.len().max(1) * 17 / 16)
             .min(block.len() / self.required + 1);
         let mut store: Vec<Values> =
-            self.columns.iter().map(|column| column.kind.storage(most_rows)).collect();
+            self.columns.iter().map(|column| column.kind.storage(likely_rows)).collect();
         let is_f64 = |(column, values): (&Column, &Values)| {
             column.kind == Kind::Skipped || values.scalar() == Some(Scalar::F64)
         };
