@@ -23,7 +23,7 @@ DEVICE uint2 touched_bins(Axis axis, uint size, float position, float radius) {
     uint end = min((uint)(pixel_at(axis, high) + 1.0f) / size + 1, bins);
     while (end > 0 && !(bin_low(axis, size, end - 1) < high)) end--;
     while (end < bins && bin_low(axis, size, end) < high) end++;
-    return make_uint2(first, end > first ? end - first : 0);
+    return make_uint2(first, max(end, first) - first);
 }
 
 // Gives each point its number of bins, and its first bin and the bins in one of its rows.

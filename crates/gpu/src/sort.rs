@@ -11,6 +11,8 @@ use crate::call::{Array, AsArgument, Call, bits_below, by_value};
 
 /// `SPANS_EACH` in `sort.cl`.
 const SPANS_EACH: usize = 8;
+/// One group counts this many tiles in about the time of a launch.
+const MOST_TILES_OF_A_LONE_SPAN: usize = 4;
 /// Fewer records do not repay the wait for the probe.
 const FEWEST_BUCKETED_RECORDS: usize = 4 << 20;
 /// With fewer, a bucket leaves most of its group idle.
@@ -93,11 +95,15 @@ impl Call<'_> {
         let Records { count, mut keys, limit, first, second } = records;
         let group = self.limits.group as usize;
         let tiles = count.div_ceil(group * self.limits.sort_items as usize);
-        let span_tiles = tiles.div_ceil(group * SPANS_EACH).max(1);
+        let lone = tiles <= MOST_TILES_OF_A_LONE_SPAN;
+        let span_tiles = if lone { tiles.max(1) } else { tiles.div_ceil(group * SPANS_EACH) };
         let spans = tiles.div_ceil(span_tiles);
         let tile_starts = self.array(4, &[tiles, group])?;
-        let span_starts = self.array(4, &[spans, group])?;
+        // A lone span starts at zero and its counts are the digits' own, so it needs no scan.
+        let shape = [spans, group];
+        let span_starts = if lone { self.filled(4, &shape, 0)? } else { self.array(4, &shape)? };
         let digit_counts = self.array(4, &[group])?;
+        let span_counts = if lone { &digit_counts } else { &span_starts };
         let report = self.report()?;
 
         let divisor = if let Payload::Quotient(divisor) = first { divisor } else { 1 };
@@ -122,12 +128,12 @@ impl Call<'_> {
                 Module::Sort,
                 "sort_count",
                 spans,
-                &[&pass, report, &keys, &tile_starts, &span_starts],
+                &[&pass, report, &keys, &tile_starts, span_counts],
             )?;
             self.launch(
                 Module::Sort,
                 "sort_scan",
-                pass.digits as usize,
+                if lone { 0 } else { pass.digits as usize },
                 &[&span_starts, &(spans as u32), &digit_counts],
             )?;
             self.launch(
