@@ -1,24 +1,37 @@
 //! LAZ, through the `laz` crate, which trusts the sizes that a file states.
 
+use std::collections::VecDeque;
 use std::io::{BufReader, Seek};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use laz::laszip::ChunkTable;
-use laz::{
-    LasZipDecompressor, LazDecompressor, LazVlr, ParLasZipDecompressor, par_compress_buffer,
-};
+use laz::laszip::{ChunkTable, ChunkTableEntry};
+use laz::{LasZipDecompressor, LazVlr, par_compress_buffer, par_decompress};
+use rayon::prelude::*;
 
 use super::get;
 use crate::input::{Input, expect_room, read_bytes};
 use crate::output::Sink;
 use crate::{Error, Result};
 
-/// The parallel decoder holds whole chunks, so files with larger ones are decoded serially.
-const LARGEST_PARALLEL_CHUNK: u64 = 1 << 27;
+/// A chunk is decoded whole, so a file with one of more bytes is read as a stream.
+const LARGEST_CHUNK: u64 = 1 << 27;
+/// Several chunks for each core, so that all finish at about the same time.
+const BATCH_BYTES_PER_CORE: u64 = 1 << 24;
 /// The oldest kind of LAZ: one stream, without chunks or a table of them.
 const POINTWISE: u16 = 1;
 
-pub(super) struct Decompressor(Box<dyn LazDecompressor + Send>);
+pub(super) enum Decompressor {
+    Chunks(Chunks),
+    Stream(Stream),
+}
+
+/// The chunks that are still to be decoded, each with the position of its first byte.
+pub(super) struct Chunks {
+    vlr: LazVlr,
+    waiting: VecDeque<(Input, ChunkTableEntry)>,
+}
+
+pub(super) struct Stream(Box<LasZipDecompressor<'static, BufReader<Input>>>);
 
 pub(super) fn open(
     source: Input,
@@ -34,24 +47,26 @@ pub(super) fn open(
                 "records have {record_len} bytes, but {item_len} are compressed"
             )));
         }
-        let chunked = get::<u16>(laszip, 0) != POINTWISE;
-        let parallel = chunked
-            && largest_chunk(&source, &vlr, points)?.saturating_mul(item_len)
-                <= LARGEST_PARALLEL_CHUNK;
-        let source = BufReader::new(source);
-        Ok(Decompressor(if parallel {
-            Box::new(ParLasZipDecompressor::new(source, vlr).map_err(Error::damaged)?)
-        } else {
-            Box::new(LasZipDecompressor::new(source, vlr).map_err(Error::damaged)?)
-        }))
+        if get::<u16>(laszip, 0) != POINTWISE {
+            let waiting = locate_chunks(&source, &vlr, points)?;
+            if waiting.iter().all(|(_, chunk)| chunk.point_count <= LARGEST_CHUNK / item_len) {
+                return Ok(Decompressor::Chunks(Chunks { vlr, waiting }));
+            }
+        }
+        let stream = LasZipDecompressor::new(BufReader::new(source), vlr);
+        Ok(Decompressor::Stream(Stream(Box::new(stream.map_err(Error::damaged)?))))
     })
 }
 
-/// Checks the table of chunks against the file and the header, and gives the most points in one.
-fn largest_chunk(source: &Input, vlr: &LazVlr, points: u64) -> Result<u64> {
+/// Checks the table of chunks against the file and the header, and gives those that hold `points`.
+fn locate_chunks(
+    source: &Input,
+    vlr: &LazVlr,
+    points: u64,
+) -> Result<VecDeque<(Input, ChunkTableEntry)>> {
     let word = |mut at: Input| Ok::<_, Error>(get::<i64>(&read_bytes(&mut at, 8)?, 0));
-    let mut table_start = word(source.clone())?;
-    if table_start <= source.clone().stream_position()? as i64 {
+    let (start, mut table_start) = (source.clone().stream_position()?, word(source.clone())?);
+    if table_start <= start as i64 {
         // A writer that could not seek puts it last.
         table_start = word(source.at(source.len() - 8))?;
     }
@@ -61,19 +76,54 @@ fn largest_chunk(source: &Input, vlr: &LazVlr, points: u64) -> Result<u64> {
 
     let table =
         ChunkTable::read_from(BufReader::new(source.clone()), vlr).map_err(Error::damaged)?;
-    let (bytes, room) = table.as_ref().iter().fold((0_u64, 0_u64), |(bytes, room), chunk| {
-        (bytes.saturating_add(chunk.byte_count), room.saturating_add(chunk.point_count))
-    });
-    expect_room(source.remaining(), bytes, 1, "compressed bytes")?;
-    if points > room {
+    let (mut position, mut left) = (start + ChunkTable::OFFSET_SIZE as u64, points);
+    let mut chunks = VecDeque::new();
+    for &ChunkTableEntry { point_count, byte_count } in table.as_ref() {
+        let (bytes, point_count) = (source.at(position), point_count.min(left));
+        expect_room(bytes.remaining(), byte_count, 1, "compressed bytes")?;
+        if point_count > 0 {
+            chunks.push_back((bytes, ChunkTableEntry { point_count, byte_count }));
+        }
+        (position, left) = (position + byte_count, left - point_count);
+    }
+    if left > 0 {
         return Err(Error::damaged(format!(
-            "the header promises {points} points, but the chunks hold at most {room}"
+            "the header promises {points} points, but the chunks hold at most {}",
+            points - left
         )));
     }
-    Ok(table.as_ref().iter().map(|chunk| chunk.point_count).max().unwrap_or(0))
+    Ok(chunks)
 }
 
-impl Decompressor {
+impl Chunks {
+    /// Decodes the next chunks on all cores, and gives what `finish` makes of each one's records.
+    pub fn next<T: Send>(&mut self, finish: impl Fn(Vec<u8>) -> T + Sync) -> Result<Vec<T>> {
+        let record_len = self.vlr.items_size();
+        let mut room = BATCH_BYTES_PER_CORE * rayon::current_num_threads().min(16) as u64;
+        let mut batch = Vec::new();
+        while room > 0
+            && let Some((source, chunk)) = self.waiting.pop_front()
+        {
+            room = room.saturating_sub(chunk.point_count * record_len);
+            batch.push((batch.len(), source, chunk));
+        }
+        // The longest start first, so that no core is left alone with one at the end.
+        batch.sort_by_key(|(_, _, chunk)| std::cmp::Reverse(chunk.byte_count));
+        let decode = |mut source: Input, chunk: ChunkTableEntry| {
+            let bytes = read_bytes(&mut source, chunk.byte_count)?;
+            let mut records = vec![0; (chunk.point_count * record_len) as usize];
+            par_decompress(&bytes, &mut records, &self.vlr, &[chunk]).map_err(Error::damaged)?;
+            Ok(records)
+        };
+        let mut decoded: Vec<_> = (batch.into_iter().par_bridge())
+            .map(|(place, source, chunk)| (place, guarded(|| decode(source, chunk)).map(&finish)))
+            .collect();
+        decoded.sort_by_key(|&(place, _)| place);
+        decoded.into_iter().map(|(_, outcome)| outcome).collect()
+    }
+}
+
+impl Stream {
     pub fn read(&mut self, len: usize) -> Result<Vec<u8>> {
         let mut records = vec![0; len];
         guarded(|| self.0.decompress_many(&mut records).map_err(Error::damaged))?;

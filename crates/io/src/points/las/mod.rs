@@ -14,41 +14,42 @@ pub(crate) use header::LasHeader;
 pub use header::LasInfo;
 pub(super) use write::write;
 
-use super::reader::Opened;
-use crate::input::{Input, read_bytes};
+use compression::Decompressor;
+
+use super::reader::{FileInfo, Opened};
+use crate::input::{Input, expect_room, read_bytes};
 use crate::{Cloud, Coordinates, Result, records};
 
 pub(super) fn open(input: Input) -> Result<Opened> {
     let (header, body) = LasHeader::read(&input)?;
+    let (names, info, record_len) = (header.field_names.clone(), header.info(), header.record_len);
     let header = Arc::new(header);
-    let mut source = input.at(body.start);
-    let mut decompressor = match &body.laszip {
-        Some(laszip) if body.points > 0 => {
-            Some(compression::open(source.clone(), laszip, body.points, header.record_len)?)
-        }
-        _ => {
-            let room = body.end.saturating_sub(body.start);
-            crate::input::expect_room(room, body.points, header.record_len, "points")?;
-            None
-        }
-    };
-    // A batch of LAZ has a few chunks for every core.
-    let cores = if decompressor.is_some() { 2 * rayon::current_num_threads().min(16) } else { 1 };
-    let batch_rows = records::batch_rows(header.record_len) * cores;
-    let (names, info) = (header.field_names.clone(), header.info());
-    let mut opened = Opened::counted(names, body.points, batch_rows, move |rows| {
-        let len = rows * header.record_len;
-        let records = match &mut decompressor {
-            Some(decompressor) if rows > 0 => decompressor.read(len)?,
-            _ => read_bytes(&mut source, len as u64)?,
-        };
-        let positions =
-            records.chunks_exact(header.record_len).map(|record| header.grid.position(record));
+    let cloud = move |records: Vec<u8>| {
+        let positions = records.chunks_exact(record_len).map(|record| header.grid.position(record));
         let mut cloud = Cloud::new(Coordinates::F64(positions.collect()));
         cloud.las_header = Some(header.clone());
         cloud.las_records = Some(records);
-        Ok(cloud)
-    })?;
+        cloud
+    };
+    let (mut source, batch_rows) = (input.at(body.start), records::batch_rows(record_len));
+    let decompressor = (body.laszip.as_ref().filter(|_| body.points > 0))
+        .map(|laszip| compression::open(source.clone(), laszip, body.points, record_len));
+    let mut opened = match decompressor.transpose()? {
+        Some(Decompressor::Chunks(mut chunks)) => Opened {
+            info: FileInfo { fields: names, points: Some(body.points), ..FileInfo::default() },
+            empty: cloud(Vec::new()),
+            decoder: Box::new(move || chunks.next(&cloud)),
+        },
+        Some(Decompressor::Stream(mut stream)) => {
+            let read = move |rows| stream.read(rows * record_len).map(&cloud);
+            Opened::counted(names, body.points, batch_rows, read)?
+        }
+        None => {
+            expect_room(body.end.saturating_sub(body.start), body.points, record_len, "points")?;
+            let read = move |rows| read_bytes(&mut source, (rows * record_len) as u64).map(&cloud);
+            Opened::counted(names, body.points, batch_rows, read)?
+        }
+    };
     opened.info.las = Some(info);
     Ok(opened)
 }
