@@ -7,10 +7,10 @@ use std::sync::{Mutex, PoisonError, RwLock};
 
 use cudarc::driver::{result, sys};
 use pointmill_core::{DeviceInfo, Result};
-use pointmill_gpu::{Kernel, Module};
+use pointmill_gpu::{Kernel, Module, Transfers};
 
 use crate::driver::{self, While};
-use crate::transfer::Lanes;
+use crate::transfer::Stage;
 
 /// The PTX is compiled for this generation and later ones.
 const OLDEST_CAPABILITY: i32 = 7;
@@ -18,7 +18,7 @@ const OLDEST_CAPABILITY: i32 = 7;
 /// It lasts as long as the process, as the primary contexts of PyTorch and CuPy do.
 pub struct Context {
     pub info: DeviceInfo,
-    pub lanes: Lanes,
+    pub transfers: Transfers<Stage>,
     raw: sys::CUcontext,
     modules: Mutex<HashMap<Module, sys::CUmodule>>,
     functions: RwLock<HashMap<Kernel, sys::CUfunction>>,
@@ -64,8 +64,8 @@ impl Context {
         }
         // SAFETY: as above.
         let raw = unsafe { result::primary_ctx::retain(device) }.during(&doing)?;
-        let (lanes, modules, functions) = Default::default();
-        Ok(Self { info, lanes, raw, modules, functions })
+        let (transfers, modules, functions) = Default::default();
+        Ok(Self { info, transfers, raw, modules, functions })
     }
 
     pub fn enter(&self) -> Result<Current> {

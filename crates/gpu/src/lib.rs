@@ -15,9 +15,11 @@ mod runs;
 mod sample;
 mod sort;
 mod staging;
+mod transfer;
 mod voxelize;
 
 pub use backend::Gpu;
 pub use device::{Argument, Device, Handle, Kernel, Limits, MOST_ARGUMENTS};
 pub use pointmill_kernels_opencl::Module;
 pub use pool::{Block, handle_of};
+pub use transfer::{Pinning, STAGE_BYTES, Span, Transfers};

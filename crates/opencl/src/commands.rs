@@ -1,8 +1,8 @@
-//! The three commands that we queue, without events.
+//! The commands that we queue without events.
 
 use ocl::core::{self as cl, CommandQueue, Event, Kernel, Mem};
 
-const AFTER_NOTHING: Option<&Event> = None;
+pub const AFTER_NOTHING: Option<&Event> = None;
 
 /// # Safety
 /// `to` holds that many bytes.

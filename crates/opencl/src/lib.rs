@@ -9,6 +9,7 @@ mod loader;
 mod programs;
 mod queue;
 mod self_test;
+mod transfer;
 
 use std::sync::Arc;
 

@@ -92,6 +92,11 @@ forward! {
         queue: P, memory: P, blocking: u32, offset: usize, size: usize, host: P,
         count: u32, after: P, event: P
     ) -> i32;
+    clEnqueueMapBuffer(
+        queue: P, memory: P, blocking: u32, flags: u64, offset: usize, size: usize,
+        count: u32, after: P, event: P, error: P
+    ) -> P;
+    clWaitForEvents(count: u32, events: P) -> i32;
     clRetainEvent(event: P) -> i32;
     clReleaseEvent(event: P) -> i32;
     clFlush(queue: P) -> i32;

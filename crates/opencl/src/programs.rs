@@ -6,12 +6,13 @@ use std::sync::{Mutex, PoisonError};
 
 use ocl::core::{self as cl, ContextProperties, ProgramInfo, ProgramInfoResult};
 use pointmill_core::{DeviceInfo, Result};
-use pointmill_gpu::{Limits, Module};
+use pointmill_gpu::{Limits, Module, Transfers};
 use pointmill_kernels_opencl::PRELUDE;
 
 use crate::cache::Entry;
 use crate::discovery::{self, Found, While, unavailable};
 use crate::self_test;
+use crate::transfer::Stage;
 
 const GROUP_SIZES: [u32; 3] = [256, 128, 64];
 /// No kernel keeps more bytes of local memory than this for each work-item of its group.
@@ -27,6 +28,7 @@ pub struct Restrictions {
     pub no_f64: bool,
     pub no_atomic64: bool,
     pub largest_group: Option<u32>,
+    pub separate_memory: bool,
     /// Text of the kernels and what replaces it, to show that the checks catch a wrong device.
     pub fault: Option<(&'static str, &'static str)>,
 }
@@ -37,6 +39,8 @@ pub struct Programs {
     pub info: DeviceInfo,
     pub limits: Limits,
     pub context: cl::Context,
+    /// A device that is the host's own processor gains nothing from pinned memory.
+    pub transfers: Option<Transfers<Stage>>,
     restrictions: Restrictions,
     built: Mutex<HashMap<Module, cl::Program>>,
 }
@@ -78,6 +82,7 @@ impl Programs {
         let properties = ContextProperties::new().platform(device.platform);
         Ok(Self {
             device,
+            transfers: (info.is_gpu || restrictions.separate_memory).then(Transfers::default),
             info,
             limits: Limits { group, sort_items, has_atomic64 },
             context: cl::create_context(Some(&properties), &[device.id], None, None)

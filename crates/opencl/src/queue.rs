@@ -8,15 +8,19 @@ use std::sync::{Mutex, PoisonError};
 
 use ocl::core::{self as cl, ArgVal, Mem, MemFlags, Status};
 use pointmill_core::{DeviceInfo, Result};
-use pointmill_gpu::{Argument, Device, Handle, Kernel, Limits};
+use pointmill_gpu::{Argument, Device, Handle, Kernel, Limits, Transfers};
 
 use crate::commands;
 use crate::discovery::{While, is_out_of_memory};
 use crate::programs::{Programs, Restrictions};
+use crate::transfer::Stage;
+
+/// The driver stages a smaller copy as quickly as we do.
+const LEAST_PINNED_BYTES: usize = 512 << 10;
 
 pub struct Queue {
-    programs: &'static Programs,
-    queue: cl::CommandQueue,
+    pub programs: &'static Programs,
+    pub queue: cl::CommandQueue,
     /// Setting a kernel's arguments and queueing it must not be interleaved.
     kernels: Mutex<HashMap<Kernel, cl::Kernel>>,
 }
@@ -28,11 +32,15 @@ impl Queue {
             .during("creating a queue")?;
         Ok(Self { programs, queue, kernels: Mutex::default() })
     }
+
+    fn transfers_for(&self, bytes: &[u8]) -> Option<&'static Transfers<Stage>> {
+        self.programs.transfers.as_ref().filter(|_| bytes.len() >= LEAST_PINNED_BYTES)
+    }
 }
 
 /// # Safety
 /// `handle` came from `allocate` and has not been freed.
-unsafe fn memory(handle: Handle) -> ManuallyDrop<Mem> {
+pub unsafe fn memory(handle: Handle) -> ManuallyDrop<Mem> {
     // SAFETY: the handle is a live memory object, and this wrapper does not release it.
     ManuallyDrop::new(unsafe {
         Mem::from_raw_create_ptr(ptr::with_exposed_provenance_mut(handle as usize))
@@ -86,13 +94,25 @@ impl Device for Queue {
 
     unsafe fn write(&self, to: Handle, bytes: &[u8]) -> Result<()> {
         // SAFETY: the caller promises the same.
-        unsafe { commands::write(&self.queue, &memory(to), bytes) }.during("copying to the device")
+        unsafe {
+            match self.transfers_for(bytes) {
+                Some(transfers) => transfers.upload(self, to, bytes),
+                None => {
+                    commands::write(&self.queue, &memory(to), bytes).during("copying to the device")
+                }
+            }
+        }
     }
 
     unsafe fn read(&self, from: Handle, into: &mut [u8]) -> Result<()> {
         // SAFETY: the caller promises the same.
-        unsafe { commands::read(&self.queue, &memory(from), into) }
-            .during("running kernels or copying from the device")
+        unsafe {
+            match self.transfers_for(into) {
+                Some(transfers) => transfers.download(self, from, into),
+                None => commands::read(&self.queue, &memory(from), into)
+                    .during("running kernels or copying from the device"),
+            }
+        }
     }
 
     unsafe fn launch(&self, kernel: Kernel, groups: u32, arguments: &[Argument<'_>]) -> Result<()> {

@@ -19,8 +19,12 @@ fn small_cases() -> Selection {
 #[test]
 #[ignore = "needs an OpenCL device"]
 fn a_device_with_small_groups_and_neither_f64_nor_wide_atomics_gives_the_same_bytes() {
-    let least =
-        Restrictions { no_f64: true, no_atomic64: true, largest_group: Some(64), fault: None };
+    let least = Restrictions {
+        no_f64: true,
+        no_atomic64: true,
+        largest_group: Some(64),
+        ..Restrictions::default()
+    };
     let engine = engine(least).unwrap();
     assert!(!engine.device().has_f64);
     let mut refused = 0;
@@ -72,4 +76,24 @@ fn a_device_that_rounds_otherwise_is_refused() {
 fn a_device_whose_f64_alone_is_wrong_is_taken_to_have_none() {
     let engine = faulty("= a / b;", "= (float)a / (float)b;").unwrap();
     assert!(!engine.device().has_f64);
+}
+
+#[test]
+#[ignore = "needs an OpenCL device"]
+fn arrays_of_any_length_pass_whole_through_pinned_buffers() {
+    let engine = engine(Restrictions { separate_memory: true, ..Restrictions::default() }).unwrap();
+    let bytes: Vec<u8> =
+        (0..41_u32 << 20).map(|i| (i.wrapping_mul(0x9e37_79b9) >> 24) as u8).collect();
+    std::thread::scope(|scope| {
+        for (start, length) in [(0, 512 << 10), (1, (512 << 10) + 1), (7, 3_000_001), (3, 40 << 20)]
+        {
+            let (engine, sent) = (&engine, &bytes[start..][..length]);
+            scope.spawn(move || {
+                let on_device = engine.upload(sent).unwrap();
+                let mut received = vec![0; start + length];
+                on_device.copy_to(&mut received[start..]).unwrap();
+                assert!(received[start..] == *sent, "{length} bytes changed");
+            });
+        }
+    });
 }
