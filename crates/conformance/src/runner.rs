@@ -153,6 +153,42 @@ impl Checker {
             (false, _) => Verdict::Failed(failures),
         }
     }
+
+    /// Runs `case` with each of its allocations refused in turn, and counts them. Each refusal must
+    /// be an error that holds no memory, and the run without one must be right. Nothing else may
+    /// be using the engine.
+    pub fn starve(&self, case: &Case) -> Result<u64, Failure> {
+        let mut refusals = 0;
+        for (position, call) in case.calls().iter().enumerate() {
+            let expected = expected_digest(case, position, call);
+            for &(strategy, ref engine) in &self.engines {
+                refusals += starve(call, engine, expected.as_deref()).map_err(|fault| {
+                    let detail = format!("{}: {fault}", call.label);
+                    Failure { case: case.name().into(), strategy, detail }
+                })?;
+            }
+        }
+        Ok(refusals)
+    }
+}
+
+fn starve(call: &Call, engine: &Engine, expected: Option<&str>) -> Result<u64, String> {
+    let (held, mut granted) = (engine.memory_use().in_use, 0);
+    loop {
+        engine.backend().refuse_allocation(Some(granted));
+        let outcome = run_guarded(call, engine);
+        engine.backend().refuse_allocation(None);
+        let in_use = engine.memory_use().in_use;
+        match outcome? {
+            _ if in_use != held => {
+                return Err(format!(
+                    "{in_use} bytes are in use after refusal {granted}, not {held}"
+                ));
+            }
+            Err(refusal) if refusal.kind == ErrorKind::OutOfMemory => granted += 1,
+            outcome => return judge(call, &outcome, expected).map(|()| granted),
+        }
+    }
 }
 
 fn expected_digest(case: &Case, position: usize, call: &Call) -> Option<String> {

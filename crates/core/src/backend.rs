@@ -110,6 +110,10 @@ pub trait Backend: Send + Sync {
     /// Gives pooled memory back to the system, and starts a new [`MemoryUse::peak`].
     fn release_memory(&self);
 
+    /// Makes the system seem to refuse one allocation, after granting `granted` more.
+    #[doc(hidden)]
+    fn refuse_allocation(&self, granted: Option<u64>);
+
     /// Every path that `operation` has on this device, so that tests can force each on small input.
     #[doc(hidden)]
     fn strategies(&self, _operation: Operation) -> Vec<Strategy> {

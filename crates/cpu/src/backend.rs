@@ -69,6 +69,10 @@ impl Backend for Cpu {
         self.pool.set_limit(bytes);
     }
 
+    fn refuse_allocation(&self, granted: Option<u64>) {
+        self.pool.refuse_after(granted);
+    }
+
     fn release_memory(&self) {
         self.pool.release();
     }

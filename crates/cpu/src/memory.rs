@@ -64,6 +64,7 @@ struct Ledger {
     usage: MemoryUse,
     /// The longest unused first.
     idle: Vec<Block>,
+    grants_before_refusal: Option<u64>,
 }
 
 impl Ledger {
@@ -126,6 +127,9 @@ impl Pool {
             return Err(Error::out_of_memory(needed, reason));
         }
         let refused = || Error::out_of_memory(needed, "the host refused them");
+        if let Some(grants) = ledger.grants_before_refusal.take() {
+            ledger.grants_before_refusal = Some(grants.checked_sub(1).ok_or_else(refused)?);
+        }
         let bytes = isize::try_from(needed).map_err(|_| refused())? as usize;
         let block = ledger.take_fitting(bytes).or_else(|| Block::new(bytes)).or_else(|| {
             ledger.shrink_to(0);
@@ -156,6 +160,10 @@ impl Pool {
         let limit = bytes.unwrap_or(NO_LIMIT);
         self.limit.store(limit, Relaxed);
         self.ledger().trim(limit);
+    }
+
+    pub fn refuse_after(&self, granted: Option<u64>) {
+        self.ledger().grants_before_refusal = granted;
     }
 
     pub fn release(&self) {

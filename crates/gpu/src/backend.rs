@@ -77,6 +77,10 @@ impl Backend for Gpu {
         self.pool.set_limit(bytes);
     }
 
+    fn refuse_allocation(&self, granted: Option<u64>) {
+        self.pool.refuse_after(granted);
+    }
+
     fn release_memory(&self) {
         self.pool.release();
     }

@@ -24,6 +24,7 @@ struct State {
     idle: HashMap<u64, Vec<Handle>>,
     usage: MemoryUse,
     limit: Option<u64>,
+    grants_before_refusal: Option<u64>,
 }
 
 /// One allocation. Kernels may read and write it up to the next multiple of 16 bytes.
@@ -53,6 +54,9 @@ impl Pool {
                 format!("the device refused them; this engine holds {in_use} of its {total}");
             Error::out_of_memory(bytes, reason)
         };
+        if let Some(grants) = state.grants_before_refusal.take() {
+            state.grants_before_refusal = Some(grants.checked_sub(1).ok_or_else(refused)?);
+        }
         let size = size_class(bytes).ok_or_else(refused)?;
         if let Some(limit) = state.limit.filter(|&limit| in_use + size > limit) {
             let reason = format!("the engine's limit is {limit}, of which {in_use} are in use");
@@ -104,6 +108,10 @@ impl Pool {
 
     pub fn set_limit(&self, bytes: Option<u64>) {
         self.state().limit = bytes;
+    }
+
+    pub fn refuse_after(&self, granted: Option<u64>) {
+        self.state().grants_before_refusal = granted;
     }
 
     pub fn release(&self) {

@@ -1,8 +1,8 @@
 //! Each backend, on each of its strategies, against the snapshots and on seeded random cases.
 
-use pointmill_conformance::{Operation, Selection, check};
+use pointmill_conformance::{Checker, OPERATIONS, Operation, Selection, cases, check};
 
-use crate::support::engines;
+use crate::support::{engines, fresh_engines};
 
 const RANDOM_CASES: u64 = 40;
 
@@ -42,4 +42,18 @@ fn rasterize() {
 #[test]
 fn marching_cubes() {
     conforms(Operation::MarchingCubes);
+}
+
+#[test]
+fn a_refusal_of_any_allocation_is_an_error_that_leaks_nothing() {
+    let selection =
+        Selection { filter: "random".into(), small_only: true, random: 16, first_seed: 0 };
+    for engine in fresh_engines() {
+        for operation in OPERATIONS {
+            let checker = Checker::new(&engine, operation);
+            let starve = |case| checker.starve(&case).unwrap_or_else(|failure| panic!("{failure}"));
+            let refusals: u64 = cases(operation, &selection).map(starve).sum();
+            assert!(refusals > 50, "{engine:?} was refused only {refusals} times in {operation:?}");
+        }
+    }
 }
