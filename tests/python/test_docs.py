@@ -27,9 +27,9 @@ def test_fitting_an_image_converges(_):
     assert errors[-1] < errors[0] / 50
 
 
-@pytest.mark.parametrize("page", ["python.md", "python-migration.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/python-migration.md"])
 def test_the_code_of_a_page_runs(page, tmp_path, monkeypatch):
-    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
+    blocks = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
     assert blocks
     monkeypatch.chdir(tmp_path)
     exec("\n".join(blocks), {})

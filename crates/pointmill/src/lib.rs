@@ -52,3 +52,7 @@ pub mod backend {
     #[doc(hidden)]
     pub use pointmill_core::Operation;
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../README.md")]
+struct Readme;
