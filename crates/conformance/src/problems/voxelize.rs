@@ -90,8 +90,9 @@ impl<T: Float> Problem for Voxelize<T> {
     fn run(&self, engine: &Engine) -> Outcome {
         let (points, options) = (self.layout.place(&self.points, engine)?, self.engine_options());
         // The first result is read only after the second call, which must leave it alone.
-        let voxels = engine.voxelize(points.input(), &options);
-        let padded = self.padded.then(|| engine.voxelize_padded(points.input(), &options));
+        let voxels = if_memory_sufficed(engine.voxelize(points.input(), &options))?;
+        let pad = || if_memory_sufficed(engine.voxelize_padded(points.input(), &options));
+        let padded = self.padded.then(pad).transpose()?;
         if let Some(padded) = &padded {
             assert_eq!(padded.as_ref().err(), voxels.as_ref().err(), "padded and listed errors");
         }
@@ -117,5 +118,13 @@ impl<T: Float> Problem for Voxelize<T> {
             output.push_dropped("padded.dropped", padded.dropped.read()?);
         }
         Ok(output)
+    }
+}
+
+/// Running out of memory is the one error that two calls with the same arguments need not share.
+fn if_memory_sufficed<T>(result: pointmill::Result<T>) -> pointmill::Result<pointmill::Result<T>> {
+    match result {
+        Err(error) if error.kind() == pointmill::ErrorKind::OutOfMemory => Err(error),
+        result => Ok(result),
     }
 }
