@@ -92,3 +92,15 @@ fn a_file_of_another_kind_is_named_as_such() {
         folder.fails(&format!("info {name}"), &["this is not a"]);
     }
 }
+
+#[test]
+fn a_ply_byte_order_must_come_before_the_properties() {
+    let folder = Folder::new();
+    let properties = "property short x\nproperty short y\nproperty short z";
+    let format = "format binary_big_endian 1.0";
+    folder.write(
+        "in.ply",
+        format!("ply\nelement vertex 1\n{properties}\n{format}\nend_header\n010203"),
+    );
+    folder.fails("info in.ply", &["line 6", format]);
+}

@@ -102,3 +102,18 @@ fn what_is_no_whole_volume_is_refused() {
         folder.fails(&format!("mesh {name} -o out.ply"), &[name, cause]);
     }
 }
+
+#[test]
+fn a_half_turn_is_exact_and_unset_nifti_fields_are_neutral() {
+    let half_turn = std::f32::consts::FRAC_1_SQRT_2;
+    let edits: [(usize, &[f32]); 3] =
+        [(76, &[1.0, 2.0, 0.0, -4.0]), (112, &[2.0, f32::NAN]), (256, &[half_turn, half_turn])];
+    let folder = Folder::new();
+    folder.write("in.nii", nifti(2, &counting(|value| [value]), [1, 0], &edits));
+    assert_eq!(values(&folder, "in.nii")[11], 22.0);
+    let affine = read_volume(folder.path("in.nii"), &ReadOptions::default()).unwrap().affine;
+    let expected = [[0.0, 1.0, 0.0, 0.0], [2.0, 0.0, 0.0, 0.0], [0.0, 0.0, -1.0, 0.0]];
+    for (got, wanted) in affine.unwrap().as_flattened().iter().zip(expected.as_flattened()) {
+        assert!((got - wanted).abs() < 1e-12, "{affine:?}");
+    }
+}

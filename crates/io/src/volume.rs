@@ -115,8 +115,9 @@ fn read_nifti(mut source: impl Read) -> Result<Volume> {
     read_bytes(&mut source, (header.vox_offset as u64).max(HEADER_LEN + 4) - HEADER_LEN)?;
 
     let big_endian = header.endianness == nifti::Endianness::Big;
-    let (slope, intercept) = (f64::from(header.scl_slope), f64::from(header.scl_inter));
-    let scaled = slope != 0.0 && slope.is_finite() && intercept.is_finite();
+    let finite_or_zero = |value: f32| if value.is_finite() { f64::from(value) } else { 0.0 };
+    let [slope, intercept] = [header.scl_slope, header.scl_inter].map(finite_or_zero);
+    let scaled = slope != 0.0;
     let mut values = Vec::new();
     for _ in 0..nz {
         let slice = read_bytes(&mut source, (nx * ny * scalar.size()) as u64)?;
@@ -144,12 +145,12 @@ fn nifti_affine(header: &NiftiHeader) -> [[f64; 4]; 3] {
     if header.qform_code > 0 {
         vector = [header.quatern_b, header.quatern_c, header.quatern_d].map(f64::from);
         offset = [header.quatern_x, header.quatern_y, header.quatern_z].map(f64::from);
+        spacing = spacing.map(|step| if step > 0.0 { step } else { 1.0 });
         if header.pixdim[0] < 0.0 {
             spacing[2] = -spacing[2];
         }
     }
-    let [b, c, d] = vector;
-    let a = (1.0 - b * b - c * c - d * d).max(0.0).sqrt();
+    let [a, b, c, d] = unit_quaternion(vector);
     let rotation = [
         [a * a + b * b - c * c - d * d, 2.0 * (b * c - a * d), 2.0 * (b * d + a * c)],
         [2.0 * (b * c + a * d), a * a + c * c - b * b - d * d, 2.0 * (c * d - a * b)],
@@ -159,4 +160,13 @@ fn nifti_affine(header: &NiftiHeader) -> [[f64; 4]; 3] {
         let [x, y, z] = [0, 1, 2].map(|axis| rotation[row][axis] * spacing[axis]);
         [x, y, z, offset[row]]
     })
+}
+
+/// The file leaves out the real part. That of a half turn is 0, which rounding to f32 would spoil.
+fn unit_quaternion([b, c, d]: [f64; 3]) -> [f64; 4] {
+    let square = b * b + c * c + d * d;
+    match 1.0 - square {
+        rest if rest < 1e-7 => [0.0, b, c, d].map(|part| part / square.sqrt()),
+        rest => [rest.sqrt(), b, c, d],
+    }
 }

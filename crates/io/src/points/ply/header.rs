@@ -62,7 +62,7 @@ impl Header {
             let understood = match line.split_whitespace().collect::<Vec<_>>()[..] {
                 ["end_header"] => break,
                 [] | ["comment" | "obj_info", ..] => Some(()),
-                ["format", name, ..] => {
+                ["format", name, ..] if elements.is_empty() => {
                     format = ["ascii", "binary_little_endian", "binary_big_endian"]
                         .into_iter()
                         .find(|known| *known == name);
