@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use pointmill_io::{Cloud, Coordinates, WriteOptions, write_points};
 use serde_json::json;
 
 use crate::support::{Folder, numbers_of};
@@ -176,5 +177,27 @@ fn centroids_stay_on_the_steps_of_their_source() {
     let [before, after] = ["in.las", "out.las"].map(|name| folder.run(&format!("info {name}")));
     for key in ["scale", "offset", "crs", "point_format", "fields"] {
         assert_eq!(before[key], after[key]);
+    }
+}
+
+#[test]
+fn a_scale_moves_the_records_of_a_las_source_onto_its_steps() {
+    let folder = Folder::new();
+    folder.write("in.las", las_file(2, 0, 0.0));
+    folder.convert("in.las", "out.las", "--scale 0.5");
+    assert_eq!(folder.run("info out.las")["scale"], json!([0.5, 0.5, 0.5]));
+    let (before, after) = (folder.points("in.las"), folder.points("out.las"));
+    let mut pairs = before.iter().flatten().zip(after.iter().flatten());
+    assert!(pairs.all(|(old, new)| (new - old).abs() <= 0.25 && new % 0.5 == 0.0));
+}
+
+#[test]
+fn points_come_back_from_any_number_of_chunks() {
+    let folder = Folder::new();
+    for count in [50_000, 50_001, 150_002] {
+        let points = Vec::from_iter((0..count).map(|row| [row, row % 7, 0].map(f64::from)));
+        let cloud = Cloud::new(Coordinates::F64(points.clone()));
+        write_points(folder.path("out.laz"), &cloud, &WriteOptions::default()).unwrap();
+        assert!(folder.points("out.laz") == points, "{count} points");
     }
 }

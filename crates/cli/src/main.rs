@@ -16,6 +16,10 @@ use clap::Parser;
 use commands::Command;
 use flags::Common;
 
+/// It reuses freed pages and asks for huge ones. Faulting in new pages is much of a file job's time.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Thin, voxelize, render and mesh point clouds and volumes, with the same bytes on CUDA, OpenCL
 /// and the CPU
 #[derive(Parser)]

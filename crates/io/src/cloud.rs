@@ -151,6 +151,9 @@ impl Cloud {
     pub fn append(&mut self, others: impl IntoIterator<Item = Self>) -> Vec<String> {
         let others: Vec<_> = others.into_iter().collect();
         self.coordinates.append(&others.iter().map(Self::coordinates).collect::<Vec<_>>());
+        if let Some(records) = &mut self.las_records {
+            records.reserve(others.iter().filter_map(Self::records).map(|(_, r)| r.len()).sum());
+        }
         let mut dropped = Vec::new();
         for name in others.into_iter().flat_map(|other| self.append_attributes(other)) {
             if !dropped.contains(&name) {

@@ -5,7 +5,7 @@ use std::io::{BufReader, Seek};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use laz::laszip::{ChunkTable, ChunkTableEntry};
-use laz::{LasZipDecompressor, LazVlr, par_compress_buffer, par_decompress};
+use laz::{LasZipDecompressor, LazVlr, LazVlrBuilder, par_compress_buffer, par_decompress};
 use rayon::prelude::*;
 
 use super::get;
@@ -129,6 +129,17 @@ impl Stream {
         guarded(|| self.0.decompress_many(&mut records).map_err(Error::damaged))?;
         Ok(records)
     }
+}
+
+/// How to compress so many `points`: in chunks of one size, so that cores get equal shares.
+pub(super) fn layout(point_format: u8, extra_len: usize, points: usize) -> Result<LazVlr> {
+    const USUAL_CHUNK_POINTS: usize = 50_000;
+    let chunk_points = match points.div_ceil(USUAL_CHUNK_POINTS) {
+        ..=1 => USUAL_CHUNK_POINTS,
+        chunks => points.div_ceil(chunks),
+    };
+    let builder = LazVlrBuilder::default().with_point_format(point_format, extra_len as u16);
+    Ok(builder.map_err(Error::new)?.with_fixed_chunk_size(chunk_points as u32).build())
 }
 
 pub(super) fn compress(sink: &mut Sink, laszip: LazVlr, records: &[u8]) -> Result<()> {

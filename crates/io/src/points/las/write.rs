@@ -1,8 +1,8 @@
 //! Writing a header, records and points.
 
+use std::borrow::Cow;
 use std::io::{Seek, Write};
 
-use laz::LazVlrBuilder;
 use rayon::prelude::*;
 
 use super::grid::Grid;
@@ -19,30 +19,18 @@ pub(in crate::points) fn write(
     compress: bool,
     options: &WriteOptions,
 ) -> Result<Written> {
-    let grid = Grid::choose(
-        cloud.coordinates(),
-        cloud.las_header.as_ref().map(|header| header.grid),
-        options,
-    )?;
-    let (mut header, mut records, dropped) = match cloud.records() {
-        Some((header, records)) => (header.clone(), records.to_vec(), Vec::new()),
-        None => encode::records(cloud)?,
+    let (mut header, records, dropped) = match unmoved_records(cloud, options) {
+        Some((header, records)) => (header.clone(), Cow::Borrowed(records), Vec::new()),
+        None => placed_records(cloud, options)?,
     };
-    // Under the source's grid this changes nothing. Points of a file with another offset move onto it.
-    let place = |(row, record): (usize, &mut [u8])| {
-        put(record, 0, grid.steps(cloud.coordinates().get(row)))
-    };
-    records.par_chunks_exact_mut(header.record_len).enumerate().for_each(place);
-    header.grid = grid;
     describe_points(&mut header, &records)?;
 
     let mut compression = None;
     header.block[at::POINT_FORMAT] = header.point_format;
     if compress {
         let extra_len = header.record_len - fields::standard(header.point_format).1;
-        let builder =
-            LazVlrBuilder::default().with_point_format(header.point_format, extra_len as u16);
-        let laszip = compression.insert(builder.map_err(Error::new)?.build());
+        let layout = compression::layout(header.point_format, extra_len, cloud.len())?;
+        let laszip = compression.insert(layout);
         let mut data = Vec::new();
         laszip.write_to(&mut data)?;
         header.vlrs.push(Vlr::new(vlr::LASZIP, data));
@@ -69,6 +57,39 @@ pub(in crate::points) fn write(
     sink.rewind()?;
     sink.write_all(&header.block)?;
     Ok(Written { fields: header.field_names, dropped })
+}
+
+/// The source's own records, if each still says where its point is.
+fn unmoved_records<'a>(
+    cloud: &'a Cloud,
+    options: &WriteOptions,
+) -> Option<(&'a LasHeader, &'a [u8])> {
+    let (header, records) = cloud.records().filter(|_| options.scale.is_none())?;
+    let is_unmoved = |(row, record)| {
+        let position = cloud.coordinates().get(row);
+        header.grid.position(record) == position && position.iter().all(|value| value.is_finite())
+    };
+    let rows = records.par_chunks_exact(header.record_len).enumerate();
+    rows.all(is_unmoved).then_some((header, records))
+}
+
+/// Records on a grid that holds every point, their header, and the attributes left out.
+fn placed_records<'a>(
+    cloud: &Cloud,
+    options: &WriteOptions,
+) -> Result<(LasHeader, Cow<'a, [u8]>, Vec<String>)> {
+    let source = cloud.las_header.as_ref().map(|header| header.grid);
+    let grid = Grid::choose(cloud.coordinates(), source, options)?;
+    let (mut header, mut records, dropped) = match cloud.records() {
+        Some((header, records)) => (header.clone(), records.to_vec(), Vec::new()),
+        None => encode::records(cloud)?,
+    };
+    let place = |(row, record): (usize, &mut [u8])| {
+        put(record, 0, grid.steps(cloud.coordinates().get(row)))
+    };
+    records.par_chunks_exact_mut(header.record_len).enumerate().for_each(place);
+    header.grid = grid;
+    Ok((header, Cow::Owned(records), dropped))
 }
 
 fn write_records(sink: &mut Sink, records: &[Vlr]) -> Result<()> {
