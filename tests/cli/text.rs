@@ -1,6 +1,6 @@
 //! Text files as people save them.
 
-use pointmill_io::Values;
+use pointmill_io::{Attribute, Cloud, Coordinates, Values};
 
 use crate::support::{Folder, numbers_of};
 
@@ -43,6 +43,7 @@ fn every_spelling_gives_the_same_points() {
         ("Northing (m),Easting (m),Elevation (m)\n", "Y,X,Z\n", "."),
         ("x,y,z\nm,m,m\n", "X,Y,Z\n", "."),
         (",x,y,z\n", "1,X,Y,Z\n", "."),
+        ("x,y,z,450,550,650\n", "X,Y,Z,1,2,3\n", "."),
         ("3\n", "X Y Z -700\n", "."),
     ];
     for (head, row, decimal_mark) in cases {
@@ -178,4 +179,20 @@ fn text_stays_text_in_what_is_written() {
 fn an_empty_file_is_pointed_out() {
     let summary = file("in.xyz", "").run("sample in.xyz -o out.laz --cell-size 1");
     assert_eq!(summary["warnings"], serde_json::json!(["in.xyz is empty", "no point was kept"]));
+}
+
+#[test]
+fn any_attribute_name_gives_a_file_that_is_read_back() {
+    let mut cloud = Cloud::new(Coordinates::F64(POINTS.to_vec()));
+    for name in ["a\0b", "450", "550", "650"] {
+        cloud.set_attribute(Attribute::new(name, vec![1.0, 2.0, 3.0])).unwrap();
+    }
+    let folder = Folder::new();
+    for name in ["out.csv", "out.tsv", "out.xyz"] {
+        folder.write_cloud(name, &cloud);
+        assert_eq!(folder.points(name), POINTS);
+        for attribute in ["a b", "450"] {
+            assert_eq!(numbers_of(&folder.cloud(name), attribute), [1.0, 2.0, 3.0]);
+        }
+    }
 }

@@ -43,6 +43,8 @@ struct Reading<'a> {
     /// The commonest number of fields among lines with three numbers, and how many have it.
     width: usize,
     votes: usize,
+    /// The first line near the top that names x, y and z. Its other names may be numbers.
+    axes_line: Option<usize>,
 }
 
 impl<'a> Reading<'a> {
@@ -62,14 +64,19 @@ impl<'a> Reading<'a> {
             *tally.entry(cells.len()).or_insert(0) += 1;
         }
         let (width, votes) = tally.into_iter().max_by_key(|&(_, votes)| votes).unwrap_or((0, 0));
-        Self { dialect, cells, numbers, width, votes }
+        let axes_line = cells.iter().take(20).position(|cells| {
+            names::axes(&cells.iter().map(|cell| cell.text()).collect::<Vec<_>>()).is_some()
+        });
+        Self { dialect, cells, numbers, width, votes, axes_line }
     }
 
     /// Whether a line is a row, perhaps a bad one, and so must not be passed over as a title.
     fn is_row(&self, index: usize) -> bool {
         let cells = &self.cells[index];
         let starts_with_number = cells.first().is_some_and(|cell| is_number(cell.bytes));
-        self.numbers[index] >= 2 && (starts_with_number || cells.len() == self.width)
+        self.numbers[index] >= 2
+            && (starts_with_number || cells.len() == self.width)
+            && self.axes_line != Some(index)
     }
 
     /// The last line before `end` that names x, y and z. It may be a comment, with another delimiter.
@@ -113,11 +120,7 @@ pub(super) fn layout(sample: &[u8], whole: bool, options: &ReadOptions) -> Resul
         .iter()
         .rev()
         .map(|&delimiter| Reading::new(&lines, Dialect { delimiter, newline }));
-    let names_axes = |reading: &Reading| {
-        reading.cells.iter().take(20).any(|cells| {
-            names::axes(&cells.iter().map(|cell| cell.text()).collect::<Vec<_>>()).is_some()
-        })
-    };
+    let names_axes = |reading: &Reading| reading.axes_line.is_some();
     let reading = readings
         .max_by_key(|reading| {
             (

@@ -62,6 +62,6 @@ fn quote(text: &str) -> String {
     if is_plain {
         format!("{guard}{text}")
     } else {
-        format!("\"{guard}{}\"", text.replace('"', "\"\"").replace(['\r', '\n'], " "))
+        format!("\"{guard}{}\"", text.replace('"', "\"\"").replace(['\r', '\n', '\0'], " "))
     }
 }
