@@ -104,3 +104,19 @@ fn a_ply_byte_order_must_come_before_the_properties() {
     );
     folder.fails("info in.ply", &["line 6", format]);
 }
+
+#[test]
+fn a_laz_layer_larger_than_its_chunk_is_refused_before_it_is_allocated() {
+    let folder = Folder::new();
+    folder.write("in.las", las_file(4, 8, 0.0));
+    folder.convert("in.las", "whole.laz", "");
+    let whole = folder.bytes("whole.laz");
+    let points_start = u32::from_le_bytes(whole[96..100].try_into().unwrap()) as usize;
+    let (table_offset, first_record, count, layers) = (8, 41, 4, 14);
+    for layer in 0..layers {
+        let mut bytes = whole.clone();
+        bytes[points_start + table_offset + first_record + count + 4 * layer..][..4].fill(0xff);
+        folder.write("in.laz", bytes);
+        folder.fails("info in.laz", &["in.laz", "compressed bytes in a chunk"]);
+    }
+}
