@@ -41,6 +41,8 @@ pub mod limits {
 }
 
 /// The five traits, for code that learns its element types at run time. See [`Engine::backend`].
+///
+/// They are there to be called. Only this workspace implements them, and they may gain methods.
 pub mod backend {
     pub use pointmill_core::{
         AnyElement, Backend, BinJob, Buffer, CompositeJob, DenseTableJob, GatherJob, GridSampler,
