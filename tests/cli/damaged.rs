@@ -1,9 +1,9 @@
 //! Files that are cut off, or whose headers are wrong, are plain errors.
 
-use pointmill_io::{PointReader, ReadOptions};
+use pointmill_io::{Attribute, Cloud, Coordinates, PointReader, ReadOptions};
 
 use crate::formats::{OUTPUTS, survey};
-use crate::las::las_file;
+use crate::las::{contains, las_file};
 use crate::support::{Folder, npy};
 
 fn count(folder: &Folder, name: &str) -> pointmill_io::Result<usize> {
@@ -119,4 +119,36 @@ fn a_laz_layer_larger_than_its_chunk_is_refused_before_it_is_allocated() {
         folder.write("in.laz", bytes);
         folder.fails("info in.laz", &["in.laz", "compressed bytes in a chunk"]);
     }
+}
+
+#[test]
+fn erased_stretches_of_a_laz_file_do_not_overflow_the_stack() {
+    let folder = Folder::new();
+    for (minor, point_format) in [(2, 1), (4, 6)] {
+        folder.write("in.las", las_file(minor, point_format, 0.0));
+        folder.convert("in.las", "whole.laz", "");
+        let whole = folder.bytes("whole.laz");
+        let mut named = 0;
+        for start in (whole.len() / 2..whole.len() - 100).step_by(37) {
+            let mut bytes = whole.clone();
+            bytes[start..][..64].fill(0xff);
+            folder.write("in.laz", bytes);
+            let error = count(&folder, "in.laz").err().map(|error| error.to_string());
+            named += usize::from(error.is_some_and(|error| error.contains("with ones")));
+        }
+        assert!(named > 50, "only {named} were noticed in point format {point_format}");
+    }
+}
+
+#[test]
+fn ones_that_an_encoder_writes_are_no_damage() {
+    let folder = Folder::new();
+    let mut cloud = Cloud::new(Coordinates::F64(vec![[-0.001; 3]; 20_000]));
+    let falling = Vec::from_iter((0..20_000_u32).map(|row| !(row as u8)));
+    let times = Vec::from_iter((0..20_000).map(|row| f64::from(row % 4) * 1e8 + f64::from(row)));
+    cloud.set_attribute(Attribute::new("falling", falling)).unwrap();
+    cloud.set_attribute(Attribute::new("gps_time", times)).unwrap();
+    folder.write_cloud("out.laz", &cloud);
+    assert!(contains(&folder.bytes("out.laz"), &[0xff; 8]));
+    assert_eq!(folder.cloud("out.laz").attribute("gps_time"), cloud.attribute("gps_time"));
 }

@@ -1,16 +1,14 @@
 //! LAZ, through the `laz` crate, which trusts the sizes that a file states.
 
 use std::collections::VecDeque;
-use std::io::{BufReader, Read, Seek};
+use std::io::{BufReader, Seek};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use laz::laszip::{ChunkTable, ChunkTableEntry};
-use laz::{
-    LasZipDecompressor, LazItemType, LazVlr, LazVlrBuilder, par_compress_buffer, par_decompress,
-};
+use laz::{LasZipDecompressor, LazVlr, LazVlrBuilder, par_compress_buffer, par_decompress};
 use rayon::prelude::*;
 
-use super::get;
+use super::{chunk, get};
 use crate::input::{Input, expect_room, read_bytes};
 use crate::output::Sink;
 use crate::{Error, Result};
@@ -50,14 +48,14 @@ pub(super) fn open(
             )));
         }
         if get::<u16>(laszip, 0) == POINTWISE {
-            check_layers(source.clone(), source.remaining(), &vlr)?;
+            chunk::layer_sizes(source.clone(), source.remaining(), &vlr)?;
         } else {
             let waiting = locate_chunks(&source, &vlr, points)?;
             if waiting.iter().all(|(_, chunk)| chunk.point_count <= LARGEST_CHUNK / item_len) {
                 return Ok(Decompressor::Chunks(Chunks { vlr, waiting }));
             }
             for (chunk, entry) in waiting {
-                check_layers(chunk, entry.byte_count, &vlr)?;
+                chunk::layer_sizes(chunk, entry.byte_count, &vlr)?;
             }
         }
         let stream = LasZipDecompressor::new(BufReader::new(source), vlr);
@@ -102,26 +100,6 @@ fn locate_chunks(
     Ok(chunks)
 }
 
-/// A chunk of point format 6 or later starts with a raw record, a count and the size of each
-/// layer. The decoder would allocate those sizes before it finds that the bytes are missing.
-fn check_layers(mut chunk: impl Read, len: u64, vlr: &LazVlr) -> Result<()> {
-    let layers_of = |item: &laz::LazItem| match item.item_type() {
-        LazItemType::Point14 => 9,
-        LazItemType::RGBNIR14 => 2,
-        LazItemType::RGB14 | LazItemType::WavePacket14 => 1,
-        LazItemType::Byte14(count) => u64::from(count),
-        _ => 0,
-    };
-    let layers: u64 = vlr.items().iter().map(layers_of).sum();
-    if layers == 0 {
-        return Ok(());
-    }
-    read_bytes(&mut chunk, vlr.items_size() + 4)?;
-    let sizes = read_bytes(&mut chunk, 4 * layers)?;
-    let stated = sizes.chunks_exact(4).map(|size| u64::from(get::<u32>(size, 0))).sum();
-    expect_room(len, stated, 1, "compressed bytes in a chunk")
-}
-
 impl Chunks {
     /// Decodes the next chunks on all cores, and gives what `finish` makes of each one's records.
     pub fn next<T: Send>(&mut self, finish: impl Fn(Vec<u8>) -> T + Sync) -> Result<Vec<T>> {
@@ -138,7 +116,7 @@ impl Chunks {
         batch.sort_by_key(|(_, _, chunk)| std::cmp::Reverse(chunk.byte_count));
         let decode = |mut source: Input, chunk: ChunkTableEntry| {
             let bytes = read_bytes(&mut source, chunk.byte_count)?;
-            check_layers(bytes.as_slice(), chunk.byte_count, &self.vlr)?;
+            chunk::check(&bytes, &self.vlr)?;
             let mut records = vec![0; (chunk.point_count * record_len) as usize];
             par_decompress(&bytes, &mut records, &self.vlr, &[chunk]).map_err(Error::damaged)?;
             Ok(records)

@@ -1,5 +1,6 @@
 //! LAS 1.0 to 1.4 and LAZ. Headers and records stay as bytes, so that they can be written back.
 
+mod chunk;
 mod compression;
 mod encode;
 mod fields;

@@ -1,0 +1,57 @@
+//! Damage to a compressed chunk that would take the decoder down instead of giving an error.
+
+use std::io::Read;
+
+use laz::{LazItem, LazItemType, LazVlr};
+
+use super::get;
+use crate::input::{expect_room, read_bytes};
+use crate::{Error, Result};
+
+/// The layer of GPS times, which is the last of the standard fields.
+const TIME_LAYER: usize = 8;
+
+/// A chunk of point format 6 or later starts with a raw record, a count and the size of each
+/// layer. The decoder would allocate those sizes before it finds that the bytes are missing.
+pub(super) fn layer_sizes(mut chunk: impl Read, len: u64, vlr: &LazVlr) -> Result<Vec<u64>> {
+    let layers_of = |item: &LazItem| match item.item_type() {
+        LazItemType::Point14 => TIME_LAYER as u64 + 1,
+        LazItemType::RGBNIR14 => 2,
+        LazItemType::RGB14 | LazItemType::WavePacket14 => 1,
+        LazItemType::Byte14(count) => u64::from(count),
+        _ => 0,
+    };
+    let layers: u64 = vlr.items().iter().map(layers_of).sum();
+    if layers == 0 {
+        return Ok(Vec::new());
+    }
+    read_bytes(&mut chunk, vlr.items_size() + 4)?;
+    let sizes = read_bytes(&mut chunk, 4 * layers)?;
+    let sizes: Vec<_> = sizes.chunks_exact(4).map(|size| get::<u32>(size, 0).into()).collect();
+    let room = len.saturating_sub(vlr.items_size() + 4 + 4 * layers);
+    expect_room(room, sizes.iter().sum(), 1, "compressed bytes in a chunk")?;
+    Ok(sizes)
+}
+
+/// Also refuses the run of ones that erased storage leaves. Among GPS times it reads as "switch to
+/// another sequence" over and over, on which the decoder recurses until its stack overflows. An
+/// encoder never switches twice running, so it writes such a run only by a chance of 2^-64.
+pub(super) fn check(chunk: &[u8], vlr: &LazVlr) -> Result<()> {
+    const RUN: [u8; 8] = [0xff; 8];
+    let sizes = layer_sizes(chunk, chunk.len() as u64, vlr)?;
+    let has = |kind| vlr.items().iter().any(|item| item.item_type() == kind);
+    let coded = chunk.get(vlr.items_size() as usize..).unwrap_or_default();
+    let times = if has(LazItemType::Point14) {
+        let start = 4 + 4 * sizes.len() + sizes[..TIME_LAYER].iter().sum::<u64>() as usize;
+        &coded[start..][..sizes[TIME_LAYER] as usize]
+    } else if has(LazItemType::GpsTime) {
+        coded
+    } else {
+        return Ok(());
+    };
+    // No stream starts with four such bytes, and the decoder never recovers from them.
+    if times.starts_with(&RUN[..4]) || memchr::memmem::find(times, &RUN).is_some() {
+        return Err(Error::damaged("some compressed points have been overwritten with ones"));
+    }
+    Ok(())
+}
