@@ -15,11 +15,13 @@ CHART = PAGE.with_suffix(".svg")
 BACKENDS = {"cuda": "CUDA", "opencl": "OpenCL"}
 
 
-def table(run: Run, header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+def table(run: Run, header: Sequence[str], rows: Iterable[Sequence[str]], *others: Run) -> str:
+    """`others` are further runs that the rows draw on."""
     if not run.workloads:
         return "Not recorded."
     lines = [f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows]]
-    commit = f", at commit `{run.commit[:10]}`" if run.commit else ""
+    commits = dict.fromkeys(f"`{each.commit[:10]}`" for each in (run, *others) if each.commit)
+    commit = f", at commit{'s' * (len(commits) > 1)} {' and '.join(commits)}" if commits else ""
     return "\n".join([*lines, "", f"Measured on: {run.device}{commit}."])
 
 
@@ -46,7 +48,7 @@ def gpu() -> str:
         return [*against_peer(standing), *bounds, opencl]
 
     header = ["workload", "CUDA", "fastest peer", "its time", "ratio", "floor", "target", "OpenCL"]
-    return table(run, header, map(row, results.on_gpu()))
+    return table(run, header, map(row, results.on_gpu()), read("peers-gpu"))
 
 
 def cpu() -> str:
@@ -97,11 +99,12 @@ def other_inputs() -> str:
         "time and memory at 10×": (growth, "h100-growth"),
         "scratch, MiB": (lambda all_, name: cell(all_, name, "cuda_scratch_bytes", 2**20), "h100"),
     }
-    recorded = {title: (show, read(file).workloads) for title, (show, file) in columns.items()}
+    runs = {file: read(file) for _, file in columns.values()}
+    recorded = {title: (show, runs[file].workloads) for title, (show, file) in columns.items()}
     recorded = {title: column for title, column in recorded.items() if column[1]}
     names = [workload["name"] for workload in WORKLOADS if "gpu" in workload]
     rows = ([f"`{n}`", *(show(figures, n) for show, figures in recorded.values())] for n in names)
-    return table(run, ["workload", *recorded], rows)
+    return table(run, ["workload", *recorded], rows, *runs.values())
 
 
 def by_backend(run: Run, first: str, labels: dict[str, str], columns: dict[str, str]) -> str:
