@@ -95,6 +95,29 @@ impl<'a, T: Element> Flat<'a, T> {
         }
     }
 
+    /// Copies each of `rows`, which have `width` elements, to its place among the rows of `into`.
+    #[inline(always)]
+    pub fn copy_rows(&self, width: usize, rows: &[usize], into: &mut [T], places: &[usize]) {
+        #[inline(always)]
+        fn fixed<T: Copy, const WIDTH: usize>(
+            from: &[T],
+            into: &mut [T],
+            moves: impl Iterator<Item = (usize, usize)>,
+        ) {
+            let (from, into) = (from.as_chunks::<WIDTH>().0, into.as_chunks_mut().0);
+            moves.for_each(|(row, place)| into[place] = from[row]);
+        }
+        let moves = rows.iter().copied().zip(places.iter().copied());
+        match (self.contiguous, width) {
+            (Some(from), 3) => fixed::<T, 3>(from, into, moves),
+            (Some(from), 4) => fixed::<T, 4>(from, into, moves),
+            (Some(from), 5) => fixed::<T, 5>(from, into, moves),
+            _ => moves.for_each(|(row, place)| {
+                self.copy(row * width, &mut into[place * width..][..width])
+            }),
+        }
+    }
+
     fn copy_strided(&self, start: usize, mut into: &mut [T]) {
         let array = self.array;
         let (_, rows, width) = array.dim();

@@ -61,8 +61,6 @@ pub trait Shared: Pod {
 
     /// Lets many threads write anywhere in `slice`. A relaxed store costs what a plain one does.
     fn shared(slice: &mut [Self]) -> &[Self::Atomic];
-
-    fn store_in(self, slot: &Self::Atomic);
 }
 
 macro_rules! shared {
@@ -76,11 +74,6 @@ macro_rules! shared {
                 // SAFETY: the atomic has the integer's size and valid values, the alignment was
                 // just checked, and the exclusive borrow rules out any other access meanwhile.
                 unsafe { std::slice::from_raw_parts(first, slice.len()) }
-            }
-
-            #[inline(always)]
-            fn store_in(self, slot: &$atomic) {
-                slot.store(self, Relaxed);
             }
         }
     )*};

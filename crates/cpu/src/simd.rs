@@ -21,11 +21,29 @@ pub fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
 /// Asks for `items` to be brought into the cache, where the processor could not foresee the need.
 #[inline(always)]
 pub fn prefetch<T>(items: &[T]) {
+    prefetch_to::<T, true>(items);
+}
+
+/// As [`prefetch`], for memory that is about to be written in a scattered order. Stores that miss
+/// the cache wait one after another, which takes three times as long as fetching in sequence.
+#[inline(always)]
+pub fn prefetch_for_scatter<T>(items: &[T]) {
+    prefetch_to::<T, false>(items);
+}
+
+#[inline(always)]
+fn prefetch_to<T, const FIRST_LEVEL: bool>(items: &[T]) {
     #[cfg(target_arch = "x86_64")]
     for offset in (0..size_of_val(items)).step_by(64) {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        use std::arch::x86_64::{_MM_HINT_T0, _MM_HINT_T1, _mm_prefetch};
+        let line = items.as_ptr().cast::<i8>().wrapping_add(offset);
         // SAFETY: every x86-64 has the instruction, and it reads nothing that a program can see.
-        unsafe { _mm_prefetch::<_MM_HINT_T0>(items.as_ptr().cast::<i8>().wrapping_add(offset)) };
+        unsafe {
+            match FIRST_LEVEL {
+                true => _mm_prefetch::<_MM_HINT_T0>(line),
+                false => _mm_prefetch::<_MM_HINT_T1>(line),
+            }
+        }
     }
     #[cfg(not(target_arch = "x86_64"))]
     let _ = items;

@@ -78,29 +78,65 @@ impl KeyLayout {
         reversed: bool,
     ) -> Result<Buffer> {
         let axes = spans.len();
+        let axis_of = |column: usize| if reversed { axes - 1 - column } else { column };
+        let fields: Option<Vec<_>> =
+            (0..axes).map(axis_of).map(|axis| self.field(axis, spans[axis].first)).collect();
+        // Whole rows of the usual three are quicker to write than one column after another.
+        let fields = fields.and_then(|fields| <[Field; 3]>::try_from(fields).ok());
         let coords = cpu.fill_chunks(count, axes, |rows, cells| {
             let mut keys = [0; BLOCK];
             for (rows, cells) in pieces(rows, BLOCK).zip(cells.chunks_mut(BLOCK * axes)) {
                 keys.iter_mut().zip(rows).for_each(|(key, row)| *key = key_of(row));
+                if let Some(fields) = fields {
+                    for (cell, key) in cells.as_chunks_mut().0.iter_mut().zip(&keys) {
+                        *cell = fields.map(|field| field.cell(*key));
+                    }
+                    continue;
+                }
                 for (axis, span) in spans.iter().enumerate() {
-                    let column = if reversed { axes - 1 - axis } else { axis };
-                    self.decode_axis(axis, span.first, &keys, &mut cells[column..]);
+                    self.decode_axis(axis, span.first, &keys, &mut cells[axis_of(axis)..]);
                 }
             }
         })?;
         Ok(coords.into_buffer(&[count, axes]))
     }
 
+    fn radix(&self, axis: usize) -> u64 {
+        self.steps.get(axis + 1).unwrap_or(&self.prefix_step) / self.steps[axis]
+    }
+
+    fn field(&self, axis: usize, first: i32) -> Option<Field> {
+        let (step, radix) = (self.steps[axis], self.radix(axis));
+        (step.is_power_of_two() && radix.is_power_of_two()).then(|| Field {
+            shift: step.ilog2(),
+            mask: radix - 1,
+            first,
+        })
+    }
+
     /// Writes the cells of one axis down the first column of `rows`.
     fn decode_axis(&self, axis: usize, first: i32, keys: &[u64], rows: &mut [i32]) {
-        let step = self.steps[axis];
-        let radix = self.steps.get(axis + 1).unwrap_or(&self.prefix_step) / step;
+        let (step, radix) = (self.steps[axis], self.radix(axis));
         let cells = rows.iter_mut().step_by(self.steps.len()).zip(keys);
-        let cell = |offset: u64| first.wrapping_add(offset as i32);
-        if step.is_power_of_two() && radix.is_power_of_two() {
-            cells.for_each(|(into, key)| *into = cell(key >> step.ilog2() & (radix - 1)));
-        } else {
-            cells.for_each(|(into, key)| *into = cell(key / step % radix));
+        match self.field(axis, first) {
+            Some(field) => cells.for_each(|(into, &key)| *into = field.cell(key)),
+            None => cells
+                .for_each(|(into, key)| *into = first.wrapping_add((key / step % radix) as i32)),
         }
+    }
+}
+
+/// An axis that has bits of the key to itself.
+#[derive(Clone, Copy)]
+struct Field {
+    shift: u32,
+    mask: u64,
+    first: i32,
+}
+
+impl Field {
+    #[inline(always)]
+    fn cell(self, key: u64) -> i32 {
+        self.first.wrapping_add((key >> self.shift & self.mask) as i32)
     }
 }

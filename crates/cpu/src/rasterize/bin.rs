@@ -11,6 +11,7 @@ use super::discs::Disc;
 use crate::Cpu;
 use crate::copy::elements;
 use crate::parallel::Shared;
+use crate::simd::prefetch_for_scatter;
 use crate::sort::{Buckets, Record, bits_below};
 
 /// The bins of one axis. Neither end decreases from one bin to the next.
@@ -92,6 +93,7 @@ pub fn bin(cpu: &Cpu, job: &BinJob<'_>) -> Result<Bins> {
     let splits = Buckets::of_chunks(cpu, chunks, bits_below(bins as u64), &make)?.into_lists(
         cpu,
         bins,
+        |positions| prefetch_for_scatter(&slots[positions]),
         |position, point| slots[position].store(point as i32, Relaxed),
     )?;
     Ok(job.result(points.into_vector(), splits.into_vector(), dropped.into()))

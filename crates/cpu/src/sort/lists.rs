@@ -1,5 +1,7 @@
 //! Finishing buckets into one list for each key, where keys are dense.
 
+use std::ops::Range;
+
 use pointmill_core::Result;
 use rayon::prelude::*;
 
@@ -9,11 +11,12 @@ use crate::memory::Array;
 
 impl<V: Value> Buckets<u32, V> {
     /// Gives each value to `place` with its position in key order, and returns where each of the
-    /// `keys` begins.
+    /// `keys` begins. `prepare` is told of positions that will soon be placed.
     pub fn into_lists(
         self,
         cpu: &Cpu,
         keys: usize,
+        prepare: impl Fn(Range<usize>) + Copy + Sync,
         place: impl Fn(usize, V) + Copy + Sync,
     ) -> Result<Array<i64>> {
         let mut splits = cpu.array::<i64>(&[keys + 1])?;
@@ -25,7 +28,7 @@ impl<V: Value> Buckets<u32, V> {
         let least_task = cpu.tuning.least_chunk * self.sizes().len() / (total + keys).max(1);
         let buckets = splits[..keys].par_chunks_mut(1 << self.shift()).enumerate();
         buckets.with_min_len(least_task.max(1)).try_for_each(|(bucket, splits)| {
-            self.list_bucket(cpu, bucket, firsts[bucket], splits, place)
+            self.list_bucket(cpu, bucket, firsts[bucket], splits, prepare, place)
         })?;
         Ok(splits)
     }
@@ -36,6 +39,7 @@ impl<V: Value> Buckets<u32, V> {
         bucket: usize,
         first: usize,
         splits: &mut [i64],
+        prepare: impl Fn(Range<usize>) + Copy + Sync,
         place: impl Fn(usize, V) + Copy + Sync,
     ) -> Result<()> {
         let (size, keys) = (self.sizes()[bucket], splits.len());
@@ -53,9 +57,17 @@ impl<V: Value> Buckets<u32, V> {
         let stride = keys + 16;
         let mut cursors = cpu.array::<u32>(&[shares().len(), stride])?;
         let cursors = &mut *cursors;
+        let fits_cache = size <= 2 * cpu.tuning.most_chunk;
         shares().zip(cursors.par_chunks_mut(stride)).for_each(|(pieces, counts)| {
             counts.fill(0);
-            for_each_piece(pieces, move |piece| counting::count(piece, counts, list));
+            let mut prepared = first;
+            for_each_piece(pieces, move |piece| {
+                if fits_cache {
+                    prepare(prepared..prepared + piece.len());
+                    prepared += piece.len();
+                }
+                counting::count(piece, counts, list);
+            });
         });
         let mut next = first as u32;
         for (key, split) in splits.iter_mut().enumerate() {

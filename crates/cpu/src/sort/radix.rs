@@ -7,7 +7,7 @@ use super::{Buckets, Key, Record, Value, counting};
 use crate::Cpu;
 use crate::memory::Array;
 use crate::parallel::split;
-use crate::simd::vectorized;
+use crate::simd::{prefetch_for_scatter, vectorized};
 
 const MOST_DIGIT_BITS: u32 = 11;
 
@@ -103,13 +103,20 @@ pub(super) fn pass<K: Key, V: Value>(
     shift: u32,
     ends: &mut [u32],
 ) {
+    const STRETCH: usize = 16;
     vectorized(
         #[inline(always)]
         move || {
             let mask = ends.len().checked_sub(1).expect("at least one digit value");
             let digit = move |record: &Record<K, V>| (record.key() >> shift) as usize & mask;
             ends.fill(0);
-            counting::count(from, ends, digit);
+            // A little of `into` is asked for at a time, so that it arrives during the counting.
+            let (stretches, rest) = from.as_chunks::<STRETCH>();
+            for (from, into) in stretches.iter().zip(into.as_chunks::<STRETCH>().0) {
+                prefetch_for_scatter(into);
+                counting::count(from, ends, digit);
+            }
+            counting::count(rest, ends, digit);
             ends.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start));
             counting::scatter(from, ends, digit, |position, record| into[position] = *record);
         },

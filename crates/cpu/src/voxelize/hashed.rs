@@ -3,20 +3,18 @@
 //! That is less work than sorting, but a cloud gets only one thread for it.
 
 use ndarray::aview1;
-use pointmill_core::{AnyElement, Buffer, Element, PaddedJob, PaddedVoxels, Result};
+use pointmill_core::{AnyElement, DType, PaddedJob, PaddedVoxels, Result};
 use rayon::prelude::*;
 
+use super::blocks::{self, Blocks};
 use crate::Cpu;
-use crate::copy::Flat;
 use crate::grid::{GriddedPoints, KeyLayout, KeyWidth, Tally};
-use crate::parallel::{Shared, for_each_segment, split};
-use crate::simd::prefetch;
+use crate::memory::Array;
+use crate::parallel::{for_each_segment, split};
+use crate::simd::{prefetch, vectorized};
 
-/// Stands for the key of a point that is left out, and for a free place in the table.
+/// Stands for the key or the voxel of a point that is left out, and for a free place in the table.
 const NONE: u32 = u32::MAX;
-
-/// A voxel's key, and how many points it has.
-type Voxel = [u32; 2];
 
 /// The keys of the cells within a cloud, if this path can give the result and is the quicker.
 pub fn layout(cpu: &Cpu, job: &PaddedJob<'_>, points: &GriddedPoints<'_>) -> Option<KeyLayout> {
@@ -38,138 +36,128 @@ pub fn padded(
 ) -> Result<PaddedVoxels<AnyElement>> {
     let (total, tally) = (points.count(), Tally::default());
     let within_cloud = (layout.prefix_step - 1) as u32;
-    // Each key is then replaced by the point's rank in its voxel.
-    let mut keys = cpu.fill_chunks(total, 1, |range, keys| {
+    // These hold each point's key until the walk has replaced it with the point's voxel.
+    let mut labels = cpu.fill_chunks(total, 1, |range, keys| {
         points.locate::<u32>(range.clone(), layout, &tally, &mut |block| {
             let keys = &mut keys[block.points.start - range.start..block.points.end - range.start];
-            for (into, (&key, &fault)) in keys.iter_mut().zip(block.keys.iter().zip(&block.faults))
-            {
-                *into = if fault == 0 { key & within_cloud } else { NONE };
-            }
+            let located = block.keys.iter().zip(&block.faults);
+            let key = move |(&key, &fault): (&u32, &u32)| {
+                if fault == 0 { key & within_cloud } else { NONE }
+            };
+            vectorized(
+                #[inline(always)]
+                move || keys.iter_mut().zip(located.map(key)).for_each(|(into, key)| *into = key),
+            );
         });
     })?;
     let cap = job.groups().max_voxels().unwrap_or(usize::MAX);
-    let rooms = || cloud_sizes(points).map(|size| size.min(cap));
-    let (mut labels, mut found) = (cpu.array(&[total])?, cpu.array(&[rooms().sum()])?);
-    let clouds = (
-        split(&mut keys, cloud_sizes(points)),
-        split(&mut labels, cloud_sizes(points)),
-        split(&mut found, rooms()),
-    );
+    let rooms = || cloud_sizes(points).map(|size| size.min(cap) + 1);
+    let mut found = cpu.array(&[rooms().sum()])?;
+    let clouds = (split(&mut labels, cloud_sizes(points)), split(&mut found, rooms()));
     let least_task = cpu.tuning.least_chunk * points.batch().clouds() / total.max(1);
     let most_places = table_size(rooms().max().unwrap_or(0));
     let clouds = clouds.into_par_iter().with_min_len(least_task.max(1)).map_init(
         || cpu.array(&[most_places]),
-        |table, (keys, labels, voxels)| -> Result<&[Voxel]> {
+        |table, (labels, voxels)| -> Result<&[u32]> {
             let table = table.as_mut().map_err(|error| error.clone())?;
-            let count = walk(keys, labels, voxels, &mut table[..table_size(voxels.len())]);
+            let count = walk(labels, voxels, &mut table[..table_size(voxels.len())]);
             Ok(&voxels[..count])
         },
     );
     let clouds = clouds.collect::<Result<Vec<_>>>()?;
     let splits = cpu.running_totals(clouds.len(), |cloud| clouds[cloud].len())?;
     let count = splits[clouds.len()] as usize;
-    let voxels = match job.groups().points().dtype().size() {
-        4 => pad_rows::<u32>(cpu, job, &splits, &keys, &mut labels),
-        _ => pad_rows::<u64>(cpu, job, &splits, &keys, &mut labels),
-    }?;
-    let all = cpu.fill_chunks(count, 1, |range, into| {
-        for_each_segment(aview1(&splits), range.clone(), |cloud, part| {
-            let from = &clouds[cloud][part.start - splits[cloud] as usize..][..part.len()];
-            into[part.start - range.start..][..part.len()].copy_from_slice(from);
-        });
-    })?;
-    let (all, slots) = (&*all, job.slots() as u32);
-    let counts = cpu.tabulate(count, |voxel| all[voxel][1].min(slots) as i32)?;
-    let in_voxels: usize = all.iter().map(|&[_, size]| size as usize).sum();
+    let joined;
+    let keys = match clouds[..] {
+        [only] => only,
+        _ => {
+            number_through_batch(cpu, points, &splits, &mut labels);
+            joined = join(cpu, &clouds, &splits)?;
+            &joined
+        }
+    };
+    let (key_of, reversed) = (|voxel: usize| keys[voxel].into(), job.groups().reversed_axes());
+    let (blocks, coords) = rayon::join(
+        || blocks::fill(cpu, job, &labels, &splits),
+        || layout.coords(cpu, &points.spans, count, key_of, reversed),
+    );
+    let Blocks { voxels, counts, members, kept } = blocks?;
     let mut dropped = tally.into_dropped();
-    dropped.over_voxel_cap = total - dropped.total() - in_voxels;
-    dropped.over_point_cap = in_voxels - counts.iter().map(|&kept| kept as usize).sum::<usize>();
-    let (key_of, reversed) = (|voxel: usize| all[voxel][0].into(), job.groups().reversed_axes());
+    dropped.over_voxel_cap = total - dropped.total() - members;
+    dropped.over_point_cap = members - kept;
     Ok(job.result(
         voxels,
-        layout.coords(cpu, &points.spans, count, key_of, reversed)?,
+        coords?,
         counts.into_vector(),
         splits.into_vector(),
-        labels.into_vector(),
+        labels.into_buffer_of(DType::I32, &[total]),
         dropped.into(),
     ))
 }
 
-/// At most half full, and never empty.
+/// At most a quarter full, since each collision is a mispredicted branch.
 fn table_size(voxels: usize) -> usize {
-    (2 * voxels).max(2).next_power_of_two()
+    (4 * voxels).next_power_of_two()
 }
 
-/// Labels one cloud's points, turns their keys into ranks, and says how many voxels it has.
-fn walk(keys: &mut [u32], labels: &mut [i32], voxels: &mut [Voxel], table: &mut [u32]) -> usize {
+/// Replaces the keys of one cloud's points with their voxels, whose keys it lists in `voxels`, and
+/// says how many those are. The last of `voxels` is spare.
+///
+/// Whether a point starts a voxel cannot be predicted, so the next voxel is prepared for every
+/// point, and a free place in the table leads to it.
+fn walk(points: &mut [u32], voxels: &mut [u32], table: &mut [u32]) -> usize {
     /// The table is fetched this many points ahead.
     const LEAD: usize = 12;
     table.fill(NONE);
     let (mask, shift) = (table.len() - 1, u64::BITS - table.len().ilog2());
     let home = |key: u32| (u64::from(key).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> shift) as usize;
-    let mut count = 0;
-    for (point, label) in labels.iter_mut().enumerate() {
-        let key = keys[point];
-        *label = -1;
+    let (mut count, spare) = (0, voxels.len() as u32 - 1);
+    for point in 0..points.len() {
+        let key = points[point];
         if key == NONE {
             continue;
         }
-        if let Some(&later) = keys.get(point + LEAD) {
-            prefetch(std::slice::from_ref(&table[home(later)]));
+        if let Some(&later) = points.get(point + LEAD) {
+            prefetch(std::slice::from_ref(&table[home(later) & mask]));
         }
-        let mut place = home(key);
-        loop {
-            let voxel = table[place];
-            if voxel == NONE {
-                if count < voxels.len() {
-                    (table[place], voxels[count]) = (count as u32, [key, 1]);
-                    (*label, keys[point]) = (count as i32, 0);
-                    count += 1;
-                }
-                break;
-            }
-            let [its_key, size] = &mut voxels[voxel as usize];
-            if *its_key == key {
-                (*label, keys[point]) = (voxel as i32, *size);
-                *size += 1;
-                break;
-            }
+        voxels[count as usize] = key;
+        let mut place = home(key) & mask;
+        while voxels[table[place].min(count) as usize] != key {
             place = (place + 1) & mask;
         }
+        let voxel = table[place].min(count);
+        if voxel == spare {
+            points[point] = NONE;
+        } else {
+            (table[place], points[point]) = (voxel, voxel);
+            count += u32::from(voxel == count);
+        }
     }
-    count
+    count as usize
 }
 
-/// Copies each kept point to its slot, and renumbers `labels` through the whole batch.
-fn pad_rows<Bits: Element + Shared>(
+/// Adds to each label the voxels of the clouds before its own.
+fn number_through_batch(
     cpu: &Cpu,
-    job: &PaddedJob<'_>,
+    points: &GriddedPoints<'_>,
     voxel_splits: &[i64],
-    ranks: &[u32],
-    labels: &mut [i32],
-) -> Result<Buffer> {
-    let (points, point_splits) = (job.groups().points(), aview1(job.groups().batch().splits()));
-    let (rows, width, slots) = (Flat::<Bits>::of(points)?, points.shape()[1], job.slots());
-    let count = voxel_splits[voxel_splits.len() - 1] as usize;
-    let mut voxels = cpu.fill_chunks(count, slots * width, |_, into| into.fill(Bits::zeroed()))?;
-    let (shared, chunk) = (Bits::shared(&mut voxels), cpu.tuning.chunk(labels.len()));
-    let tasks = cpu.chunks(labels.len()).zip(labels.par_chunks_mut(chunk));
-    tasks.try_for_each(|(range, labels)| {
-        let mut spare = cpu.array(&[width])?;
-        let spare = &mut *spare;
-        for_each_segment(point_splits, range.clone(), |cloud, part| {
-            let labels = labels[part.start - range.start..].iter_mut().zip(&ranks[part.clone()]);
-            for (point, (label, &rank)) in part.zip(labels).filter(|(_, (label, _))| **label >= 0) {
-                *label += voxel_splits[cloud] as i32;
-                if (rank as usize) < slots {
-                    let row = rows.stretch(point * width..(point + 1) * width, spare);
-                    let slot = &shared[(*label as usize * slots + rank as usize) * width..];
-                    row.iter().zip(slot).for_each(|(value, into)| value.store_in(into));
-                }
+    labels: &mut [u32],
+) {
+    let tasks = cpu.chunks(labels.len()).zip(labels.par_chunks_mut(cpu.tuning.chunk(labels.len())));
+    tasks.for_each(|(range, labels)| {
+        for_each_segment(aview1(points.batch().splits()), range.clone(), |cloud, part| {
+            for label in &mut labels[part.start - range.start..part.end - range.start] {
+                *label += if *label == NONE { 0 } else { voxel_splits[cloud] as u32 };
             }
         });
-        Ok(())
-    })?;
-    Ok(voxels.into_buffer_of(points.dtype(), &[count, slots, width]))
+    });
+}
+
+fn join(cpu: &Cpu, clouds: &[&[u32]], splits: &[i64]) -> Result<Array<u32>> {
+    cpu.fill_chunks(splits[clouds.len()] as usize, 1, |range, into| {
+        for_each_segment(aview1(splits), range.clone(), |cloud, part| {
+            let from = &clouds[cloud][part.start - splits[cloud] as usize..][..part.len()];
+            into[part.start - range.start..][..part.len()].copy_from_slice(from);
+        });
+    })
 }

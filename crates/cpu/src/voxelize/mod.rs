@@ -1,5 +1,6 @@
 //! Voxelize: sort the points by cell, choose and order the voxels, then write what was asked for.
 
+mod blocks;
 mod hashed;
 mod reduce;
 mod selection;
