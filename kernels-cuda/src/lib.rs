@@ -34,6 +34,7 @@ pub fn ptx(module: Module) -> &'static CStr {
         "sample",
         "invert",
         "rasterize",
+        "rasterize_deep",
         "project",
         "project_f64",
         "marching_cubes",

@@ -64,9 +64,7 @@ KERNEL rasterize_list(Scene scene, __global const float *points, __global const 
     report_left_out(report, lists ? KEPT : cause, &sum);
 }
 
-// Fragments that a pixel keeps in registers. A greater K takes several sweeps of the lists.
-#define KEEP 8
-
+// A pixel keeps KEEP fragments in registers. A greater K takes several sweeps of the lists.
 DEVICE void keep_least(ulong *best, ulong fragment) {
     UNROLL for (uint k = KEEP - 1; k > 0; k--) {
         best[k] = fragment < best[k - 1] ? best[k - 1] : fragment < best[k] ? fragment : best[k];
@@ -74,25 +72,33 @@ DEVICE void keep_least(ulong *best, ulong fragment) {
     best[0] = fragment < best[0] ? fragment : best[0];
 }
 
-DEVICE void store_fragments(const Scene *scene, __global const float *points, const ulong *best,
-                            float x, float y, uint count, bool aligned, __global uint *indices,
-                            __global uint *depth, __global uint *distance2) {
-    uint4 found[KEEP];
-    UNROLL for (uint k = 0; k < KEEP; k++) {
-        found[k] = describe(scene, points, k < count ? best[k] : NONE64, x, y);
+// Stores the first `count` of four words, in the widest pieces that pixels of `k` words are aligned to.
+DEVICE void store_words(__global uint *into, uint4 words, uint count, uint k) {
+    if (k % 4 == 0) {
+        *(__global uint4 *)into = words;
+    } else if (k % 2 == 0) {
+        *(__global ulong *)into = (ulong)words.y << 32 | words.x;
+        if (count > 2) *(__global ulong *)(into + 2) = (ulong)words.w << 32 | words.z;
+    } else {
+        into[0] = words.x;
+        if (count > 1) into[1] = words.y;
+        if (count > 2) into[2] = words.z;
+        if (count > 3) into[3] = words.w;
     }
-    UNROLL for (uint k = 0; k < KEEP; k++) {
-        if (k >= count) break;
-        if (!aligned) {
-            indices[k] = found[k].x;
-            depth[k] = found[k].y;
-            distance2[k] = found[k].z;
-        } else if (k % 4 == 0) {
-            const uint4 *f = found + k;
-            ((__global uint4 *)indices)[k / 4] = make_uint4(f[0].x, f[1].x, f[2].x, f[3].x);
-            ((__global uint4 *)depth)[k / 4] = make_uint4(f[0].y, f[1].y, f[2].y, f[3].y);
-            ((__global uint4 *)distance2)[k / 4] = make_uint4(f[0].z, f[1].z, f[2].z, f[3].z);
+}
+
+DEVICE void store_fragments(const Scene *scene, __global const float *points, const ulong *best,
+                            float x, float y, uint count, uint k, __global uint *indices,
+                            __global uint *depth, __global uint *distance2) {
+    UNROLL for (uint i = 0; i < KEEP; i += 4) {
+        if (i >= count) break;
+        uint4 f[4];
+        UNROLL for (uint n = 0; n < 4; n++) {
+            f[n] = describe(scene, points, i + n < count ? best[i + n] : NONE64, x, y);
         }
+        store_words(indices + i, make_uint4(f[0].x, f[1].x, f[2].x, f[3].x), count - i, k);
+        store_words(depth + i, make_uint4(f[0].y, f[1].y, f[2].y, f[3].y), count - i, k);
+        store_words(distance2 + i, make_uint4(f[0].z, f[1].z, f[2].z, f[3].z), count - i, k);
     }
 }
 
@@ -249,7 +255,7 @@ KERNEL rasterize_select(Scene scene, __global const float *points, __global cons
         if (own_x < scene.x.pixels && own_y < scene.y.pixels) {
             ulong at = pixel_index(&scene, cloud, own_x, own_y) * k + done;
             store_fragments(&scene, points, best, centre(scene.x, own_x), centre(scene.y, own_y),
-                            k - done, k % 4 == 0, indices + at, depth + at, distance2 + at);
+                            k - done, k, indices + at, depth + at, distance2 + at);
         }
         // Once no pixel has filled a sweep, the later ones only write padding.
         if (!end_sweep(&tile, best, &lowest)) levels = 0;

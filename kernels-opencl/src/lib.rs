@@ -21,6 +21,8 @@ pub enum Module {
     Sample,
     Invert,
     Rasterize,
+    /// The selection of `Rasterize`, with twice as many fragments in a sweep.
+    RasterizeDeep,
     Project { f64: bool },
     MarchingCubes { f64: bool },
 }
@@ -51,6 +53,7 @@ impl Module {
             Self::Sample,
             Self::Invert,
             Self::Rasterize,
+            Self::RasterizeDeep,
         ];
         for f64 in [false, true] {
             all.extend([true, false].map(|three_axes| Self::Grid { f64, three_axes }));
@@ -73,6 +76,7 @@ impl Module {
             Self::Rasterize => {
                 files!["scene.cl", "bin.cl", "composite.cl", "rasterize.cl", "tiles.cl"]
             }
+            Self::RasterizeDeep => files!["scene.cl", "rasterize.cl", "tiles.cl"],
             Self::Project { .. } => files!["project.cl"],
             Self::MarchingCubes { .. } => files!["marks.cl", "volume.cl", "marching_cubes.cl"],
         };
@@ -90,16 +94,22 @@ impl Module {
         }
     }
 
+    /// How many of a pixel's fragments the rasterizer selects at once.
+    pub fn fragments_in_a_sweep(self) -> usize {
+        if self == Self::RasterizeDeep { 16 } else { 8 }
+    }
+
     fn has_three_axes(self) -> bool {
         matches!(self, Self::Grid { three_axes: true, .. })
     }
 
     /// The compiler's flags that select this variant.
-    pub fn defines(self) -> [String; 3] {
+    pub fn defines(self) -> [String; 4] {
         // Buckets often average a power of two, and a tile of just that size would split half of them.
         let spare_items = if self == Self::SortBuckets { 4 } else { 0 };
         [
             format!("-DSPARE_ITEMS={spare_items}"),
+            format!("-DKEEP={}", self.fragments_in_a_sweep()),
             format!("-DREAL_BITS={}", if self.is_f64() { 64 } else { 32 }),
             format!("-DTHREE_AXES={}", u8::from(self.has_three_axes())),
         ]
@@ -117,6 +127,7 @@ impl Module {
             Self::Sample => "sample",
             Self::Invert => "invert",
             Self::Rasterize => "rasterize",
+            Self::RasterizeDeep => "rasterize_deep",
             Self::Project { .. } => "project",
             Self::MarchingCubes { .. } => "marching_cubes",
         };

@@ -17,7 +17,7 @@ use crate::{
 };
 
 /// The most samples of one volume, 2³⁶.
-pub const MAX_SAMPLES: u64 = 1 << 36;
+pub const MAX_VOLUME_SAMPLES: u64 = 1 << 36;
 
 /// f32 samples `[nz, ny, nx]`, with or without weights.
 #[derive(Clone, Debug)]
@@ -62,9 +62,9 @@ impl<'a> Volume<'a> {
         }
         let shape = &samples.shape()[..3];
         let count: u128 = shape.iter().map(|&n| n as u128).product();
-        if count > MAX_SAMPLES.into() || shape.iter().any(|&n| n > MAX_COUNT) {
+        if count > MAX_VOLUME_SAMPLES.into() || shape.iter().any(|&n| n > MAX_COUNT) {
             let message = format!(
-                "a volume of shape {shape:?} is more than the {MAX_SAMPLES} samples, \
+                "a volume of shape {shape:?} is more than the {MAX_VOLUME_SAMPLES} samples, \
                  or {MAX_COUNT} on an axis, that one call allows"
             );
             return Err(Error::new(ErrorKind::TooLarge, message));

@@ -5,7 +5,7 @@ use pointmill_core::DType::{F32, I32};
 use pointmill_core::{Fragments, Image, KeptRadius, RasterizeJob, Result, check_count};
 
 use super::scene::{Discs, count_left_out};
-use crate::Module::Rasterize;
+use crate::Module::{Rasterize, RasterizeDeep};
 use crate::backend::Path;
 use crate::call::{Array, Call, NONE, NULL};
 
@@ -84,8 +84,9 @@ fn select(
     discs.for_each("rasterize_list", &[&cloud_cells, &counts, &starts, &lists, report])?;
     let chunks = CELLS_OF_A_POINT * discs.count / (CHUNK_ROUNDS * call.limits.group as usize);
     let (lengths, k) = (call.array(4, &[chunks])?, job.k() as u32);
+    let module = if job.k() > Rasterize.fragments_in_a_sweep() { RasterizeDeep } else { Rasterize };
     call.launch(
-        Rasterize,
+        module,
         "rasterize_thin",
         chunks,
         &[
@@ -102,7 +103,7 @@ fn select(
     )?;
     let [indices, depth, distance2] = planes;
     call.launch(
-        Rasterize,
+        module,
         "rasterize_select",
         clouds * levels[0],
         &[
