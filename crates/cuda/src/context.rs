@@ -5,6 +5,10 @@ use std::ffi::CString;
 use std::marker::PhantomData;
 use std::sync::{Mutex, PoisonError, RwLock};
 
+use cudarc::driver::sys::CUdevice_attribute::{
+    CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR,
+    CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES,
+};
 use cudarc::driver::{result, sys};
 use pointmill_core::{DeviceInfo, Result};
 use pointmill_gpu::{Kernel, Module, Transfers};
@@ -19,6 +23,8 @@ const OLDEST_CAPABILITY: i32 = 7;
 pub struct Context {
     pub info: DeviceInfo,
     pub transfers: Transfers<Stage>,
+    /// Whether a queued copy may read pageable memory in place, after the call has returned.
+    pub reads_pageable_late: bool,
     raw: sys::CUcontext,
     modules: Mutex<HashMap<Module, sys::CUmodule>>,
     functions: RwLock<HashMap<Kernel, sys::CUfunction>>,
@@ -52,9 +58,9 @@ impl Context {
     fn retain(info: DeviceInfo) -> Result<Self> {
         let doing = format!("opening {}", info.name);
         let device = result::device::get(info.index as i32).during(&doing)?;
-        let major = sys::CUdevice_attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR;
         // SAFETY: the driver has just given this device.
-        let major = unsafe { result::device::get_attribute(device, major) }.during(&doing)?;
+        let ask = |what| unsafe { result::device::get_attribute(device, what) }.during(&doing);
+        let major = ask(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
         if major < OLDEST_CAPABILITY {
             return Err(driver::unavailable(format_args!(
                 "{} has compute capability {major}, and {OLDEST_CAPABILITY} or later is needed; \
@@ -62,10 +68,12 @@ impl Context {
                 info.name
             )));
         }
+        let reads_pageable_late =
+            ask(CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES)? != 0;
         // SAFETY: as above.
         let raw = unsafe { result::primary_ctx::retain(device) }.during(&doing)?;
         let (transfers, modules, functions) = Default::default();
-        Ok(Self { info, transfers, raw, modules, functions })
+        Ok(Self { info, transfers, reads_pageable_late, raw, modules, functions })
     }
 
     pub fn enter(&self) -> Result<Current> {

@@ -72,13 +72,14 @@ impl Pinning for Queue {
 /// `to` is a live allocation that holds `bytes`.
 pub unsafe fn upload(queue: &Queue, to: Handle, bytes: &[u8]) -> Result<()> {
     let _current = queue.context.enter()?;
-    if bytes.len() > INLINE_BYTES {
+    if bytes.len() > INLINE_BYTES || queue.context.reads_pageable_late {
         // SAFETY: the caller promises the same.
         return unsafe { queue.context.transfers.upload(queue, to, bytes) };
     }
     // The caller's memory may be pinned, and then the driver would read it after we return.
     let pageable = bytes.to_vec();
-    // SAFETY: the driver has staged pageable bytes when it returns, and `to` holds them.
+    // SAFETY: this device cannot read pageable bytes, so the driver has staged them when it returns.
+    // `to` holds them.
     unsafe { result::memcpy_htod_async(to, &pageable, queue.stream) }.during(SENDING)
 }
 

@@ -90,6 +90,8 @@ fn describe(platform: PlatformId, id: DeviceId, index: usize) -> cl::Result<Foun
             _ => bytemuck::try_pod_read_unaligned::<u64>(&bytes).unwrap_or(0),
         })
     };
+    let widths = cl::get_device_info_raw(id, Query::MaxWorkItemSizes as u32)?;
+    let widest = widths.first_chunk().map_or(0, |&first| usize::from_ne_bytes(first) as u64);
     let extensions = text(Query::Extensions)?;
     let has = |name: &str| extensions.split_whitespace().any(|extension| extension == name);
     let mut info = DeviceInfo::new(BackendKind::OpenCl, index, text(Query::Name)?);
@@ -111,7 +113,7 @@ fn describe(platform: PlatformId, id: DeviceId, index: usize) -> cl::Result<Foun
             != 0,
         is_little_endian: number(Query::EndianLittle)? != 0,
         address_bits: number(Query::AddressBits)?,
-        largest_group: number(Query::MaxWorkGroupSize)?,
+        largest_group: number(Query::MaxWorkGroupSize)?.min(widest),
         local_bytes: number(Query::LocalMemSize)?,
         info,
     })
