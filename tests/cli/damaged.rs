@@ -141,6 +141,24 @@ fn erased_stretches_of_a_laz_file_do_not_overflow_the_stack() {
 }
 
 #[test]
+fn an_erased_stretch_is_noticed_in_a_laz_file_without_chunks() {
+    let folder = Folder::new();
+    folder.write("in.las", las_file(2, 1, 0.0));
+    folder.convert("in.las", "chunked.laz", "");
+    let mut bytes = folder.bytes("chunked.laz");
+    let points_start = u32::from_le_bytes(bytes[96..100].try_into().unwrap()) as usize;
+    let user = bytes.windows(14).position(|window| window == b"laszip encoded").unwrap();
+    // One chunk without the offset of its table is the oldest kind of file.
+    bytes[user + 52] = 1;
+    bytes.drain(points_start..points_start + 8);
+    folder.write("in.laz", &bytes);
+    assert_eq!(folder.points("in.laz"), folder.points("in.las"));
+    bytes[points_start + 31..][..4].fill(0xff);
+    folder.write("in.laz", bytes);
+    folder.fails("info in.laz", &["with ones"]);
+}
+
+#[test]
 fn ones_that_an_encoder_writes_are_no_damage() {
     let folder = Folder::new();
     let mut cloud = Cloud::new(Coordinates::F64(vec![[-0.001; 3]; 20_000]));

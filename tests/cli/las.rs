@@ -31,7 +31,7 @@ fn record_of_header(user: &str, id: u16, data: &[u8]) -> Vec<u8> {
 pub fn las_file(minor: u8, point_format: u8, offset: f64) -> Vec<u8> {
     const POINTS: u32 = 500;
     let record_len = RECORD_LENGTHS[usize::from(point_format)] + 3;
-    let mut header = vec![0; [227, 227, 227, 235, 375][usize::from(minor)]];
+    let mut header = vec![0; [227, 227, 227, 235, 375, 393][usize::from(minor)]];
     let records =
         [record_of_header("LASF_Projection", 2112, CRS), record_of_header("copc", 1, &[0; 160])]
             .concat();
@@ -42,7 +42,7 @@ pub fn las_file(minor: u8, point_format: u8, offset: f64) -> Vec<u8> {
     put(94, &(len as u16).to_le_bytes());
     put(96, &[(len + records.len()) as u32, 2].map(u32::to_le_bytes).concat());
     put(104, &[point_format, record_len as u8]);
-    put(if minor == 4 { 247 } else { 107 }, &POINTS.to_le_bytes());
+    put(if minor >= 4 { 247 } else { 107 }, &POINTS.to_le_bytes());
     put(131, &[0.01, 0.00025, 0.003, offset, 4.9e6, -17.0].map(f64::to_le_bytes).concat());
     let mut random = fastrand::Rng::with_seed(point_format.into());
     let mut record = |_| {
@@ -59,7 +59,7 @@ pub fn las_file(minor: u8, point_format: u8, offset: f64) -> Vec<u8> {
 }
 
 pub fn records(file: &[u8]) -> Vec<&[u8]> {
-    let count = if file[25] == 4 { number(file, 247, 8) } else { number(file, 107, 4) };
+    let count = if file[25] >= 4 { number(file, 247, 8) } else { number(file, 107, 4) };
     file[number(file, 96, 4)..].chunks_exact(number(file, 105, 2)).take(count).collect()
 }
 
@@ -83,6 +83,7 @@ fn every_version_and_point_format_keeps_its_records() {
         (4, 8),
         (4, 9),
         (4, 10),
+        (5, 6),
     ] {
         let input = las_file(minor, point_format, 515_000.5);
         folder.write("in.las", &input);
@@ -199,5 +200,107 @@ fn points_come_back_from_any_number_of_chunks() {
         let cloud = Cloud::new(Coordinates::F64(points.clone()));
         write_points(folder.path("out.laz"), &cloud, &WriteOptions::default()).unwrap();
         assert!(folder.points("out.laz") == points, "{count} points");
+    }
+}
+
+fn with(mut file: Vec<u8>, at: usize, bytes: &[u8]) -> Vec<u8> {
+    file[at..][..bytes.len()].copy_from_slice(bytes);
+    file
+}
+
+/// `file` with one more record before its points.
+fn with_record(file: &[u8], user: &str, id: u16, data: &[u8]) -> Vec<u8> {
+    let (start, record) = (number(file, 96, 4), record_of_header(user, id, data));
+    let place = [start + record.len(), number(file, 100, 4) + 1].map(|n| (n as u32).to_le_bytes());
+    with([&file[..start], &record, &file[start..]].concat(), 96, &place.concat())
+}
+
+/// An extra field with this code of a type, which states its least and greatest value.
+fn descriptor(name: &str, code: u8) -> Vec<u8> {
+    with(with(vec![0; 192], 2, &[&[code, 0b110], name.as_bytes()].concat()), 88, &[9])
+}
+
+#[test]
+fn las_1_5_states_the_span_of_the_times_that_are_kept() {
+    let folder = Folder::new();
+    folder.write("in.las", with(las_file(5, 6, 0.0), 391, &1400_u16.to_le_bytes()));
+    folder.run("sample in.las -o out.laz --cell-size 3");
+    let (times, output) =
+        (numbers_of(&folder.cloud("out.laz"), "gps_time"), folder.bytes("out.laz"));
+    let span = [f64::max, f64::min].map(|pick| times.iter().copied().reduce(pick).unwrap());
+    assert_eq!(output[375..391], span.map(f64::to_le_bytes).concat());
+    assert_eq!(number(&output, 391, 2), 1400);
+}
+
+#[test]
+fn times_and_waveforms_that_do_not_go_together_are_named() {
+    let folder = Folder::new();
+    let offset =
+        |millions: u16| with(with(las_file(5, 6, 0.0), 6, &[0x41]), 391, &millions.to_le_bytes());
+    folder.write("week.las", las_file(4, 6, 0.0));
+    folder.write("adjusted.las", with(las_file(4, 6, 0.0), 6, &[1]));
+    folder.write("same.las", offset(1000));
+    folder.write("later.las", offset(1400));
+    folder.write("a.las", las_file(4, 9, 0.0));
+    folder.write("b.las", las_file(4, 9, 50.0));
+    for (inputs, phrase) in [
+        ("adjusted.las same.las", None),
+        ("week.las adjusted.las", Some("count GPS time from different moments")),
+        ("adjusted.las later.las", Some("count GPS time from different moments")),
+        ("a.las b.las", Some("a.las and b.las refer to waveforms of their own")),
+    ] {
+        let warnings =
+            &folder.run(&format!("sample {inputs} -o out.las --cell-size 1"))["warnings"];
+        match phrase {
+            Some(phrase) => assert!(warnings.to_string().contains(phrase), "{warnings}"),
+            None => assert_eq!(*warnings, json!([])),
+        }
+    }
+}
+
+#[test]
+fn a_merged_file_states_nothing_that_held_for_one_source_only() {
+    let folder = Folder::new();
+    let tile = |offset| {
+        let file = with(las_file(4, 6, offset), 4, &[7]);
+        with_record(&file, "LASF_Spec", 4, &descriptor("height", 3))
+    };
+    folder.write("a.las", tile(0.0));
+    folder.write("b.las", tile(50.0));
+    folder.convert("a.las", "one.las", "");
+    folder.convert("a.las b.las", "both.las", "");
+    let (one, both) = (folder.bytes("one.las"), folder.bytes("both.las"));
+    assert!(one[4] == 7 && contains(&one, &descriptor("height", 3)));
+    assert!(both[4] == 0 && both[26..].starts_with(b"MERGE\0"));
+    assert!(contains(&both, &with(vec![0; 192], 2, b"\x03\0height")));
+}
+
+#[test]
+fn descriptors_of_more_bytes_than_a_record_has_name_nothing() {
+    let folder = Folder::new();
+    let descriptors = [descriptor("height", 3), descriptor("width", 9)].concat();
+    folder.write("in.las", with_record(&las_file(4, 6, 0.0), "LASF_Spec", 4, &descriptors));
+    let fields = folder.run("info in.las")["fields"].to_string();
+    assert!(fields.contains("extra_byte_2") && !fields.contains("height"), "{fields}");
+}
+
+#[test]
+fn a_flag_chooses_between_two_coordinate_systems() {
+    let folder = Folder::new();
+    let keys = [1_u16, 1, 0, 1, 3072, 0, 1, 25832].map(u16::to_le_bytes).concat();
+    let both = with_record(&las_file(4, 1, 0.0), "LASF_Projection", 34735, &keys);
+    for (encoding, crs) in [(0, "EPSG:25832"), (16, "LOCAL_CS[\"site grid\"]")] {
+        folder.write("in.las", with(both.clone(), 6, &[encoding]));
+        assert_eq!(folder.run("info in.las")["crs"], crs);
+    }
+}
+
+#[test]
+fn of_two_counts_that_differ_the_greater_is_read() {
+    let folder = Folder::new();
+    for (legacy, wide) in [(500_u32, 20_u64), (20, 500)] {
+        let file = with(las_file(4, 1, 0.0), 107, &legacy.to_le_bytes());
+        folder.write("in.las", with(file, 247, &wide.to_le_bytes()));
+        assert_eq!(folder.run("info in.las")["points"], 500);
     }
 }

@@ -1,11 +1,12 @@
 //! Reading one or several point files, with progress.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
 use indicatif::ProgressBar;
 use pointmill_io::{Cloud, Coordinates, PointReader, ReadOptions};
 
+use crate::agreement::Agreement;
 use crate::progress;
 use crate::summary::Summary;
 
@@ -36,7 +37,7 @@ impl<'a> Inputs<'a> {
     pub fn open(paths: &'a [PathBuf], options: ReadOptions, summary: &mut Summary) -> Result<Self> {
         let (mut empty_clouds, mut unread) = (Vec::new(), Vec::new());
         let (mut bytes, mut estimated_points) = (0, 0_u64);
-        let mut first_crs: Option<(&Path, String)> = None;
+        let mut agreement = Agreement::default();
         for path in paths {
             let reader = PointReader::open(path, &options)?;
             let (info, (_, len)) = (reader.info(), reader.progress());
@@ -48,14 +49,8 @@ impl<'a> Inputs<'a> {
                 estimated_points.saturating_add(info.points.unwrap_or(len / BYTES_PER_LINE));
             unread.extend(info.unread.iter().cloned());
             empty_clouds.push(reader.empty_cloud());
-            match (&first_crs, info.las.as_ref().and_then(|las| las.crs.clone())) {
-                (None, Some(crs)) => first_crs = Some((path, crs)),
-                (Some((first, ours)), Some(theirs)) if *ours != theirs => summary.warn(format!(
-                    "{} and {} state different coordinate systems; no point is reprojected",
-                    first.display(),
-                    path.display()
-                )),
-                _ => {}
+            if let Some(las) = &info.las {
+                agreement.add(path, las, &info.fields, summary);
             }
         }
         unread.sort();

@@ -1,5 +1,6 @@
 //! The `pointmill` program.
 
+mod agreement;
 mod commands;
 mod failure;
 mod flags;

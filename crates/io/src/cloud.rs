@@ -167,6 +167,11 @@ impl Cloud {
         if self.viewpoint != other.viewpoint {
             self.viewpoint = None;
         }
+        if let (Some(ours), Some(theirs)) = (&mut self.las_header, &other.las_header)
+            && let Some(merged) = ours.merged_with(theirs)
+        {
+            *ours = Arc::new(merged);
+        }
         if let (Some((ours, _)), Some((theirs, more))) = (self.records(), other.records())
             && ours.same_records(theirs)
         {

@@ -1,6 +1,6 @@
 //! Damage to a compressed chunk that would take the decoder down instead of giving an error.
 
-use std::io::Read;
+use std::io::{self, Read};
 
 use laz::{LazItem, LazItemType, LazVlr};
 
@@ -13,7 +13,7 @@ const TIME_LAYER: usize = 8;
 
 /// A chunk of point format 6 or later starts with a raw record, a count and the size of each
 /// layer. The decoder would allocate those sizes before it finds that the bytes are missing.
-pub(super) fn layer_sizes(mut chunk: impl Read, len: u64, vlr: &LazVlr) -> Result<Vec<u64>> {
+fn layer_sizes(mut chunk: impl Read, len: u64, vlr: &LazVlr) -> Result<Vec<u64>> {
     let layers_of = |item: &LazItem| match item.item_type() {
         LazItemType::Point14 => TIME_LAYER as u64 + 1,
         LazItemType::RGBNIR14 => 2,
@@ -33,25 +33,39 @@ pub(super) fn layer_sizes(mut chunk: impl Read, len: u64, vlr: &LazVlr) -> Resul
     Ok(sizes)
 }
 
-/// Also refuses the run of ones that erased storage leaves. Among GPS times it reads as "switch to
-/// another sequence" over and over, on which the decoder recurses until its stack overflows. An
-/// encoder never switches twice running, so it writes such a run only by a chance of 2^-64.
-pub(super) fn check(chunk: &[u8], vlr: &LazVlr) -> Result<()> {
-    const RUN: [u8; 8] = [0xff; 8];
-    let sizes = layer_sizes(chunk, chunk.len() as u64, vlr)?;
+/// Checks the layers' sizes, and refuses the run of ones that erased storage leaves. Among GPS times
+/// it reads as "switch to another sequence" over and over, on which the decoder recurses until its
+/// stack overflows. An encoder never switches twice running, so it writes such a run only by a chance
+/// of 2^-64.
+pub(super) fn check(chunk: impl Read, len: u64, vlr: &LazVlr) -> Result<()> {
+    let mut chunk = chunk.take(len);
+    let sizes = layer_sizes(&mut chunk, len, vlr)?;
     let has = |kind| vlr.items().iter().any(|item| item.item_type() == kind);
-    let coded = chunk.get(vlr.items_size() as usize..).unwrap_or_default();
-    let times = if has(LazItemType::Point14) {
-        let start = 4 + 4 * sizes.len() + sizes[..TIME_LAYER].iter().sum::<u64>() as usize;
-        &coded[start..][..sizes[TIME_LAYER] as usize]
+    let (skipped, times) = if has(LazItemType::Point14) {
+        (sizes[..TIME_LAYER].iter().sum(), sizes[TIME_LAYER])
+    } else if has(LazItemType::GpsTime) && sizes.is_empty() {
+        (vlr.items_size(), len)
     } else if has(LazItemType::GpsTime) {
-        coded
+        return Err(Error::damaged("the compressed fields are of two generations"));
     } else {
         return Ok(());
     };
-    // No stream starts with four such bytes, and the decoder never recovers from them.
-    if times.starts_with(&RUN[..4]) || memchr::memmem::find(times, &RUN).is_some() {
+    io::copy(&mut (&mut chunk).take(skipped), &mut io::sink())?;
+    if has_run_of_ones(chunk.take(times))? {
         return Err(Error::damaged("some compressed points have been overwritten with ones"));
     }
     Ok(())
+}
+
+fn has_run_of_ones(mut stream: impl Read) -> io::Result<bool> {
+    const RUN: [u8; 8] = [0xff; 8];
+    // No stream starts with four such bytes, and the decoder never recovers from them.
+    let mut window = RUN[..4].to_vec();
+    while (&mut stream).take(1 << 16).read_to_end(&mut window)? > 0 {
+        if memchr::memmem::find(&window, &RUN).is_some() {
+            return Ok(true);
+        }
+        window.drain(..window.len().saturating_sub(RUN.len()));
+    }
+    Ok(false)
 }

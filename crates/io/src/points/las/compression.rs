@@ -48,14 +48,14 @@ pub(super) fn open(
             )));
         }
         if get::<u16>(laszip, 0) == POINTWISE {
-            chunk::layer_sizes(source.clone(), source.remaining(), &vlr)?;
+            chunk::check(source.clone(), source.remaining(), &vlr)?;
         } else {
             let waiting = locate_chunks(&source, &vlr, points)?;
             if waiting.iter().all(|(_, chunk)| chunk.point_count <= LARGEST_CHUNK / item_len) {
                 return Ok(Decompressor::Chunks(Chunks { vlr, waiting }));
             }
             for (chunk, entry) in waiting {
-                chunk::layer_sizes(chunk, entry.byte_count, &vlr)?;
+                chunk::check(chunk, entry.byte_count, &vlr)?;
             }
         }
         let stream = LasZipDecompressor::new(BufReader::new(source), vlr);
@@ -116,7 +116,7 @@ impl Chunks {
         batch.sort_by_key(|(_, _, chunk)| std::cmp::Reverse(chunk.byte_count));
         let decode = |mut source: Input, chunk: ChunkTableEntry| {
             let bytes = read_bytes(&mut source, chunk.byte_count)?;
-            chunk::check(&bytes, &self.vlr)?;
+            chunk::check(&bytes[..], chunk.byte_count, &self.vlr)?;
             let mut records = vec![0; (chunk.point_count * record_len) as usize];
             par_decompress(&bytes, &mut records, &self.vlr, &[chunk]).map_err(Error::damaged)?;
             Ok(records)

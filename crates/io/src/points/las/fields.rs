@@ -158,7 +158,8 @@ pub(super) fn of_record(
             _ => break,
         };
         if layout.len + count * scalar.size() > record_len {
-            break;
+            // Descriptors of more bytes than there are belong to other records, so none counts.
+            return of_record(point_format, record_len, &[]);
         }
         for index in 0..count {
             let option = |bit: u8, at: usize| {
@@ -184,4 +185,14 @@ pub(super) fn of_record(
     }
     make_unique(layout.fields.iter_mut().map(|field| &mut field.name));
     Ok((layout.fields, names))
+}
+
+/// Takes the least and greatest values out of descriptors that no longer cover every point.
+pub(super) fn forget_bounds(descriptors: &mut [u8]) {
+    const HAS_BOUNDS: u8 = 0b110;
+    // The options of undocumented bytes are their number.
+    for descriptor in descriptors.chunks_exact_mut(DESCRIPTOR_LEN).filter(|bytes| bytes[2] != 0) {
+        descriptor[3] &= !HAS_BOUNDS;
+        descriptor[64..112].fill(0);
+    }
 }

@@ -12,8 +12,10 @@ use crate::{Error, Result};
 
 /// Where the header's values are.
 pub(super) mod at {
+    pub const SOURCE_ID: usize = 4;
     pub const GLOBAL_ENCODING: usize = 6;
     pub const VERSION: usize = 24;
+    pub const SYSTEM: usize = 26;
     pub const SOFTWARE: usize = 58;
     pub const HEADER_LEN: usize = 94;
     pub const POINTS_START: usize = 96;
@@ -30,13 +32,19 @@ pub(super) mod at {
     pub const EVLR_COUNT: usize = 243;
     pub const POINTS: usize = 247;
     pub const RETURNS: usize = 255;
+    pub const TIME_BOUNDS: usize = 375;
+    pub const TIME_OFFSET: usize = 391;
 }
 
 pub(super) const LEN_1_0: usize = 227;
 pub(super) const LEN_1_3: usize = 235;
 pub(super) const LEN_1_4: usize = 375;
+const LEN_1_5: usize = 393;
 pub(super) const COMPRESSED: u8 = 0x80;
+const POINT_FORMAT_BITS: u8 = 0x3f;
+const STANDARD_TIME: u16 = 1;
 const WKT_CRS: u16 = 1 << 4;
+const OFFSET_TIME: u16 = 1 << 6;
 
 /// What the header of a LAS or LAZ file says.
 #[derive(Clone, Debug, PartialEq)]
@@ -52,6 +60,8 @@ pub struct LasInfo {
     pub offset: [f64; 3],
     /// The coordinate reference system, as WKT or `EPSG:n`.
     pub crs: Option<String>,
+    /// The GPS second that `gps_time` counts from, or `None` if it counts from the start of a week.
+    pub time_origin: Option<u64>,
 }
 
 /// All of a file but its points, its compression and its spatial index.
@@ -65,6 +75,7 @@ pub(crate) struct LasHeader {
     pub(super) grid: Grid,
     pub(super) point_format: u8,
     pub(super) field_names: Vec<String>,
+    is_merged: bool,
     pub record_len: usize,
     pub fields: Vec<LasField>,
 }
@@ -86,11 +97,16 @@ impl LasHeader {
         }
         block.extend(read_bytes(&mut source, LEN_1_0 as u64 - 4)?);
         let [major, minor]: [u8; 2] = get(&block, at::VERSION);
-        if major != 1 || minor > 4 {
-            fail!("LAS {major}.{minor} is not supported; 1.0 to 1.4 are");
+        if major != 1 || minor > 5 {
+            fail!("LAS {major}.{minor} is not supported; 1.0 to 1.5 are");
         }
         let len = usize::from(get::<u16>(&block, at::HEADER_LEN));
-        if len < if minor == 4 { LEN_1_4 } else { LEN_1_0 } {
+        let least_len = match minor {
+            ..=3 => LEN_1_0,
+            4 => LEN_1_4,
+            _ => LEN_1_5,
+        };
+        if len < least_len {
             return Err(Error::damaged(format!(
                 "a header of {len} bytes is too short for LAS 1.{minor}"
             )));
@@ -110,7 +126,7 @@ impl LasHeader {
             .collect::<Result<Vec<_>>>()?;
 
         let (evlr_start, evlr_count) = match minor {
-            4 => (get(&block, at::EVLR_START), get::<u32>(&block, at::EVLR_COUNT)),
+            4.. => (get(&block, at::EVLR_START), get::<u32>(&block, at::EVLR_COUNT)),
             3 if len >= LEN_1_3 => {
                 let waveforms: u64 = get(&block, at::WAVEFORMS_START);
                 (
@@ -136,12 +152,7 @@ impl LasHeader {
         for records in [&mut vlrs, &mut evlrs] {
             records.retain(|record| !record.is(vlr::LASZIP) && !record.is_index());
         }
-        let legacy_points = get::<u32>(&block, at::LEGACY_POINTS).into();
-        let points = if minor == 4 && get::<u64>(&block, at::POINTS) > 0 {
-            get(&block, at::POINTS)
-        } else {
-            legacy_points
-        };
+        let points = point_count(&block);
         let end = if evlr_count > 0 { evlr_start } else { input.len() };
         Ok((
             Self::assemble(block, vlrs, padding.to_vec(), evlrs)?,
@@ -155,6 +166,7 @@ impl LasHeader {
         put(&mut block, 0, *b"LASF");
         put(&mut block, at::GLOBAL_ENCODING, WKT_CRS);
         put(&mut block, at::VERSION, [1_u8, 4]);
+        put(&mut block, at::SYSTEM, *b"OTHER");
         put(&mut block, at::SOFTWARE, *b"pointmill");
         put(&mut block, at::HEADER_LEN, LEN_1_4 as u16);
         put(&mut block, at::POINT_FORMAT, 6_u8);
@@ -181,7 +193,7 @@ impl LasHeader {
     }
 
     fn assemble(block: Vec<u8>, vlrs: Vec<Vlr>, padding: Vec<u8>, evlrs: Vec<Vlr>) -> Result<Self> {
-        let point_format = block[at::POINT_FORMAT] & 0x3f;
+        let point_format = block[at::POINT_FORMAT] & POINT_FORMAT_BITS;
         if point_format > 10 {
             fail!("point format {point_format} is not supported; 0 to 10 are");
         }
@@ -209,6 +221,7 @@ impl LasHeader {
             grid,
             point_format,
             field_names,
+            is_merged: false,
             record_len,
             fields,
         })
@@ -224,9 +237,38 @@ impl LasHeader {
             == (other.point_format, other.record_len, &other.fields)
     }
 
+    /// This header for its own points together with those of another file, if that changes it.
+    pub fn merged_with(&self, other: &Self) -> Option<Self> {
+        if self.is_merged || self.block == other.block {
+            return None;
+        }
+        let mut merged = Self { is_merged: true, ..self.clone() };
+        put(&mut merged.block, at::SOURCE_ID, 0_u16);
+        merged.block[at::SYSTEM..at::SOFTWARE].fill(0);
+        put(&mut merged.block, at::SYSTEM, *b"MERGE");
+        let records = merged.vlrs.iter_mut().chain(&mut merged.evlrs);
+        for record in records.filter(|record| record.is(vlr::EXTRA_BYTES)) {
+            fields::forget_bounds(&mut record.data);
+        }
+        Some(merged)
+    }
+
+    /// A file may hold both kinds, and then a flag says which one counts.
     pub fn crs(&self) -> Option<String> {
         let records = || self.vlrs.iter().chain(&self.evlrs);
-        records().find_map(Vlr::wkt).or_else(|| records().find_map(Vlr::geo_keys))
+        let (wkt, keys) = (records().find_map(Vlr::wkt), records().find_map(Vlr::geo_keys));
+        if self.minor_version() < 4 || self.has(WKT_CRS) { wkt.or(keys) } else { keys.or(wkt) }
+    }
+
+    fn has(&self, flag: u16) -> bool {
+        get::<u16>(&self.block, at::GLOBAL_ENCODING) & flag != 0
+    }
+
+    fn time_origin(&self) -> Option<u64> {
+        let has_offset = self.minor_version() >= 5 && self.has(OFFSET_TIME);
+        let millions = if has_offset { get::<u16>(&self.block, at::TIME_OFFSET) } else { 1000 };
+        (self.minor_version() >= 2 && self.has(STANDARD_TIME))
+            .then_some(u64::from(millions) * 1_000_000)
     }
 
     pub(super) fn info(&self) -> LasInfo {
@@ -236,6 +278,15 @@ impl LasHeader {
             scale: self.grid.scale,
             offset: self.grid.offset,
             crs: self.crs(),
+            time_origin: self.time_origin(),
         }
     }
+}
+
+/// Of two counts that differ the greater is taken, so that points are missed only with an error.
+fn point_count(block: &[u8]) -> u64 {
+    let legacy = u64::from(get::<u32>(block, at::LEGACY_POINTS));
+    let count = if block[at::VERSION + 1] >= 4 { get(block, at::POINTS) } else { 0 };
+    let has_legacy_count = block[at::POINT_FORMAT] & POINT_FORMAT_BITS < 6;
+    if has_legacy_count || count == 0 { count.max(legacy) } else { count }
 }

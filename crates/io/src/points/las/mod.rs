@@ -1,4 +1,4 @@
-//! LAS 1.0 to 1.4 and LAZ. Headers and records stay as bytes, so that they can be written back.
+//! LAS 1.0 to 1.5 and LAZ. Headers and records stay as bytes, so that they can be written back.
 
 mod chunk;
 mod compression;

@@ -112,24 +112,37 @@ fn describe_points(header: &mut LasHeader, records: &[u8]) -> Result<()> {
     let points = (records.len() / header.record_len) as u64;
     let [a, b] = [least, most]
         .map(|steps| if points == 0 { [0.0; 3] } else { header.grid.position_of(steps) });
-    let is_1_4 = header.minor_version() == 4;
-    if !is_1_4 && points > u32::MAX.into() {
+    let has_wide_counts = header.minor_version() >= 4;
+    if !has_wide_counts && points > u32::MAX.into() {
         fail!("LAS 1.{} holds at most {} points, not {points}", header.minor_version(), u32::MAX);
     }
-    let has_legacy_counts = !is_1_4 || (header.point_format < 6 && points <= u32::MAX.into());
+    let has_legacy_counts =
+        !has_wide_counts || (header.point_format < 6 && points <= u32::MAX.into());
     let legacy = |count: u64| if has_legacy_counts { count as u32 } else { 0 };
 
+    if header.minor_version() >= 5 {
+        let times = time_bounds(header, records);
+        put(&mut header.block, at::TIME_BOUNDS, times);
+    }
     let block = &mut header.block;
     put(block, at::SCALE, header.grid.scale);
     put(block, at::OFFSET, header.grid.offset);
     put(block, at::BOUNDS, [0, 1, 2].map(|i| [a[i].max(b[i]), a[i].min(b[i])]));
     put(block, at::LEGACY_POINTS, legacy(points));
     put(block, at::LEGACY_RETURNS, [1, 2, 3, 4, 5].map(|number| legacy(by_return[number])));
-    if is_1_4 {
+    if has_wide_counts {
         put(block, at::POINTS, points);
         put::<[u64; 15]>(block, at::RETURNS, std::array::from_fn(|i| by_return[i + 1]));
     }
     Ok(())
+}
+
+/// The latest and the earliest of the GPS times that are not zero, or zeros.
+fn time_bounds(header: &LasHeader, records: &[u8]) -> [f64; 2] {
+    let field = header.fields.iter().find(|field| field.name == "gps_time");
+    let times = field.and_then(|field| field.decode(records, header.record_len).values.to_f64());
+    let times = || times.iter().flatten().copied().filter(|&time| time != 0.0);
+    [f64::max, f64::min].map(|pick| times().reduce(pick).unwrap_or(0.0))
 }
 
 fn locate_extended_records(header: &mut LasHeader, start: u64) {
@@ -142,7 +155,7 @@ fn locate_extended_records(header: &mut LasHeader, start: u64) {
             waveforms.map_or(0, |index| start + before(index)),
         );
     }
-    if header.minor_version() == 4 {
+    if header.minor_version() >= 4 {
         put(&mut header.block, at::EVLR_START, if header.evlrs.is_empty() { 0 } else { start });
         put(&mut header.block, at::EVLR_COUNT, header.evlrs.len() as u32);
     }
