@@ -15,16 +15,25 @@ pub enum Module {
     Primitives,
     Sort,
     SortBuckets,
-    Grid { f64: bool, three_axes: bool },
+    Grid {
+        f64: bool,
+        three_axes: bool,
+    },
     Voxelize,
-    Reduce { f64: bool },
+    Reduce {
+        f64: bool,
+    },
     Sample,
     Invert,
     Rasterize,
     /// The selection of `Rasterize`, with twice as many fragments in a sweep.
     RasterizeDeep,
-    Project { f64: bool },
-    MarchingCubes { f64: bool },
+    Project {
+        f64: bool,
+    },
+    MarchingCubes {
+        f64: bool,
+    },
 }
 
 /// One file of `portable/`.

@@ -76,7 +76,8 @@ fn invert(entries: usize) -> Call {
     let targets = (0..rows * 32).into_par_iter().map(target).collect();
     let targets = Array2::from_shape_vec((rows, 32), targets).expect("32 a row");
     Box::new(move |engine| {
-        let inverted = engine.invert(NeighborLists::dense(&targets), &InvertOptions::new(rows));
+        let inverted =
+            engine.invert_neighbors(NeighborLists::dense(&targets), &InvertOptions::new(rows));
         buffers!(inverted; indices, row_splits)
     })
 }

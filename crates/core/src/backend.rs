@@ -145,7 +145,7 @@ pub trait GridSampler: Backend {
 /// Turns "row names target" lists into "target is named by row" lists.
 pub trait NeighborInverter: Backend {
     /// Inverts the lists.
-    fn invert(&self, job: &InvertJob<'_>) -> Result<Inverted<AnyElement, AnyElement>>;
+    fn invert_neighbors(&self, job: &InvertJob<'_>) -> Result<Inverted<AnyElement, AnyElement>>;
 }
 
 /// Draws points as discs.

@@ -109,7 +109,7 @@ impl GridSampler for Cpu {
 }
 
 impl NeighborInverter for Cpu {
-    fn invert(&self, job: &InvertJob<'_>) -> Result<Inverted<AnyElement, AnyElement>> {
+    fn invert_neighbors(&self, job: &InvertJob<'_>) -> Result<Inverted<AnyElement, AnyElement>> {
         self.enter(job.indices(), || invert::invert(self, job))
     }
 }

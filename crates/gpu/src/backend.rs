@@ -130,7 +130,7 @@ impl GridSampler for Gpu {
 }
 
 impl NeighborInverter for Gpu {
-    fn invert(&self, job: &InvertJob<'_>) -> Result<Inverted<AnyElement, AnyElement>> {
+    fn invert_neighbors(&self, job: &InvertJob<'_>) -> Result<Inverted<AnyElement, AnyElement>> {
         invert::invert(&Call::new(self), job)
     }
 }

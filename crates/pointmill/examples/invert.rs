@@ -9,7 +9,7 @@ fn main() -> pointmill::Result<()> {
     let distances = array![[0.1f32, 0.3], [0.1, 0.2], [0.2, 0.3], [0.9, f32::INFINITY]];
 
     let lists = NeighborLists::dense(&nearest).attributes(&distances);
-    let inverted = Engine::new()?.invert(lists, &InvertOptions::new(4).padding(-1))?;
+    let inverted = Engine::new()?.invert_neighbors(lists, &InvertOptions::new(4).padding(-1))?;
 
     let (rows, splits) = (inverted.indices.to_ndarray()?, inverted.row_splits.to_vec()?);
     let distances = inverted.attributes.expect("the lists had attributes").to_ndarray()?;

@@ -71,12 +71,12 @@ impl Engine {
     }
 
     /// Lists, for each target, the rows of `lists` that name it.
-    pub fn invert<I: Index, A: Element>(
+    pub fn invert_neighbors<I: Index, A: Element>(
         &self,
         lists: NeighborLists<'_, I, A>,
         options: &InvertOptions,
     ) -> Result<Inverted<I, A>> {
-        Ok(self.backend.invert(&lists.job(options)?)?.typed())
+        Ok(self.backend.invert_neighbors(&lists.job(options)?)?.typed())
     }
 
     /// Takes world `points` (`[N, F]`, x, y and z first) to the rasterizer's frame: `[N, 3]`.

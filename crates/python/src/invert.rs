@@ -23,7 +23,8 @@ pub fn invert<'py>(
     let (view, row_splits) = (engine.view(&indices)?, engine.optional_view(&row_splits)?);
     let attributes = engine.optional_view(&attributes)?;
     engine.run(indices.py(), |backend| {
-        let lists = backend.invert(&InvertJob::new(view, row_splits, attributes, &options)?)?;
+        let lists =
+            backend.invert_neighbors(&InvertJob::new(view, row_splits, attributes, &options)?)?;
         let arrays = Arrays::default().and(&lists.indices).and(&lists.row_splits);
         Ok((arrays.and(&lists.attributes).and(&lists.permutation), Kept::Counts(lists.dropped)))
     })

@@ -89,7 +89,7 @@ impl Lists {
         Ok(Box::new(move || {
             let [splits, attributes] = [splits, attributes].map(|array| array.map(Buffer::view));
             let job = InvertJob::new(indices.view(), splits, attributes, &options)?;
-            let inverted = engine.backend().invert(&job)?;
+            let inverted = engine.backend().invert_neighbors(&job)?;
             Ok(Arrays::counting(inverted.dropped)
                 .with("indices", inverted.indices.buffer())
                 .with("row_splits", inverted.row_splits.buffer())

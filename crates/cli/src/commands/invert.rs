@@ -158,7 +158,7 @@ impl Job<'_> {
         &self,
         lists: NeighborLists<I, A>,
     ) -> Result<Outcome> {
-        let inverted = self.engine.invert(lists, &self.options)?;
+        let inverted = self.engine.invert_neighbors(lists, &self.options)?;
         let mut arrays = vec![
             ("indices", download(&inverted.indices)?),
             ("row_splits", download(&inverted.row_splits)?),

@@ -271,12 +271,12 @@ fn reported_faults() -> Vec<Call> {
 fn errors() -> Vec<Call> {
     let dense = |shape: [usize; 2]| NeighborLists::dense(repeated(&0i32, shape));
     let with = |shape, options: InvertOptions| {
-        move |engine: &Engine| engine.invert(dense(shape), &options)
+        move |engine: &Engine| engine.invert_neighbors(dense(shape), &options)
     };
     vec![
         invalid("row_splits is empty, but it must start with 0", |engine| {
             let lists = NeighborLists::ragged(repeated(&0i32, 0), repeated(&0i64, 0));
-            engine.invert(lists, &InvertOptions::new(1))
+            engine.invert_neighbors(lists, &InvertOptions::new(1))
         }),
         invalid(
             "padding is 2, but it must not be a target; use -1 or num_targets, 3",
@@ -286,7 +286,10 @@ fn errors() -> Vec<Call> {
             "the shape of attributes is [4], but it must be that of indices, [2, 2], with at most \
              one more axis",
             move |engine| {
-                engine.invert(dense([2, 2]).attributes(repeated(&0u8, 4)), &InvertOptions::new(1))
+                engine.invert_neighbors(
+                    dense([2, 2]).attributes(repeated(&0u8, 4)),
+                    &InvertOptions::new(1),
+                )
             },
         ),
         too_many("2147483648 entries", with([TOO_MANY / 2, 2], InvertOptions::new(1))),

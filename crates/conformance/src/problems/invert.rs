@@ -63,9 +63,12 @@ impl<I: Index, A: Element> Invert<I, A> {
         match self.shaped_attributes() {
             Some(attributes) => {
                 let attributes = self.layout.place(&attributes, engine)?;
-                self.fetch(engine, engine.invert(lists.attributes(attributes.input()), &options)?)
+                self.fetch(
+                    engine,
+                    engine.invert_neighbors(lists.attributes(attributes.input()), &options)?,
+                )
             }
-            None => self.fetch(engine, engine.invert(lists, &options)?),
+            None => self.fetch(engine, engine.invert_neighbors(lists, &options)?),
         }
     }
 
@@ -78,7 +81,7 @@ impl<I: Index, A: Element> Invert<I, A> {
         output.push_dropped("dropped", inverted.dropped.read()?);
         if self.twice {
             let lists = NeighborLists::ragged(&inverted.indices, &inverted.row_splits);
-            let again = engine.invert(lists, &InvertOptions::new(self.row_count()))?;
+            let again = engine.invert_neighbors(lists, &InvertOptions::new(self.row_count()))?;
             output.fetch("again.row_splits", &again.row_splits)?;
             output.fetch("again.indices", &again.indices)?;
         }

@@ -18,7 +18,7 @@ fn all_operations(engine: &Engine, size: usize) -> Result<Vec<Vec<u8>>> {
     let voxels = engine.voxelize(&points, &VoxelizeOptions::new(Grid::new(0.1)))?;
     let samples = engine.sample(&points, &SampleOptions::new(Grid::new(0.05)))?;
     let lists = NeighborLists::ragged(&voxels.point_indices, &voxels.row_splits);
-    let inverted = engine.invert(lists, &InvertOptions::new(size))?;
+    let inverted = engine.invert_neighbors(lists, &InvertOptions::new(size))?;
     let fragments = engine.rasterize(&points, 0.05, &RasterizeOptions::new(IMAGE).k(3))?;
     let volume = Array3::from_shape_fn((9, 10, 11), |(z, y, x)| points[[z * y + x, size % 3]]);
     let mesh = engine.marching_cubes(Volume::new(&volume), &MeshOptions::new(0.5))?;
@@ -46,7 +46,7 @@ fn an_engine_works_after_an_error_found_on_the_device() {
     for engine in engines() {
         let before = all_operations(engine, 500).unwrap();
         let outside = array![[0, 1], [i32::MAX, 7]];
-        let error = engine.invert(NeighborLists::dense(&outside), &InvertOptions::new(2));
+        let error = engine.invert_neighbors(NeighborLists::dense(&outside), &InvertOptions::new(2));
         let error = error.unwrap_err();
         assert_eq!(error.kind(), ErrorKind::InvalidArgument);
         assert!(error.to_string().starts_with("indices[1, 0] is 2147483647, but"), "{error}");

@@ -122,9 +122,9 @@ proptest! {
         rows.iter_mut().for_each(|row| row.sort_unstable());
         for engine in engines() {
             let given = NeighborLists::ragged(&indices[..], &splits[..]);
-            let once = engine.invert(given, &InvertOptions::new(40)).unwrap();
+            let once = engine.invert_neighbors(given, &InvertOptions::new(40)).unwrap();
             let inverse = NeighborLists::ragged(&once.indices, &once.row_splits);
-            let twice = engine.invert(inverse, &InvertOptions::new(rows.len())).unwrap();
+            let twice = engine.invert_neighbors(inverse, &InvertOptions::new(rows.len())).unwrap();
             prop_assert_eq!(&lists(&twice.indices, &twice.row_splits), &rows);
         }
     }

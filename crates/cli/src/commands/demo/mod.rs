@@ -65,8 +65,10 @@ impl Demo {
             format!("{} samples to {} faces", count(field.len()), count(faces.len())),
         );
 
-        let around = engine
-            .invert(NeighborLists::dense(&mesh.faces), &InvertOptions::new(vertices.len()))?;
+        let around = engine.invert_neighbors(
+            NeighborLists::dense(&mesh.faces),
+            &InvertOptions::new(vertices.len()),
+        )?;
         let normals =
             smooth(&normals, &faces, &around.indices.to_vec()?, &around.row_splits.to_vec()?);
         summary.add(
