@@ -3,6 +3,7 @@
 mod check;
 mod damaged;
 mod formats;
+mod interface;
 mod invert;
 mod las;
 mod manners;

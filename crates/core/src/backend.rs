@@ -154,7 +154,7 @@ pub trait PointRasterizer: Backend {
     fn project(&self, job: &ProjectJob<'_>) -> Result<Buffer>;
 
     /// Lists the points that touch each bin of pixels.
-    fn bin(&self, job: &BinJob<'_>) -> Result<Bins>;
+    fn bin_points(&self, job: &BinJob<'_>) -> Result<Bins>;
 
     /// The bins' lists padded with -1, i32 `[B, bins_y, bins_x, M]`.
     fn pad_bins(&self, job: &PadBinsJob<'_>) -> Result<Buffer>;

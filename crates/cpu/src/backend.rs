@@ -119,7 +119,7 @@ impl PointRasterizer for Cpu {
         with_live_threads(|| rasterize::project(self, job))
     }
 
-    fn bin(&self, job: &BinJob<'_>) -> Result<Bins> {
+    fn bin_points(&self, job: &BinJob<'_>) -> Result<Bins> {
         self.enter(job.scene().points(), || rasterize::bin(self, job))
     }
 

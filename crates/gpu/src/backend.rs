@@ -140,7 +140,7 @@ impl PointRasterizer for Gpu {
         rasterize::project(&Call::new(self), job)
     }
 
-    fn bin(&self, job: &BinJob<'_>) -> Result<Bins> {
+    fn bin_points(&self, job: &BinJob<'_>) -> Result<Bins> {
         rasterize::bin(&Call::new(self), job)
     }
 

@@ -36,6 +36,7 @@ pub use error::{Error, Result};
 pub use format::Format;
 pub use image::write_png;
 pub use mesh::{Mesh, write_mesh};
+pub use ndarray;
 pub use numpy::{Array, read_arrays, write_npy, write_npz};
 pub use options::{Decimal, Encoding, ReadOptions, WriteOptions};
 pub use output::discard_unfinished_outputs;

@@ -177,6 +177,7 @@ impl Values {
     }
 
     /// `numbers` in the type of this column, rounded to the nearest value it has.
+    #[doc(hidden)]
     pub fn same_type(&self, numbers: &[f64]) -> Self {
         Self::rounded(numbers, self.scalar().unwrap_or(Scalar::F64))
     }

@@ -90,14 +90,19 @@ impl Engine {
     }
 
     /// Lists the projected `points` whose squares touch each bin of `bin_size` pixels a side.
-    pub fn bin<'a>(
+    pub fn bin_points<'a>(
         &self,
         points: impl Into<Input<'a, f32, Ix2>>,
         radius: impl Into<Radius<'a>>,
         bin_size: usize,
         options: &RasterizeOptions,
     ) -> Result<Bins> {
-        self.backend.bin(&BinJob::new(points.into().into_view(), radius.into(), bin_size, options)?)
+        self.backend.bin_points(&BinJob::new(
+            points.into().into_view(),
+            radius.into(),
+            bin_size,
+            options,
+        )?)
     }
 
     /// The lists of `bins` padded with -1: `[B, bins_y, bins_x, max_points_per_bin]`.

@@ -69,7 +69,7 @@ pub fn bin_points<'py>(
     let slots = max_points_per_bin.map(|cap| count("max_points_per_bin", cap)).transpose()?;
     let (view, radius) = (engine.view(&points)?, discs(engine, &radius)?);
     engine.run(points.py(), |backend| {
-        let bins = backend.bin(&BinJob::new(view, radius, bin_size, &options)?)?;
+        let bins = backend.bin_points(&BinJob::new(view, radius, bin_size, &options)?)?;
         let padded = slots.map(|slots| backend.pad_bins(&PadBinsJob::new(&bins, slots)?));
         let arrays = Arrays::default().and(&bins.point_indices).and(&bins.row_splits);
         Ok((arrays.and_buffer(padded.transpose()?), Kept::Counts(bins.dropped)))

@@ -79,7 +79,7 @@ impl Scene {
                 None => self.radius().into(),
             };
             if let Some(bin_size) = self.bin_size {
-                let bins = engine.bin(points, radius, bin_size, &options)?;
+                let bins = engine.bin_points(points, radius, bin_size, &options)?;
                 return Ok(Arrays::counting(bins.dropped)
                     .with("point_indices", bins.point_indices.buffer())
                     .with("row_splits", bins.row_splits.buffer()));

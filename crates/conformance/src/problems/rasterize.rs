@@ -136,7 +136,7 @@ impl Problem for Bin {
 
     fn run(&self, engine: &Engine) -> Outcome {
         let bins = with_scene(&self.scene, self.layout, engine, |points, radius, options| {
-            engine.bin(points, radius, self.bin_size, &options)
+            engine.bin_points(points, radius, self.bin_size, &options)
         })?;
         let mut output = Output::default();
         output.fetch("row_splits", &bins.row_splits)?;

@@ -84,7 +84,7 @@ fn every_strategy_gives_its_pixels_and_bins() {
             let pixels = engine.rasterize(&golden.points, radius.clone(), &options).unwrap();
             let floats = [host(&pixels.depth), host(&pixels.distance2)];
             golden.expect_pixels(&who, host(&pixels.indices), floats);
-            let bins = engine.bin(&golden.points, radius.clone(), golden.bin_size, &options);
+            let bins = engine.bin_points(&golden.points, radius.clone(), golden.bin_size, &options);
             let bins = bins.unwrap();
             golden.expect_bins(&who, host(&bins.point_indices), host(&bins.row_splits));
         }

@@ -182,7 +182,7 @@ impl Render {
         let (radius, options) = (self.radius(scene), self.options(self.image));
         let (arrays, dropped) = match self.bin_size {
             Some(bin_size) => {
-                let bins = engine.bin(&scene.points, radius, bin_size, &options)?;
+                let bins = engine.bin_points(&scene.points, radius, bin_size, &options)?;
                 let shape = Array::new([3], bins.shape().map(|len| len as i64).to_vec())?;
                 (
                     [

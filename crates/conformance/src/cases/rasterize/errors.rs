@@ -91,7 +91,8 @@ fn bad_scenes() -> Vec<Call> {
 
 fn bad_later_stages() -> Vec<Call> {
     let plain = || RasterizeOptions::new(IMAGE);
-    let bin = |engine: &Engine, size, options| engine.bin(points([2, 3]), 0.1, size, &options);
+    let bin =
+        |engine: &Engine, size, options| engine.bin_points(points([2, 3]), 0.1, size, &options);
     let composite = move |shape, background: Vec<f64>| {
         let options = CompositeOptions::new(Blend::Alpha).background(background);
         move |engine: &Engine| {

@@ -1,0 +1,135 @@
+//! What scripts and stored files depend on is as `interface/` records it.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use expect_test::expect_file;
+use pointmill_io::Array;
+use serde_json::Value;
+
+use crate::formats::{OUTPUTS, survey};
+use crate::las::las_file;
+use crate::support::Folder;
+
+/// Between them they give every key of a summary and every array of an `.npz` file.
+const CALLS: [&str; 15] = [
+    "info in.npz",
+    "info in.las",
+    "info ball.npz",
+    "sample in.npz -o sample.npz --cell-size 2",
+    "sample in.npz -o means.npz --cell-size 2 --reduce mean",
+    "voxelize in.npz -o lists.npz --cell-size 2 --reduce mean",
+    "voxelize in.npz -o padded.npz --cell-size 2 --padded --max-points 2",
+    "invert knn.npz -o inverted.npz --permutation",
+    "render ndc.xyz -o fragments.npz --ndc --radius 2 --image 8x6 -k 2",
+    "render ndc.xyz -o bins.npz --ndc --radius 2 --image 8x6 --bin-size 4",
+    "render in.npz -o picture.png --image 8x6",
+    "mesh ball.npz -o mesh.npz --normals",
+    "demo -o demo --image 80x50",
+    "devices --backend cpu",
+    "check --backend cpu --operation invert --filter reported",
+];
+
+fn recorded(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../interface").join(name)
+}
+
+fn inputs() -> Folder {
+    let folder = survey();
+    folder.write("in.las", las_file(4, 6, 0.0));
+    folder.write("ndc.xyz", "0 0 1\n0.5 0.25 2\n-1 0.5 3\n");
+    folder.write("sweep.csv", "x,y,z,reflectance\n1,2,3,0.5\n4,5,6,0.25\n");
+    let indices = Array::new([3, 2], vec![1, 2, 0, 2, 1, 1]).unwrap();
+    let distances = Array::new([3, 2], vec![0.5_f32, 1.0, 0.5, 2.0, 2.0, 3.0]).unwrap();
+    folder.write_arrays("knn.npz", &[("indices", indices), ("attributes", distances)]);
+    let ball = Vec::from_iter((0..27).map(|sample| if sample == 13 { -1.0_f32 } else { 1.0 }));
+    let affine = vec![2.0, 0.0, 0.0, 1.0, 0.0, 2.0, 0.0, 1.0, 0.0, 0.0, 2.0, 1.0];
+    let (ball, affine) = (Array::new([3; 3], ball).unwrap(), Array::new([3, 4], affine).unwrap());
+    folder.write_arrays("ball.npz", &[("values", ball), ("affine", affine)]);
+    folder
+}
+
+fn archive_of(call: &str) -> Option<&str> {
+    call.split(' ').skip_while(|&word| word != "-o").nth(1).filter(|name| name.ends_with(".npz"))
+}
+
+/// A line for each value within `value`, with its path and its type. A list stands as its first item.
+fn layout(path: &str, value: &Value) -> String {
+    let kind = match value {
+        Value::Object(entries) => {
+            return entries
+                .iter()
+                .map(|(key, value)| layout(&format!("{path}.{key}"), value))
+                .collect();
+        }
+        Value::Array(items) if items.is_empty() => "list",
+        Value::Array(items) => return layout(&format!("{path}[]"), &items[0]),
+        Value::Null => "null",
+        Value::Bool(_) => "boolean",
+        Value::Number(number) if number.is_f64() => "number",
+        Value::Number(_) => "integer",
+        Value::String(_) => "string",
+    };
+    format!("  {path}: {kind}\n")
+}
+
+#[test]
+fn the_commands_and_flags_are_as_recorded() {
+    let folder = Folder::new();
+    let help = |command: &str| {
+        let text = String::from_utf8(folder.output(&format!("{command} --help")).stdout).unwrap();
+        text.lines().map(|line| format!("{}\n", line.trim_end())).collect::<String>()
+    };
+    let overview = help("");
+    let listed = overview.lines().skip_while(|&line| line != "Commands:").skip(1);
+    let commands = listed.map_while(|line| line.split_whitespace().next());
+    let pages = commands.filter(|&command| command != "help");
+    let pages: String =
+        pages.map(|command| format!("\n# {command}\n\n{}", help(command))).collect();
+    expect_file![recorded("help.txt")].assert_eq(&(overview + &pages));
+}
+
+#[test]
+fn the_summaries_and_archives_are_laid_out_as_recorded() {
+    let (folder, mut layouts) = (inputs(), String::new());
+    for call in CALLS {
+        layouts += &format!("pointmill {call} --json\n{}", layout("", &folder.run(call)));
+        let Some(archive) = archive_of(call) else { continue };
+        for (name, array) in folder.arrays(archive).0 {
+            let (kind, shape) = (array.values().type_name(), array.shape());
+            layouts += &format!("  {archive}/{name}: {kind} {shape:?}\n");
+        }
+    }
+    expect_file![recorded("layouts.txt")].assert_eq(&layouts);
+}
+
+/// Copies in what version 0.1 wrote as `name`. A stored file is added once, and never replaced.
+fn fetch_stored(folder: &Folder, name: &str) -> String {
+    let (stored, copy) = (recorded("stored/0.1").join(name), format!("stored-{name}"));
+    if std::env::var_os("UPDATE_EXPECT").is_some() && !stored.exists() {
+        fs::write(&stored, folder.bytes(name)).unwrap();
+    }
+    folder.write(&copy, fs::read(stored).unwrap());
+    copy
+}
+
+#[test]
+fn stored_files_open_whole() {
+    let folder = inputs();
+    for (name, flags) in OUTPUTS.into_iter().chain([("out.bin", "--narrow")]) {
+        // Four columns, as the name of a raw file implies.
+        let input = if name == "out.bin" { "sweep.csv" } else { "in.npz" };
+        folder.convert(input, name, flags);
+        let (stored, today) = (folder.cloud(&fetch_stored(&folder, name)), folder.cloud(name));
+        assert_eq!(Vec::from_iter(stored.coordinates().iter()), folder.points(input), "{name}");
+        assert_eq!(stored.attributes(), today.attributes(), "{name}");
+    }
+    for (call, name) in CALLS.into_iter().filter_map(|call| Some((call, archive_of(call)?))) {
+        folder.run(call);
+        let (stored, today) = (folder.arrays(&fetch_stored(&folder, name)), folder.arrays(name));
+        assert!(!stored.0.is_empty());
+        for (key, array) in &stored.0 {
+            assert_eq!(Some(array), today.0.get(key), "{name}/{key}");
+        }
+    }
+}
