@@ -63,6 +63,30 @@ fn a_header_that_promises_too_much_is_refused_before_reading() {
 }
 
 #[test]
+fn a_file_past_a_limit_is_refused_with_that_limit() {
+    let ply = |line: &str, count| {
+        format!("ply\nformat ascii 1.0\nelement vertex 0\n{}end_header\n", line.repeat(count))
+    };
+    let mut las = las_file(2, 0, 0.0);
+    las[105..107].copy_from_slice(&5000_u16.to_le_bytes());
+    let files = [
+        ("in.ply", ply("property float x\n", 4097).into(), "4096"),
+        ("in.pcd", b"FIELDS x y z h\nCOUNT 1 1 1 4094\nPOINTS 0\nDATA ascii\n".into(), "4096"),
+        ("in.xyz", format!("{}\n", "1.5 ".repeat(4097)).repeat(3).into(), "4096"),
+        ("in.npy", npy("'|u1'", false, "1, 4097", &[0; 4097]), "4096"),
+        ("in.las", las, "4096"),
+        ("in.ply", ply("comment long\n", 90_000).into(), "1048576"),
+        ("in.xyz", ["1 2 3\n".repeat(3000), "1".repeat(3 << 20)].concat().into(), "1048576"),
+        ("in.npy", b"\x93NUMPY\x02\0\0\0\x02\0".into(), "65536"),
+    ];
+    let folder = Folder::new();
+    for (name, bytes, limit) in files {
+        folder.write(name, bytes);
+        folder.fails(&format!("info {name}"), &[name, limit]);
+    }
+}
+
+#[test]
 fn changed_bytes_give_an_error_or_a_bounded_result() {
     let (folder, mut random) = (survey(), fastrand::Rng::with_seed(7));
     for (name, flags) in OUTPUTS {

@@ -4,6 +4,7 @@
 //! for the baseline instruction set and once for AVX2, which is chosen at run time.
 
 mod backend;
+mod capacity;
 mod copy;
 mod float;
 mod fork;

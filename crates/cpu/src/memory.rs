@@ -12,6 +12,7 @@ use bytemuck::Pod;
 use memmap2::MmapMut;
 use pointmill_core::{Buffer, DType, Element, Error, Memory, MemoryUse, Result};
 
+use crate::capacity::{CERTAIN_BYTES, host_bytes};
 use crate::copy::copy_in_parallel;
 use crate::fork::{self, PerProcess};
 
@@ -91,6 +92,7 @@ impl Ledger {
     /// A call's blocks are not all live at once, so reusing every one takes more than its peak.
     fn trim(&mut self, limit: u64) {
         let most = self.usage.peak.saturating_mul(2).min(limit);
+        let most = if most > CERTAIN_BYTES { most.min(host_bytes()) } else { most };
         self.shrink_to(most.saturating_sub(self.usage.in_use));
     }
 }
@@ -124,6 +126,11 @@ impl Pool {
         let (in_use, limit) = (ledger.usage.in_use, self.limit.load(Relaxed));
         if limit != NO_LIMIT && needed > limit.saturating_sub(in_use).into() {
             let reason = format!("the engine's limit is {limit} bytes and {in_use} are in use");
+            return Err(Error::out_of_memory(needed, reason));
+        }
+        let held = needed.saturating_add(in_use.into());
+        if held > CERTAIN_BYTES.into() && held > host_bytes().into() {
+            let reason = format!("the host has {} and this engine holds {in_use}", host_bytes());
             return Err(Error::out_of_memory(needed, reason));
         }
         let refused = || Error::out_of_memory(needed, "the host refused them");
@@ -255,6 +262,14 @@ mod tests {
         drop(again);
         pool.release();
         assert_eq!(pool.usage(), MemoryUse::default());
+    }
+
+    #[test]
+    fn blocks_that_fit_the_host_only_one_by_one_are_refused() {
+        let (pool, most_of_it) = (Arc::<Pool>::default(), host_bytes() as usize / 5 * 3);
+        let first = pool.array::<u8>(&[most_of_it]);
+        let error = first.and_then(|_held| pool.array::<u8>(&[most_of_it]).map(drop)).unwrap_err();
+        assert!(error.to_string().contains(&format!("{most_of_it} more bytes")), "{error}");
     }
 
     #[test]

@@ -76,7 +76,12 @@ impl Pool {
 
     fn allocate(&self, state: &mut State, size: u64) -> Result<Option<Handle>> {
         let MemoryUse { in_use, pooled, peak, .. } = state.usage;
-        let past_limit = state.limit.is_some_and(|limit| in_use + pooled + size > limit);
+        // Some drivers grant more than they have, and fail only when it is used.
+        let total = self.device.info().memory_bytes.unwrap_or(u64::MAX);
+        if in_use + size > total {
+            return Ok(None);
+        }
+        let past_limit = in_use + pooled + size > state.limit.unwrap_or(total).min(total);
         if past_limit || pooled > 2 * peak + IDLE_ALLOWANCE {
             self.free_idle(state);
         }

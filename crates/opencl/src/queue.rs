@@ -57,11 +57,8 @@ impl Device for Queue {
     }
 
     fn allocate(&self, bytes: usize) -> Result<Option<Handle>> {
-        let Programs { context, device, .. } = self.programs;
         // Some drivers hand out more than the largest size that they state, so they are asked.
-        if device.info.memory_bytes.is_some_and(|total| bytes as u64 > total) {
-            return Ok(None);
-        }
+        let context = &self.programs.context;
         // SAFETY: no host memory is involved. Drivers allocate at a buffer's first use, so one word
         // is written now, where a failure can still be answered by emptying the pool.
         let created = unsafe {

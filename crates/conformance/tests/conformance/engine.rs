@@ -178,12 +178,17 @@ fn passing_the_memory_limit_is_an_error_that_holds_nothing() {
 
 #[test]
 fn a_result_that_cannot_fit_is_refused() {
-    let options = RasterizeOptions::new(Image { height: 16_384, width: 16_384 }).k(256);
-    let options = options.batch_splits([vec![0; 4096], vec![1]].concat());
-    for engine in engines() {
-        let error = engine.rasterize(&scattered(1), 0.1, &options).unwrap_err();
-        assert!(matches!(error.kind(), ErrorKind::OutOfMemory | ErrorKind::TooLarge), "{error}");
-        all_operations(engine, 500).unwrap();
+    let largest = RasterizeOptions::new(Image { height: 16_384, width: 16_384 });
+    let batch = largest.clone().k(256).batch_splits([vec![0; 4096], vec![1]].concat());
+    for engine in fresh_engines() {
+        // Each of the three arrays of 1 GiB a slot fits the device, and together they do not.
+        let slots = engine.device().memory_bytes.map(|bytes| (bytes >> 31) as usize + 1);
+        for options in slots.map(|k| largest.clone().k(k.min(256))).iter().chain([&batch]) {
+            let error = engine.rasterize(&scattered(1), 0.1, options).unwrap_err();
+            assert_eq!(error.kind(), ErrorKind::OutOfMemory, "{error}");
+            assert!(error.to_string().contains("more bytes were needed"), "{error}");
+        }
+        all_operations(&engine, 500).unwrap();
     }
 }
 

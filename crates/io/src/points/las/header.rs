@@ -4,6 +4,7 @@ use std::io::BufReader;
 
 use super::fields::{self, LasField};
 use super::grid::Grid;
+use super::info::WKT_CRS;
 use super::vlr::{self, Vlr};
 use super::{get, put};
 use crate::error::fail;
@@ -42,27 +43,6 @@ pub(super) const LEN_1_4: usize = 375;
 const LEN_1_5: usize = 393;
 pub(super) const COMPRESSED: u8 = 0x80;
 const POINT_FORMAT_BITS: u8 = 0x3f;
-const STANDARD_TIME: u16 = 1;
-const WKT_CRS: u16 = 1 << 4;
-const OFFSET_TIME: u16 = 1 << 6;
-
-/// What the header of a LAS or LAZ file says.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct LasInfo {
-    /// Major and minor version.
-    pub version: [u8; 2],
-    /// The point data record format, 0 to 10.
-    pub point_format: u8,
-    /// The size of a step on each axis.
-    pub scale: [f64; 3],
-    /// The position of step 0.
-    pub offset: [f64; 3],
-    /// The coordinate reference system, as WKT or `EPSG:n`.
-    pub crs: Option<String>,
-    /// The GPS second that `gps_time` counts from, or `None` if it counts from the start of a week.
-    pub time_origin: Option<u64>,
-}
 
 /// All of a file but its points, its compression and its spatial index.
 #[derive(Clone, Debug)]
@@ -251,35 +231,6 @@ impl LasHeader {
             fields::forget_bounds(&mut record.data);
         }
         Some(merged)
-    }
-
-    /// A file may hold both kinds, and then a flag says which one counts.
-    pub fn crs(&self) -> Option<String> {
-        let records = || self.vlrs.iter().chain(&self.evlrs);
-        let (wkt, keys) = (records().find_map(Vlr::wkt), records().find_map(Vlr::geo_keys));
-        if self.minor_version() < 4 || self.has(WKT_CRS) { wkt.or(keys) } else { keys.or(wkt) }
-    }
-
-    fn has(&self, flag: u16) -> bool {
-        get::<u16>(&self.block, at::GLOBAL_ENCODING) & flag != 0
-    }
-
-    fn time_origin(&self) -> Option<u64> {
-        let has_offset = self.minor_version() >= 5 && self.has(OFFSET_TIME);
-        let millions = if has_offset { get::<u16>(&self.block, at::TIME_OFFSET) } else { 1000 };
-        (self.minor_version() >= 2 && self.has(STANDARD_TIME))
-            .then_some(u64::from(millions) * 1_000_000)
-    }
-
-    pub(super) fn info(&self) -> LasInfo {
-        LasInfo {
-            version: get(&self.block, at::VERSION),
-            point_format: self.point_format,
-            scale: self.grid.scale,
-            offset: self.grid.offset,
-            crs: self.crs(),
-            time_origin: self.time_origin(),
-        }
     }
 }
 

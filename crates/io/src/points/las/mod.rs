@@ -6,13 +6,14 @@ mod encode;
 mod fields;
 mod grid;
 mod header;
+mod info;
 mod vlr;
 mod write;
 
 use std::sync::Arc;
 
 pub(crate) use header::LasHeader;
-pub use header::LasInfo;
+pub use info::LasInfo;
 pub(super) use write::write;
 
 use compression::Decompressor;

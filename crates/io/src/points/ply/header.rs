@@ -73,7 +73,6 @@ impl Header {
                 }),
                 ["property", ref words @ ..] => elements
                     .last_mut()
-                    .filter(|element| element.properties.len() < MAX_COLUMNS)
                     .zip(property(words, big_endian))
                     .map(|(element, property)| element.properties.push(property)),
                 _ => None,
@@ -85,6 +84,9 @@ impl Header {
                 ))
                 .at_line(lines.count())
             })?;
+            if elements.last().is_some_and(|element| element.properties.len() > MAX_COLUMNS) {
+                fail!("an element has more than {MAX_COLUMNS} properties");
+            }
         }
         let Some(format) = format else {
             fail!("the header has no format line");

@@ -26,13 +26,15 @@ impl HeaderLines {
 
     pub fn next_line(&mut self) -> Result<String> {
         let rest = &self.bytes[self.position..];
-        if rest.is_empty() {
+        let end = memchr::memchr(self.newline, rest);
+        // A line that the limit cut would be misread.
+        if rest.is_empty() || (end.is_none() && self.bytes.len() as u64 == LONGEST_HEADER) {
             return Err(Error::damaged(format!(
                 "the header does not end within {} bytes",
                 self.bytes.len()
             )));
         }
-        let len = memchr::memchr(self.newline, rest).map_or(rest.len(), |end| end + 1);
+        let len = end.map_or(rest.len(), |end| end + 1);
         self.position += len;
         self.count += 1;
         Ok(String::from_utf8_lossy(&rest[..len]).trim().into())
