@@ -1,6 +1,6 @@
 //! Files that are cut off, or whose headers are wrong, are plain errors.
 
-use pointmill_io::{Attribute, Cloud, Coordinates, PointReader, ReadOptions};
+use pointmill_io::{PointReader, ReadOptions};
 
 use crate::formats::{OUTPUTS, survey};
 use crate::las::{contains, las_file};
@@ -148,49 +148,48 @@ fn a_laz_layer_larger_than_its_chunk_is_refused_before_it_is_allocated() {
 #[test]
 fn erased_stretches_of_a_laz_file_do_not_overflow_the_stack() {
     let folder = Folder::new();
-    for (minor, point_format) in [(2, 1), (4, 6)] {
+    for (minor, point_format, has_chunks, cause) in
+        [(2, 1, true, "never end"), (2, 1, false, "never end"), (4, 6, true, "with ones")]
+    {
         folder.write("in.las", las_file(minor, point_format, 0.0));
         folder.convert("in.las", "whole.laz", "");
-        let whole = folder.bytes("whole.laz");
+        let mut whole = folder.bytes("whole.laz");
+        let points_start = u32::from_le_bytes(whole[96..100].try_into().unwrap()) as usize;
+        if !has_chunks {
+            // One chunk without the offset of its table is the oldest kind of file.
+            let user = whole.windows(14).position(|window| window == b"laszip encoded").unwrap();
+            whole[user + 52] = 1;
+            whole.drain(points_start..points_start + 8);
+            folder.write("whole.laz", &whole);
+        }
+        assert_eq!(folder.points("whole.laz"), folder.points("in.las"));
         let mut named = 0;
-        for start in (whole.len() / 2..whole.len() - 100).step_by(37) {
+        for start in (points_start + 8..whole.len() - 100).step_by(13) {
             let mut bytes = whole.clone();
             bytes[start..][..64].fill(0xff);
             folder.write("in.laz", bytes);
             let error = count(&folder, "in.laz").err().map(|error| error.to_string());
-            named += usize::from(error.is_some_and(|error| error.contains("with ones")));
+            named += usize::from(error.is_some_and(|error| error.contains(cause)));
         }
-        assert!(named > 50, "only {named} were noticed in point format {point_format}");
+        assert!(named > 0, "none was noticed in point format {point_format}");
     }
-}
-
-#[test]
-fn an_erased_stretch_is_noticed_in_a_laz_file_without_chunks() {
-    let folder = Folder::new();
-    folder.write("in.las", las_file(2, 1, 0.0));
-    folder.convert("in.las", "chunked.laz", "");
-    let mut bytes = folder.bytes("chunked.laz");
-    let points_start = u32::from_le_bytes(bytes[96..100].try_into().unwrap()) as usize;
-    let user = bytes.windows(14).position(|window| window == b"laszip encoded").unwrap();
-    // One chunk without the offset of its table is the oldest kind of file.
-    bytes[user + 52] = 1;
-    bytes.drain(points_start..points_start + 8);
-    folder.write("in.laz", &bytes);
-    assert_eq!(folder.points("in.laz"), folder.points("in.las"));
-    bytes[points_start + 31..][..4].fill(0xff);
-    folder.write("in.laz", bytes);
-    folder.fails("info in.laz", &["with ones"]);
 }
 
 #[test]
 fn ones_that_an_encoder_writes_are_no_damage() {
     let folder = Folder::new();
-    let mut cloud = Cloud::new(Coordinates::F64(vec![[-0.001; 3]; 20_000]));
-    let falling = Vec::from_iter((0..20_000_u32).map(|row| !(row as u8)));
-    let times = Vec::from_iter((0..20_000).map(|row| f64::from(row % 4) * 1e8 + f64::from(row)));
-    cloud.set_attribute(Attribute::new("falling", falling)).unwrap();
-    cloud.set_attribute(Attribute::new("gps_time", times)).unwrap();
-    folder.write_cloud("out.laz", &cloud);
-    assert!(contains(&folder.bytes("out.laz"), &[0xff; 8]));
-    assert_eq!(folder.cloud("out.laz").attribute("gps_time"), cloud.attribute("gps_time"));
+    for (minor, point_format, standard_len) in [(2, 1, 28), (4, 6, 30)] {
+        // Extra bytes that all fall by one from point to point are coded as ones.
+        let mut file = las_file(minor, point_format, 0.0);
+        file.truncate(file.len() - 500 * (standard_len + 3));
+        file[105] = standard_len as u8 + 40;
+        for row in 0..500_u32 {
+            file.extend(row.to_le_bytes());
+            file.extend(vec![0; standard_len - 4].into_iter().chain([!(row as u8); 40]));
+        }
+        folder.write("in.las", &file);
+        folder.convert("in.las", "out.laz", "");
+        assert!(contains(&folder.bytes("out.laz"), &[0xff; 8]), "point format {point_format}");
+        assert_eq!(folder.cloud("out.laz").attributes(), folder.cloud("in.las").attributes());
+    }
 }

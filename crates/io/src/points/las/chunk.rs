@@ -33,25 +33,18 @@ fn layer_sizes(mut chunk: impl Read, len: u64, vlr: &LazVlr) -> Result<Vec<u64>>
     Ok(sizes)
 }
 
-/// Checks the layers' sizes, and refuses the run of ones that erased storage leaves. Among GPS times
-/// it reads as "switch to another sequence" over and over, on which the decoder recurses until its
-/// stack overflows. An encoder never switches twice running, so it writes such a run only by a chance
-/// of 2^-64.
+/// Checks the layers' sizes, and refuses GPS times with the run of ones that erased storage leaves.
+///
+/// The decoder copies the layers first, which hides its recursion from a
+/// [`Shallow`](super::shallow::Shallow) source. Only the layer of times is free of honest runs.
 pub(super) fn check(chunk: impl Read, len: u64, vlr: &LazVlr) -> Result<()> {
     let mut chunk = chunk.take(len);
     let sizes = layer_sizes(&mut chunk, len, vlr)?;
-    let has = |kind| vlr.items().iter().any(|item| item.item_type() == kind);
-    let (skipped, times) = if has(LazItemType::Point14) {
-        (sizes[..TIME_LAYER].iter().sum(), sizes[TIME_LAYER])
-    } else if has(LazItemType::GpsTime) && sizes.is_empty() {
-        (vlr.items_size(), len)
-    } else if has(LazItemType::GpsTime) {
-        return Err(Error::damaged("the compressed fields are of two generations"));
-    } else {
+    if !vlr.items().iter().any(|item| item.item_type() == LazItemType::Point14) {
         return Ok(());
-    };
-    io::copy(&mut (&mut chunk).take(skipped), &mut io::sink())?;
-    if has_run_of_ones(chunk.take(times))? {
+    }
+    io::copy(&mut (&mut chunk).take(sizes[..TIME_LAYER].iter().sum()), &mut io::sink())?;
+    if has_run_of_ones(chunk.take(sizes[TIME_LAYER]))? {
         return Err(Error::damaged("some compressed points have been overwritten with ones"));
     }
     Ok(())

@@ -5,9 +5,11 @@ use std::io::{BufReader, Seek};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use laz::laszip::{ChunkTable, ChunkTableEntry};
+use laz::record::{RecordDecompressor, SequentialPointRecordDecompressor};
 use laz::{LasZipDecompressor, LazVlr, LazVlrBuilder, par_compress_buffer, par_decompress};
 use rayon::prelude::*;
 
+use super::shallow::Shallow;
 use super::{chunk, get};
 use crate::input::{Input, expect_room, read_bytes};
 use crate::output::Sink;
@@ -31,7 +33,7 @@ pub(super) struct Chunks {
     waiting: VecDeque<(Input, ChunkTableEntry)>,
 }
 
-pub(super) struct Stream(Box<LasZipDecompressor<'static, BufReader<Input>>>);
+pub(super) struct Stream(Box<LasZipDecompressor<'static, Shallow<BufReader<Input>>>>);
 
 pub(super) fn open(
     source: Input,
@@ -58,7 +60,7 @@ pub(super) fn open(
                 chunk::check(chunk, entry.byte_count, &vlr)?;
             }
         }
-        let stream = LasZipDecompressor::new(BufReader::new(source), vlr);
+        let stream = LasZipDecompressor::new(Shallow::new(BufReader::new(source)), vlr);
         Ok(Decompressor::Stream(Stream(Box::new(stream.map_err(Error::damaged)?))))
     })
 }
@@ -118,7 +120,7 @@ impl Chunks {
             let bytes = read_bytes(&mut source, chunk.byte_count)?;
             chunk::check(&bytes[..], chunk.byte_count, &self.vlr)?;
             let mut records = vec![0; (chunk.point_count * record_len) as usize];
-            par_decompress(&bytes, &mut records, &self.vlr, &[chunk]).map_err(Error::damaged)?;
+            decode_chunk(&bytes, &mut records, &self.vlr, chunk).map_err(Error::damaged)?;
             Ok(records)
         };
         let mut decoded: Vec<_> = (batch.into_iter().par_bridge())
@@ -129,8 +131,24 @@ impl Chunks {
     }
 }
 
+fn decode_chunk(
+    bytes: &[u8],
+    records: &mut [u8],
+    vlr: &LazVlr,
+    chunk: ChunkTableEntry,
+) -> laz::Result<()> {
+    let has_layers = vlr.items().first().is_some_and(|item| item.version() > 2);
+    if has_layers {
+        return par_decompress(bytes, records, vlr, &[chunk]);
+    }
+    let mut decoder = SequentialPointRecordDecompressor::new(Shallow::new(bytes));
+    decoder.set_fields_from(vlr.items())?;
+    Ok(decoder.decompress_many(records)?)
+}
+
 impl Stream {
     pub fn read(&mut self, len: usize) -> Result<Vec<u8>> {
+        self.0.get_mut().restart();
         let mut records = vec![0; len];
         guarded(|| self.0.decompress_many(&mut records).map_err(Error::damaged))?;
         Ok(records)

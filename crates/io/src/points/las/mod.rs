@@ -7,6 +7,7 @@ mod fields;
 mod grid;
 mod header;
 mod info;
+mod shallow;
 mod vlr;
 mod write;
 
