@@ -75,3 +75,12 @@ def test_thinning_a_survey_keeps_its_records_and_its_coordinate_system(tmp_path)
     assert_same([read.points, *read.attributes.values()], [kept.points, *kept.attributes.values()])
     assert 1000 < len(read.points) < len(survey.points)
     assert b"LASF_Projection" in (tmp_path / "thin.laz").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("dtype", "encoding", "stored"),
+    [("float32", None, b"binary"), ("float64", None, b"ascii"), ("float64", "binary", b"binary")],
+)
+def test_a_pcd_file_is_encoded_as_the_program_would(tmp_path, dtype, encoding, stored):
+    write_points(tmp_path / "a.pcd", np.ones((2, 3), dtype), encoding=encoding)
+    assert b"DATA " + stored in (tmp_path / "a.pcd").read_bytes()

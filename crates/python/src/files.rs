@@ -144,12 +144,12 @@ pub fn write_points(
     attributes: Vec<(String, Any<'_>)>,
     narrow: bool,
     scale: Option<f64>,
-    encoding: &str,
+    encoding: Option<&str>,
 ) -> PyResult<Vec<String>> {
     use Encoding::{Ascii, Binary, Compressed};
     let encodings = [("binary", Binary), ("ascii", Ascii), ("compressed", Compressed)];
-    let options = WriteOptions::default().narrow(narrow);
-    let options = options.encoding(choice("encoding", encoding, &encodings)?);
+    let encoding = encoding.map(|name| choice("encoding", name, &encodings)).transpose()?;
+    let options = set(WriteOptions::default().narrow(narrow), encoding, WriteOptions::encoding);
     let options = set(options, scale, WriteOptions::scale);
     let column =
         |(name, values): &(String, Any<'_>)| Ok(Attribute::new(name, from_python(values)?));

@@ -84,7 +84,7 @@ def write_points(
     *,
     narrow: bool = False,
     scale: float | None = None,
-    encoding: Literal["binary", "ascii", "compressed"] = "binary",
+    encoding: Literal["binary", "ascii", "compressed"] | None = None,
 ) -> None:
     """Write any format that :func:`read_points` reads, except E57.
 
@@ -96,7 +96,8 @@ def write_points(
         attributes: An array [N] for each name, in addition to those of a cloud.
         narrow: Allow coordinates to be rounded. Without it, they are written exactly or not at all.
         scale: The step to which LAS and LAZ round coordinates.
-        encoding: ``"ascii"`` is for PLY and PCD, and ``"compressed"`` for PCD.
+        encoding: ``"ascii"`` is for PLY and PCD, and ``"compressed"`` for PCD. The default is
+            binary, but ASCII for a PCD file of float64 points, which Open3D would read as zeros.
     """
     source, columns = None, dict(attributes or {})
     if isinstance(points, Cloud):

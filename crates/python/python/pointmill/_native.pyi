@@ -58,7 +58,7 @@ def write_points(
     attributes: list[tuple[str, object]],
     narrow: bool,
     scale: float | None,
-    encoding: str,
+    encoding: str | None,
 ) -> list[str]: ...
 def voxelize(
     engine: Engine,
