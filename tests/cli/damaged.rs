@@ -148,8 +148,9 @@ fn a_laz_layer_larger_than_its_chunk_is_refused_before_it_is_allocated() {
 #[test]
 fn erased_stretches_of_a_laz_file_do_not_overflow_the_stack() {
     let folder = Folder::new();
-    for (minor, point_format, has_chunks, cause) in
-        [(2, 1, true, "never end"), (2, 1, false, "never end"), (4, 6, true, "with ones")]
+    // Formats up to 5 notice only the stretches on which the decoder does recurse.
+    for (minor, point_format, has_chunks, cause, least) in
+        [(2, 1, true, "never end", 1), (2, 1, false, "never end", 1), (4, 6, true, "with ones", 51)]
     {
         folder.write("in.las", las_file(minor, point_format, 0.0));
         folder.convert("in.las", "whole.laz", "");
@@ -171,7 +172,7 @@ fn erased_stretches_of_a_laz_file_do_not_overflow_the_stack() {
             let error = count(&folder, "in.laz").err().map(|error| error.to_string());
             named += usize::from(error.is_some_and(|error| error.contains(cause)));
         }
-        assert!(named > 0, "none was noticed in point format {point_format}");
+        assert!(named >= least, "only {named} were noticed in point format {point_format}");
     }
 }
 
