@@ -11,6 +11,8 @@ mod buffer;
 mod dropped;
 mod element;
 mod error;
+#[doc(hidden)]
+pub mod fork;
 mod gather;
 mod grid;
 mod invert;

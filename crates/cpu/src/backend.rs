@@ -11,8 +11,8 @@ use pointmill_core::{
     VoxelizeJob, Voxelizer, Voxels,
 };
 
-use crate::fork::with_live_threads;
 use crate::memory::{Array, Pool};
+use crate::threads::with_live_threads;
 use crate::tuning::{self, Tuning};
 use crate::{copy, invert, marching_cubes, rasterize, sample, voxelize};
 

@@ -7,7 +7,6 @@ mod backend;
 mod capacity;
 mod copy;
 mod float;
-mod fork;
 mod grid;
 mod invert;
 mod marching_cubes;
@@ -17,14 +16,16 @@ mod rasterize;
 mod sample;
 mod simd;
 mod sort;
+mod threads;
 mod tuning;
 mod voxelize;
 
 use std::sync::Arc;
 
-use pointmill_core::{BackendKind, DeviceInfo, Operations, Result};
+use pointmill_core::{BackendKind, DeviceInfo, Operations, Result, fork};
 
 use backend::Cpu;
+pub use threads::with_live_threads;
 
 /// The one device of this backend: all cores of the host.
 pub fn devices() -> Vec<DeviceInfo> {

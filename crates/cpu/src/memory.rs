@@ -10,11 +10,12 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use bytemuck::Pod;
 use memmap2::MmapMut;
+use pointmill_core::fork::{self, PerProcess};
 use pointmill_core::{Buffer, DType, Element, Error, Memory, MemoryUse, Result};
 
 use crate::capacity::{CERTAIN_BYTES, host_bytes};
 use crate::copy::copy_in_parallel;
-use crate::fork::{self, PerProcess};
+use crate::threads::with_live_threads;
 
 const HUGE_PAGE: usize = 2 << 20;
 
@@ -235,7 +236,7 @@ impl<T> Drop for Array<T> {
 
 impl<T: Pod + Send + Sync> Memory for Array<T> {
     fn read(&self, into: &mut [u8]) -> Result<()> {
-        fork::with_live_threads(|| {
+        with_live_threads(|| {
             copy_in_parallel(&self.block.bytes()[..into.len()], into);
             Ok(())
         })

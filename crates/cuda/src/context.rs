@@ -10,7 +10,7 @@ use cudarc::driver::sys::CUdevice_attribute::{
     CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES,
 };
 use cudarc::driver::{result, sys};
-use pointmill_core::{DeviceInfo, Result};
+use pointmill_core::{DeviceInfo, Result, fork};
 use pointmill_gpu::{Kernel, Module, Transfers};
 
 use crate::driver::{self, While};
@@ -77,7 +77,7 @@ impl Context {
     }
 
     pub fn enter(&self) -> Result<Current> {
-        driver::check_not_forked()?;
+        fork::check_driver(self.info.backend)?;
         let doing = "making its context current";
         let pushed = result::ctx::get_current().during(doing)? != Some(self.raw);
         if pushed {

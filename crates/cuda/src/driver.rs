@@ -2,16 +2,13 @@
 
 use std::fmt::Display;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use cudarc::driver::{DriverError, result, sys};
-use pointmill_core::{BackendKind, DeviceInfo, Error, ErrorKind, Result};
+use pointmill_core::{BackendKind, DeviceInfo, Error, ErrorKind, Result, fork};
 
 const LIBRARY: &str = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
 /// The embedded PTX comes from CUDA 12.4, which older drivers refuse.
 const OLDEST_VERSION: i32 = 12_040;
-
-static FORKED: AtomicBool = AtomicBool::new(false);
 
 pub fn unavailable(reason: impl Display) -> Error {
     Error::new(ErrorKind::Unavailable, format!("cuda is unavailable: {reason}"))
@@ -41,31 +38,9 @@ pub fn is_out_of_memory(error: DriverError) -> bool {
     error.0 == sys::CUresult::CUDA_ERROR_OUT_OF_MEMORY
 }
 
-/// The driver's threads and locks do not survive a fork, so a child must not call it.
-pub fn check_not_forked() -> Result<()> {
-    if FORKED.load(Ordering::Relaxed) {
-        return Err(unavailable(
-            "this process was forked after its parent used CUDA; \
-             spawn the worker instead, or use the cpu backend in it",
-        ));
-    }
-    Ok(())
-}
-
-fn watch_for_forks() {
-    #[cfg(unix)]
-    {
-        extern "C" fn in_child() {
-            FORKED.store(true, Ordering::Relaxed);
-        }
-        // SAFETY: the handler only stores to an atomic, which a forked child may do.
-        unsafe { libc::pthread_atfork(None, None, Some(in_child)) };
-    }
-}
-
 pub fn devices() -> Result<&'static [DeviceInfo]> {
     static DEVICES: OnceLock<Result<Vec<DeviceInfo>>> = OnceLock::new();
-    check_not_forked()?;
+    fork::check_driver(BackendKind::Cuda)?;
     DEVICES.get_or_init(discover).as_deref().map_err(Error::clone)
 }
 
@@ -90,7 +65,7 @@ fn discover() -> Result<Vec<DeviceInfo>> {
     let not_started =
         |error| unavailable(format_args!("the driver did not start: {}", describe(error)));
     result::init().map_err(not_started)?;
-    watch_for_forks();
+    fork::note_driver(BackendKind::Cuda);
     match result::device::get_count().map_err(not_started)? {
         0 => Err(unavailable("the driver finds no GPU")),
         count => (0..count).map(|index| device(index).map_err(not_started)).collect(),

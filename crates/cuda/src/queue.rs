@@ -52,10 +52,6 @@ impl Device for Queue {
         Limits { group: shape::GROUP, sort_items: shape::SORT_ITEMS, has_atomic64: true }
     }
 
-    fn check_usable(&self) -> Result<()> {
-        driver::check_not_forked()
-    }
-
     fn allocate(&self, bytes: usize) -> Result<Option<Handle>> {
         let _current = self.context.enter()?;
         // SAFETY: the memory is only reached through copies and kernels.

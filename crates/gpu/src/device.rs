@@ -50,7 +50,7 @@ pub trait Device: Send + Sync + 'static {
 
     /// Fails where this process must not touch the device or its locks, as after a fork.
     fn check_usable(&self) -> Result<()> {
-        Ok(())
+        pointmill_core::fork::check_driver(self.info().backend)
     }
 
     /// At least `bytes` bytes aligned to 16, or `None` if the device has too few.

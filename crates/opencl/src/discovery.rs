@@ -5,7 +5,7 @@ use std::ptr;
 use std::sync::OnceLock;
 
 use ocl::core::{self as cl, DeviceId, DeviceInfo as Query, DeviceType, PlatformId, Status};
-use pointmill_core::{BackendKind, DeviceInfo, Error, ErrorKind, Result};
+use pointmill_core::{BackendKind, DeviceInfo, Error, ErrorKind, Result, fork};
 
 use crate::loader;
 
@@ -52,6 +52,7 @@ impl<T> While<T> for cl::Result<T> {
 /// Searches once, because concurrent searches lose devices.
 pub fn devices() -> Result<&'static [Found]> {
     static DEVICES: OnceLock<Result<Vec<Found>>> = OnceLock::new();
+    fork::check_driver(BackendKind::OpenCl)?;
     DEVICES.get_or_init(discover).as_deref().map_err(Error::clone)
 }
 
@@ -68,6 +69,7 @@ fn discover() -> Result<Vec<Found>> {
     if unsafe { ocl::ffi::clGetPlatformIDs(0, ptr::null_mut(), &mut count) } != 0 || count == 0 {
         return Err(unavailable("the loader finds no driver; install your GPU's OpenCL driver"));
     }
+    fork::note_driver(BackendKind::OpenCl);
     let mut found = Vec::new();
     for platform in cl::get_platform_ids().during("listing platforms")? {
         // A platform with no device of ours, or a broken one, must not hide the others.

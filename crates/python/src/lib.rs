@@ -27,7 +27,6 @@ mod _native {
     use crate::{
         engine::{Engine, devices},
         files::{PointFile, stores_f32, write_points},
-        fork::after_fork,
         invert::invert,
         marching_cubes::marching_cubes,
         outputs::Record,
@@ -38,4 +37,10 @@ mod _native {
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    #[pymodule_init]
+    fn watch_for_forks(_: &pyo3::Bound<'_, pyo3::types::PyModule>) -> pyo3::PyResult<()> {
+        pointmill_core::fork::watch();
+        Ok(())
+    }
 }

@@ -87,5 +87,4 @@ def forget_engines() -> None:
 
 
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_native.after_fork)
     os.register_at_fork(after_in_child=forget_engines)

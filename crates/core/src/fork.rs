@@ -1,11 +1,17 @@
 //! Working on after `fork`, whose child inherits pools without threads and locks without owners.
+//!
+//! Nothing here takes a lock that the parent may have held at the moment of the fork.
 
+use std::sync::OnceLock;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{LazyLock, OnceLock};
 
-use pointmill_core::{Error, ErrorKind, Result};
-use rayon::{ThreadPool, ThreadPoolBuilder};
+use crate::{BackendKind, Error, ErrorKind, Result};
+
+/// What to do instead of using a GPU in a forked child.
+pub const ADVICE: &str = "start workers with the \"spawn\" method, or use the cpu backend in them";
+
+const NEVER: u32 = u32::MAX;
 
 static GENERATION: AtomicU32 = AtomicU32::new(0);
 
@@ -14,6 +20,7 @@ pub fn generation() -> u32 {
     GENERATION.load(Relaxed)
 }
 
+/// Starts counting forks.
 pub fn watch() {
     #[cfg(unix)]
     {
@@ -27,6 +34,27 @@ pub fn watch() {
             unsafe { libc::pthread_atfork(None, None, Some(in_child)) };
         }
     }
+}
+
+/// The generation of the process that started the driver of `backend`.
+fn starter(backend: BackendKind) -> &'static AtomicU32 {
+    static STARTERS: [AtomicU32; 3] = [const { AtomicU32::new(NEVER) }; 3];
+    &STARTERS[backend as usize]
+}
+
+/// Notes that this process has started the driver of `backend`, which its children cannot use.
+pub fn note_driver(backend: BackendKind) {
+    watch();
+    starter(backend).fetch_min(generation(), Relaxed);
+}
+
+/// Refuses a driver that was started before a fork: it would fail obscurely, or hang.
+pub fn check_driver(backend: BackendKind) -> Result<()> {
+    if starter(backend).load(Relaxed) >= generation() {
+        return Ok(());
+    }
+    let cause = format!("{backend} cannot be used after a fork, because the parent had started it");
+    Err(Error::new(ErrorKind::Unavailable, format!("{cause}; {ADVICE}")))
 }
 
 /// A value that a forked child replaces with a default one, without touching its parent's.
@@ -43,6 +71,7 @@ impl<T: Default> Default for PerProcess<T> {
 }
 
 impl<T: Default> PerProcess<T> {
+    /// The value of this process.
     pub fn get(&self) -> &T {
         if self.generation == generation() {
             &self.value
@@ -59,19 +88,4 @@ impl<T: Default> Drop for PerProcess<T> {
             std::mem::forget(std::mem::take(&mut self.value));
         }
     }
-}
-
-/// Runs `work` where rayon has threads: a forked child cannot use the global pool, so it gets its own.
-pub fn with_live_threads<R: Send>(work: impl FnOnce() -> Result<R> + Send) -> Result<R> {
-    static POOL: LazyLock<PerProcess<OnceLock<Result<ThreadPool>>>> =
-        LazyLock::new(PerProcess::default);
-    if generation() == 0 || rayon::current_thread_index().is_some() {
-        return work();
-    }
-    let start = || {
-        ThreadPoolBuilder::new().build().map_err(|error| {
-            Error::new(ErrorKind::Unavailable, format!("cpu cannot start its threads: {error}"))
-        })
-    };
-    POOL.get().get_or_init(start).as_ref().map_err(Error::clone)?.install(work)
 }
