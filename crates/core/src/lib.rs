@@ -16,6 +16,7 @@ pub mod fork;
 mod gather;
 mod grid;
 mod invert;
+mod ledger;
 pub mod marching_cubes;
 mod rasterize;
 mod sample;
@@ -36,6 +37,7 @@ pub use error::{Error, ErrorKind, MAX_COUNT, Result, check_count};
 pub use gather::GatherJob;
 pub use grid::{CellRange, Grid, GridLayout, MAX_DIMENSIONS, PerAxis};
 pub use invert::{InvertJob, InvertOptions, Inverted, NeighborLists, Rows};
+pub use ledger::{Account, Ledger};
 pub use marching_cubes::{
     ActiveCells, Inside, Mesh, MeshJob, MeshOptions, Triangles, TrianglesJob, Volume,
 };

@@ -8,7 +8,12 @@ use std::sync::atomic::Ordering::Relaxed;
 use sysinfo::System;
 
 /// Every host has this much, so small jobs need not ask.
-pub const CERTAIN_BYTES: u64 = 64 << 20;
+const CERTAIN_BYTES: u64 = 64 << 20;
+
+/// `bytes`, or all that the host has if that is less.
+pub fn at_most_the_host(bytes: u64) -> u64 {
+    if bytes > CERTAIN_BYTES { bytes.min(host_bytes()) } else { bytes }
+}
 
 /// Its memory, or the share that a container is allowed, and its swap space.
 pub fn host_bytes() -> u64 {

@@ -4,16 +4,15 @@
 
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
-use std::sync::atomic::AtomicU64;
-use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use bytemuck::Pod;
 use memmap2::MmapMut;
-use pointmill_core::fork::{self, PerProcess};
-use pointmill_core::{Buffer, DType, Element, Error, Memory, MemoryUse, Result};
+use pointmill_core::{
+    Account, Buffer, DType, Element, Error, Ledger, Memory, MemoryUse, Result, fork,
+};
 
-use crate::capacity::{CERTAIN_BYTES, host_bytes};
+use crate::capacity::{at_most_the_host, host_bytes};
 use crate::copy::copy_in_parallel;
 use crate::threads::with_live_threads;
 
@@ -24,8 +23,6 @@ const LEAST_POOLED: usize = 32 << 10;
 
 /// Keeps the search for a block short.
 const MOST_POOLED_BLOCKS: usize = 256;
-
-const NO_LIMIT: u64 = u64::MAX;
 
 enum Block {
     Heap(Vec<u64>),
@@ -61,57 +58,39 @@ impl Block {
     }
 }
 
+/// The idle blocks are listed with the longest unused first.
+type Books = Account<Vec<Block>>;
+
+fn take_idle(books: &mut Books, position: usize) -> Block {
+    let block = books.idle.remove(position);
+    books.usage.pooled -= block.bytes().len() as u64;
+    block
+}
+
+/// The smallest idle block that holds `bytes` without wasting more than half of itself.
+fn take_fitting(books: &mut Books, bytes: usize) -> Option<Block> {
+    let sizes = books.idle.iter().map(|block| block.bytes().len()).enumerate().rev();
+    let fitting = sizes.filter(|&(_, size)| bytes <= size && size / 2 <= bytes);
+    let (position, _) = fitting.min_by_key(|&(_, size)| size)?;
+    Some(take_idle(books, position))
+}
+
+fn shrink_to(books: &mut Books, bytes: u64) {
+    while books.usage.pooled > bytes || books.idle.len() > MOST_POOLED_BLOCKS {
+        take_idle(books, 0);
+    }
+}
+
 #[derive(Default)]
-struct Ledger {
-    usage: MemoryUse,
-    /// The longest unused first.
-    idle: Vec<Block>,
-    grants_before_refusal: Option<u64>,
-}
-
-impl Ledger {
-    fn take_idle(&mut self, position: usize) -> Block {
-        let block = self.idle.remove(position);
-        self.usage.pooled -= block.bytes().len() as u64;
-        block
-    }
-
-    /// The smallest idle block that holds `bytes` without wasting more than half of itself.
-    fn take_fitting(&mut self, bytes: usize) -> Option<Block> {
-        let sizes = self.idle.iter().map(|block| block.bytes().len()).enumerate().rev();
-        let fitting = sizes.filter(|&(_, size)| bytes <= size && size / 2 <= bytes);
-        let (position, _) = fitting.min_by_key(|&(_, size)| size)?;
-        Some(self.take_idle(position))
-    }
-
-    fn shrink_to(&mut self, bytes: u64) {
-        while self.usage.pooled > bytes || self.idle.len() > MOST_POOLED_BLOCKS {
-            self.take_idle(0);
-        }
-    }
-
-    /// A call's blocks are not all live at once, so reusing every one takes more than its peak.
-    fn trim(&mut self, limit: u64) {
-        let most = self.usage.peak.saturating_mul(2).min(limit);
-        let most = if most > CERTAIN_BYTES { most.min(host_bytes()) } else { most };
-        self.shrink_to(most.saturating_sub(self.usage.in_use));
-    }
-}
-
 pub struct Pool {
-    ledger: PerProcess<Mutex<Ledger>>,
-    limit: AtomicU64,
-}
-
-impl Default for Pool {
-    fn default() -> Self {
-        Self { ledger: PerProcess::default(), limit: NO_LIMIT.into() }
-    }
+    ledger: Ledger<Vec<Block>>,
 }
 
 impl Pool {
-    fn ledger(&self) -> MutexGuard<'_, Ledger> {
-        self.ledger.get().lock().unwrap_or_else(PoisonError::into_inner)
+    /// A call's blocks are not all live at once, so reusing every one takes more than its peak.
+    fn trim(&self, books: &mut Books) {
+        let most = at_most_the_host(books.usage.peak.saturating_mul(2).min(self.ledger.limit()));
+        shrink_to(books, most.saturating_sub(books.usage.in_use));
     }
 
     pub fn array<T: Pod>(self: &Arc<Self>, shape: &[usize]) -> Result<Array<T>> {
@@ -123,61 +102,52 @@ impl Pool {
     }
 
     fn block(&self, needed: u128) -> Result<Block> {
-        let mut ledger = self.ledger();
-        let (in_use, limit) = (ledger.usage.in_use, self.limit.load(Relaxed));
-        if limit != NO_LIMIT && needed > limit.saturating_sub(in_use).into() {
-            let reason = format!("the engine's limit is {limit} bytes and {in_use} are in use");
-            return Err(Error::out_of_memory(needed, reason));
-        }
-        let held = needed.saturating_add(in_use.into());
-        if held > CERTAIN_BYTES.into() && held > host_bytes().into() {
+        let books = &mut *self.ledger.admit(needed)?;
+        let in_use = books.usage.in_use;
+        let held = u64::try_from(needed).unwrap_or(u64::MAX).saturating_add(in_use);
+        if at_most_the_host(held) < held {
             let reason = format!("the host has {} and this engine holds {in_use}", host_bytes());
             return Err(Error::out_of_memory(needed, reason));
         }
         let refused = || Error::out_of_memory(needed, "the host refused them");
-        if let Some(grants) = ledger.grants_before_refusal.take() {
-            ledger.grants_before_refusal = Some(grants.checked_sub(1).ok_or_else(refused)?);
-        }
         let bytes = isize::try_from(needed).map_err(|_| refused())? as usize;
-        let block = ledger.take_fitting(bytes).or_else(|| Block::new(bytes)).or_else(|| {
-            ledger.shrink_to(0);
+        let block = take_fitting(books, bytes).or_else(|| Block::new(bytes)).or_else(|| {
+            shrink_to(books, 0);
             Block::new(bytes)
         });
         let block = block.ok_or_else(refused)?;
-        ledger.usage.in_use += bytes as u64;
-        ledger.usage.peak = ledger.usage.peak.max(ledger.usage.in_use);
-        ledger.trim(limit);
+        books.lend(bytes as u64);
+        self.trim(books);
         Ok(block)
     }
 
     fn give_back(&self, block: Block, bytes: usize) {
-        let mut ledger = self.ledger();
-        ledger.usage.in_use -= bytes as u64;
+        let books = &mut *self.ledger.lock();
+        books.usage.in_use -= bytes as u64;
         if bytes >= LEAST_POOLED {
-            ledger.usage.pooled += block.bytes().len() as u64;
-            ledger.idle.push(block);
-            ledger.trim(self.limit.load(Relaxed));
+            books.usage.pooled += block.bytes().len() as u64;
+            books.idle.push(block);
+            self.trim(books);
         }
     }
 
     pub fn usage(&self) -> MemoryUse {
-        self.ledger().usage
+        self.ledger.lock().usage
     }
 
     pub fn set_limit(&self, bytes: Option<u64>) {
-        let limit = bytes.unwrap_or(NO_LIMIT);
-        self.limit.store(limit, Relaxed);
-        self.ledger().trim(limit);
+        self.ledger.set_limit(bytes);
+        self.trim(&mut self.ledger.lock());
     }
 
     pub fn refuse_after(&self, granted: Option<u64>) {
-        self.ledger().grants_before_refusal = granted;
+        self.ledger.refuse_after(granted);
     }
 
     pub fn release(&self) {
-        let mut ledger = self.ledger();
-        ledger.shrink_to(0);
-        ledger.usage.peak = ledger.usage.in_use;
+        let books = &mut *self.ledger.lock();
+        shrink_to(books, 0);
+        books.restart_peak();
     }
 }
 

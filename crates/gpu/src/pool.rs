@@ -2,9 +2,9 @@
 
 use std::any::Any;
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
-use pointmill_core::{Buffer, Error, Memory, MemoryUse, Result};
+use pointmill_core::{Account, Buffer, Error, Ledger, Memory, MemoryUse, Result};
 
 use crate::{Device, Handle};
 
@@ -16,16 +16,10 @@ const IDLE_ALLOWANCE: u64 = 256 << 20;
 
 pub(crate) struct Pool {
     pub device: Box<dyn Device>,
-    state: Mutex<State>,
+    ledger: Ledger<HashMap<u64, Vec<Handle>>>,
 }
 
-#[derive(Default)]
-struct State {
-    idle: HashMap<u64, Vec<Handle>>,
-    usage: MemoryUse,
-    limit: Option<u64>,
-    grants_before_refusal: Option<u64>,
-}
+type State = Account<HashMap<u64, Vec<Handle>>>;
 
 /// One allocation. Kernels may read and write it up to the next multiple of 16 bytes.
 pub struct Block {
@@ -37,16 +31,13 @@ pub struct Block {
 
 impl Pool {
     pub fn new(device: Box<dyn Device>) -> Arc<Self> {
-        Arc::new(Self { device, state: Mutex::default() })
-    }
-
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        Arc::new(Self { device, ledger: Ledger::default() })
     }
 
     pub fn take(self: &Arc<Self>, bytes: u128) -> Result<Block> {
         self.device.check_usable()?;
-        let mut state = self.state();
+        let size = size_class(bytes);
+        let mut state = self.ledger.admit(size.map_or(bytes, u128::from))?;
         let in_use = state.usage.in_use;
         let refused = || {
             let total = self.device.info().memory_bytes.unwrap_or(0);
@@ -54,14 +45,7 @@ impl Pool {
                 format!("the device refused them; this engine holds {in_use} of its {total}");
             Error::out_of_memory(bytes, reason)
         };
-        if let Some(grants) = state.grants_before_refusal.take() {
-            state.grants_before_refusal = Some(grants.checked_sub(1).ok_or_else(refused)?);
-        }
-        let size = size_class(bytes).ok_or_else(refused)?;
-        if let Some(limit) = state.limit.filter(|&limit| in_use + size > limit) {
-            let reason = format!("the engine's limit is {limit}, of which {in_use} are in use");
-            return Err(Error::out_of_memory(size.into(), reason));
-        }
+        let size = size.ok_or_else(refused)?;
         let handle = match state.idle.get_mut(&size).and_then(Vec::pop) {
             Some(handle) => {
                 state.usage.pooled -= size;
@@ -69,8 +53,7 @@ impl Pool {
             }
             None => self.allocate(&mut state, size)?.ok_or_else(refused)?,
         };
-        state.usage.in_use += size;
-        state.usage.peak = state.usage.peak.max(state.usage.in_use);
+        state.lend(size);
         Ok(Block { pool: self.clone(), handle, pooled_bytes: Some(size) })
     }
 
@@ -81,7 +64,7 @@ impl Pool {
         if in_use + size > total {
             return Ok(None);
         }
-        let past_limit = in_use + pooled + size > state.limit.unwrap_or(total).min(total);
+        let past_limit = in_use + pooled + size > self.ledger.limit().min(total);
         if past_limit || pooled > 2 * peak + IDLE_ALLOWANCE {
             self.free_idle(state);
         }
@@ -108,21 +91,21 @@ impl Pool {
     }
 
     pub fn usage(&self) -> MemoryUse {
-        self.state().usage
+        self.ledger.lock().usage
     }
 
     pub fn set_limit(&self, bytes: Option<u64>) {
-        self.state().limit = bytes;
+        self.ledger.set_limit(bytes);
     }
 
     pub fn refuse_after(&self, granted: Option<u64>) {
-        self.state().grants_before_refusal = granted;
+        self.ledger.refuse_after(granted);
     }
 
     pub fn release(&self) {
-        let mut state = self.state();
+        let mut state = self.ledger.lock();
         self.free_idle(&mut state);
-        state.usage.peak = state.usage.in_use;
+        state.restart_peak();
     }
 
     /// The block behind `memory`, if it is one of this pool's.
@@ -180,7 +163,7 @@ impl Drop for Block {
     fn drop(&mut self) {
         let usable = self.pool.device.check_usable().is_ok();
         let Some(size) = self.pooled_bytes.filter(|_| usable) else { return };
-        let mut state = self.pool.state();
+        let mut state = self.pool.ledger.lock();
         state.usage.in_use -= size;
         state.usage.pooled += size;
         state.idle.entry(size).or_default().push(self.handle);
