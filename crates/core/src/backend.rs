@@ -87,8 +87,13 @@ pub struct Strategy {
     pub backend: Arc<dyn Operations>,
 }
 
+/// Keeps the traits for this workspace to implement, so that they can gain methods and siblings.
+/// `pointmill` does not export it.
+#[doc(hidden)]
+pub trait Sealed {}
+
 /// What every backend offers beside the operations: memory and ordering.
-pub trait Backend: Send + Sync {
+pub trait Backend: Sealed + Send + Sync {
     /// The device that runs the work.
     fn device(&self) -> &DeviceInfo;
 

@@ -27,7 +27,7 @@ mod voxelize;
 pub use array::{DeviceArray, Input};
 pub use backend::{
     Backend, BackendKind, DeviceInfo, GridSampler, MarchingCubes, MemoryUse, NeighborInverter,
-    Operation, Operations, PointRasterizer, Strategy, Voxelizer,
+    Operation, Operations, PointRasterizer, Sealed, Strategy, Voxelizer,
 };
 pub use batch::Batch;
 pub use buffer::{Buffer, Memory, host_vec};

@@ -7,8 +7,8 @@ use pointmill_core::{
     AnyElement, Backend, BinJob, Bins, Buffer, CompositeJob, DenseTableJob, DeviceInfo, Fragments,
     GatherJob, GridSampler, InvertJob, Inverted, MarchingCubes, MemoryUse, Mesh, MeshJob,
     NeighborInverter, Operation, PadBinsJob, PaddedJob, PaddedVoxels, PointRasterizer, ProjectJob,
-    RasterizeJob, ReduceJob, Result, SampleJob, Samples, Strategy, Triangles, TrianglesJob, View,
-    VoxelizeJob, Voxelizer, Voxels,
+    RasterizeJob, ReduceJob, Result, SampleJob, Samples, Sealed, Strategy, Triangles, TrianglesJob,
+    View, VoxelizeJob, Voxelizer, Voxels,
 };
 
 use crate::memory::{Array, Pool};
@@ -43,6 +43,8 @@ impl Cpu {
         with_live_threads(|| if is_small { call() } else { rayon::scope(|_| call()) })
     }
 }
+
+impl Sealed for Cpu {}
 
 impl Backend for Cpu {
     fn device(&self) -> &DeviceInfo {

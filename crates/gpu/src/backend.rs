@@ -6,8 +6,8 @@ use pointmill_core::{
     AnyElement, Backend, BinJob, Bins, Buffer, CompositeJob, DenseTableJob, DeviceInfo, Fragments,
     GatherJob, GridSampler, InvertJob, Inverted, MarchingCubes, MemoryUse, Mesh, MeshJob,
     NeighborInverter, Operation, PadBinsJob, PaddedJob, PaddedVoxels, PointRasterizer, ProjectJob,
-    RasterizeJob, ReduceJob, Result, SampleJob, Samples, Strategy, Triangles, TrianglesJob, View,
-    VoxelizeJob, Voxelizer, Voxels,
+    RasterizeJob, ReduceJob, Result, SampleJob, Samples, Sealed, Strategy, Triangles, TrianglesJob,
+    View, VoxelizeJob, Voxelizer, Voxels,
 };
 
 use crate::call::Call;
@@ -51,6 +51,8 @@ impl Gpu {
         self.pool.borrow(handle)
     }
 }
+
+impl Sealed for Gpu {}
 
 impl Backend for Gpu {
     fn device(&self) -> &DeviceInfo {

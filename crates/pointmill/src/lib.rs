@@ -42,7 +42,7 @@ pub mod limits {
 
 /// The five traits, for code that learns its element types at run time. See [`Engine::backend`].
 ///
-/// They are there to be called. Only this workspace implements them, and they may gain methods.
+/// They are there to be called. They are sealed, so that they can gain methods and siblings.
 pub mod backend {
     pub use pointmill_core::{
         AnyElement, Backend, BinJob, Buffer, CompositeJob, DenseTableJob, GatherJob, GridSampler,
