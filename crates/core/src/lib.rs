@@ -12,6 +12,8 @@ mod dropped;
 mod element;
 mod error;
 #[doc(hidden)]
+pub mod exhaustive;
+#[doc(hidden)]
 pub mod fork;
 mod gather;
 mod grid;

@@ -6,6 +6,7 @@ use ndarray::{Ix1, Ix2};
 
 use crate::{
     Batch, Buffer, DeviceArray, DroppedCounts, Error, Grid, GridLayout, Result, View, check_count,
+    exhaustive,
 };
 
 /// Which point of a cell is kept. Each rule gives an f32 score; the least wins, then the lowest index.
@@ -126,8 +127,15 @@ impl<'a> SampleJob<'a> {
         &self.batch
     }
 
-    pub fn rule(&self) -> Rule {
-        self.rule
+    pub fn rule(&self) -> exhaustive::Rule {
+        match self.rule {
+            Rule::Center => exhaustive::Rule::Center,
+            Rule::Corner => exhaustive::Rule::Corner,
+            Rule::First => exhaustive::Rule::First,
+            Rule::Lowest(column) => exhaustive::Rule::Lowest(column),
+            Rule::Highest(column) => exhaustive::Rule::Highest(column),
+            Rule::Random(seed) => exhaustive::Rule::Random(seed),
+        }
     }
 
     pub fn wants_coords(&self) -> bool {

@@ -6,7 +6,7 @@ use ndarray::{Ix1, Ix2, Ix3};
 
 use crate::{
     AnyElement, Batch, Buffer, DType, DeviceArray, DroppedCounts, Error, Grid, GridLayout,
-    MAX_COUNT, Result, View, check_count,
+    MAX_COUNT, Result, View, check_count, exhaustive,
 };
 
 /// Sums run left to right within runs of this many members, then over the runs.
@@ -345,7 +345,13 @@ impl<'a> ReduceJob<'a> {
         self.groups.row_splits.view()
     }
 
-    pub fn reduction(&self) -> Reduction {
-        self.reduction
+    pub fn reduction(&self) -> exhaustive::Reduction {
+        match self.reduction {
+            Reduction::Mean => exhaustive::Reduction::Mean,
+            Reduction::Sum => exhaustive::Reduction::Sum,
+            Reduction::Min => exhaustive::Reduction::Min,
+            Reduction::Max => exhaustive::Reduction::Max,
+            Reduction::First => exhaustive::Reduction::First,
+        }
     }
 }

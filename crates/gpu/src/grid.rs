@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
-use pointmill_core::{Batch, DType, Dropped, GridLayout, Result, Rule, View};
+use pointmill_core::exhaustive::Rule;
+use pointmill_core::{Batch, DType, Dropped, GridLayout, Result, View};
 
 use crate::Module;
 use crate::call::{
@@ -71,7 +72,6 @@ impl<'a> GriddedPoints<'a> {
             Rule::Lowest(column) => (3, column as u32, 0),
             Rule::Highest(column) => (4, column as u32, 0),
             Rule::Random(seed) => (5, 0, seed),
-            _ => unreachable!("the crates are released together"),
         };
         let mut parameters = GridParameters {
             row_stride: points.row_stride,

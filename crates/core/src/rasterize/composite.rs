@@ -1,7 +1,7 @@
 //! Blending the features of each pixel's points.
 
 use super::{Coverage, Fragments, KeptRadius};
-use crate::{DType, PerAxis, Result, View, check_count};
+use crate::{DType, PerAxis, Result, View, check_count, exhaustive};
 
 /// How a pixel's points are blended, nearest first, with weights `w = 1 - distance2 / (r * r)`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -87,8 +87,12 @@ impl<'a> CompositeJob<'a> {
         &self.features
     }
 
-    pub fn blend(&self) -> Blend {
-        self.blend
+    pub fn blend(&self) -> exhaustive::Blend {
+        match self.blend {
+            Blend::Alpha => exhaustive::Blend::Alpha,
+            Blend::Normalized => exhaustive::Blend::Normalized,
+            Blend::Nearest => exhaustive::Blend::Nearest,
+        }
     }
 
     /// One value for each channel.

@@ -5,7 +5,8 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
 use ndarray::{ArrayView2, aview1};
-use pointmill_core::{Dropped, MAX_DIMENSIONS, Rule};
+use pointmill_core::exhaustive::Rule;
+use pointmill_core::{Dropped, MAX_DIMENSIONS};
 
 use super::{BLOCK, CellSpan, GriddedPoints, KeyLayout, with_points};
 use crate::copy::{load_column, load_columns};
@@ -187,7 +188,7 @@ impl GriddedPoints<'_> {
                 }
                 (0..BLOCK).for_each(|n| scores[n] = (hashes[n] >> 40) as u32);
             }
-            _ => {}
+            Rule::First => {}
         }
     }
 }
@@ -204,7 +205,7 @@ fn ordered(score: f32) -> u32 {
     bits ^ ((bits as i32 >> 31) as u32 | 1 << 31)
 }
 
-/// One step of [`Rule::Random`].
+/// One step of [`pointmill_core::Rule::Random`].
 #[inline(always)]
 fn mix(state: u64) -> u64 {
     let z = state.wrapping_add(0x9e37_79b9_7f4a_7c15);

@@ -6,7 +6,8 @@ mod keys;
 mod locate;
 
 use ndarray::{ArrayView2, Ix2};
-use pointmill_core::{Batch, DType, GridLayout, Result, Rule, View};
+use pointmill_core::exhaustive::Rule;
+use pointmill_core::{Batch, DType, GridLayout, Result, View};
 
 pub(crate) use group::with_cells;
 pub use group::{Cells, Member, cloud_starts};

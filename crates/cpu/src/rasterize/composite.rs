@@ -1,7 +1,8 @@
 //! Blending the features of each pixel's points.
 
 use ndarray::Ix2;
-use pointmill_core::{Blend, Buffer, CompositeJob, KeptRadius, Result};
+use pointmill_core::exhaustive::Blend;
+use pointmill_core::{Buffer, CompositeJob, KeptRadius, Result};
 
 use crate::Cpu;
 use crate::copy::elements;
@@ -38,7 +39,7 @@ pub fn composite(cpu: &Cpu, job: &CompositeJob<'_>) -> Result<Buffer> {
                 });
                 channels.iter_mut().for_each(|sum| *sum /= total.max(LEAST_WEIGHT));
             }
-            _ => {
+            (_, Blend::Alpha) => {
                 channels.fill(0.0);
                 weighted.fold(1.0, |transmitted, (row, weight)| {
                     (0..channels.len())

@@ -5,8 +5,9 @@ mod hashed;
 mod reduce;
 mod selection;
 
+use pointmill_core::exhaustive::Rule;
 use pointmill_core::{
-    AnyElement, Buffer, Element, PaddedJob, PaddedVoxels, Result, Rule, VoxelizeJob, Voxels,
+    AnyElement, Buffer, Element, PaddedJob, PaddedVoxels, Result, VoxelizeJob, Voxels,
 };
 
 pub use reduce::reduce;

@@ -1,7 +1,8 @@
 //! Reducing the rows of each voxel's points.
 
 use ndarray::Ix2;
-use pointmill_core::{Buffer, DType, ReduceJob, Reduction, Result, SUM_RUN};
+use pointmill_core::exhaustive::Reduction;
+use pointmill_core::{Buffer, DType, ReduceJob, Result, SUM_RUN};
 use rayon::prelude::*;
 
 use crate::Cpu;
@@ -21,7 +22,7 @@ fn reduce_as<T: Float>(cpu: &Cpu, job: &ReduceJob<'_>) -> Result<Buffer> {
         Reduction::First => first_rows(cpu, job),
         Reduction::Min => fold::<T>(cpu, job, f64::INFINITY, least),
         Reduction::Max => fold::<T>(cpu, job, f64::NEG_INFINITY, |a, b| -least(-a, -b)),
-        _ => fold::<T>(cpu, job, 0.0, |a, b| a + b),
+        Reduction::Mean | Reduction::Sum => fold::<T>(cpu, job, 0.0, |a, b| a + b),
     }
 }
 

@@ -1,6 +1,7 @@
 //! Blending the features of each pixel's points.
 
-use pointmill_core::{Blend, Buffer, CompositeJob, DType, KeptRadius, Result};
+use pointmill_core::exhaustive::Blend;
+use pointmill_core::{Buffer, CompositeJob, DType, KeptRadius, Result};
 
 use crate::Module;
 use crate::call::Call;
@@ -15,7 +16,7 @@ pub fn composite(call: &Call<'_>, job: &CompositeJob<'_>) -> Result<Buffer> {
     let blend: u32 = match job.blend() {
         Blend::Alpha => 0,
         Blend::Normalized => 1,
-        _ => 2,
+        Blend::Nearest => 2,
     };
     let shape = job.shape();
     let images = call.array(4, &shape)?;

@@ -5,9 +5,8 @@ mod reduce;
 mod sorted;
 
 use pointmill_core::DType::{I32, I64};
-use pointmill_core::{
-    AnyElement, DroppedCounts, PaddedJob, PaddedVoxels, Result, Rule, VoxelizeJob,
-};
+use pointmill_core::exhaustive::Rule;
+use pointmill_core::{AnyElement, DroppedCounts, PaddedJob, PaddedVoxels, Result, VoxelizeJob};
 
 pub use reduce::reduce;
 pub use sorted::lists;

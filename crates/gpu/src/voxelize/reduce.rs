@@ -1,7 +1,8 @@
 //! One row of features for each voxel. See `reduce.cl`.
 
 use bytemuck::{Pod, Zeroable};
-use pointmill_core::{Buffer, ReduceJob, Reduction, Result, SUM_RUN};
+use pointmill_core::exhaustive::Reduction;
+use pointmill_core::{Buffer, ReduceJob, Result, SUM_RUN};
 
 use crate::Module;
 use crate::call::{Call, by_value};
@@ -33,7 +34,7 @@ pub fn reduce(call: &Call<'_>, job: &ReduceJob<'_>) -> Result<Buffer> {
         Reduction::Sum => 1,
         Reduction::Min => 2,
         Reduction::Max => 3,
-        _ => {
+        Reduction::First => {
             let firsts = call.array(4, &[voxels])?;
             call.launch(
                 Module::Voxelize,
