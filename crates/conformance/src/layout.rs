@@ -1,7 +1,6 @@
 //! The ways in which one array can lie in memory. None of them may change a result.
 
 use ndarray::{Array, Axis, Dimension, ShapeBuilder, Slice};
-use pointmill::backend::View;
 use pointmill::{DeviceArray, Element, Engine, Input, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -107,16 +106,10 @@ impl<T: Element, D: Dimension> Placed<'_, T, D> {
                 array.broadcast(shape.clone()).expect("axes of length 1").into()
             }
             Self::Device(array) => array.into(),
-            Self::Transposed(array) => match array.host_view() {
-                Some(host) => host.reversed_axes().into(),
-                None => {
-                    let packed = array.buffer().view();
-                    let shape: Vec<_> = packed.shape().iter().rev().copied().collect();
-                    let strides: Vec<_> = packed.strides().iter().rev().copied().collect();
-                    let memory = array.buffer().memory().clone();
-                    Input::new(View::on_device(memory, T::DTYPE, &shape, &strides))
-                }
-            },
+            Self::Transposed(array) => {
+                let order: Vec<_> = (0..array.shape().len()).rev().collect();
+                Input::new(array.buffer().view().permuted_axes(&order))
+            }
         }
     }
 }

@@ -12,6 +12,9 @@ pub trait Memory: Any + Send + Sync {
     /// Waits for the work that writes these bytes, then copies the first `into.len()` of them.
     fn read(&self, into: &mut [u8]) -> Result<()>;
 
+    /// How many bytes can be read. It never changes.
+    fn byte_len(&self) -> usize;
+
     /// The bytes, if they are in host memory.
     fn host(&self) -> Option<&[u8]> {
         None
@@ -22,6 +25,10 @@ impl<T: Element> Memory for Vec<T> {
     fn read(&self, into: &mut [u8]) -> Result<()> {
         into.copy_from_slice(&bytemuck::cast_slice(self)[..into.len()]);
         Ok(())
+    }
+
+    fn byte_len(&self) -> usize {
+        size_of_val(&self[..])
     }
 
     fn host(&self) -> Option<&[u8]> {
@@ -64,9 +71,14 @@ pub struct Buffer {
 }
 
 impl Buffer {
-    /// Wraps `memory`, which holds at least the elements of `shape`, aligned for `dtype`.
+    /// Wraps `memory`, which is aligned for `dtype`.
+    ///
+    /// # Panics
+    /// If it does not hold the elements of `shape`.
     #[doc(hidden)]
     pub fn new(memory: Arc<dyn Memory>, dtype: DType, shape: &[usize]) -> Self {
+        let bytes = shape.iter().fold(dtype.size(), |bytes, &n| bytes.saturating_mul(n));
+        assert!(bytes <= memory.byte_len(), "{dtype}{shape:?} is larger than its memory");
         let shape = shape.to_vec();
         Self { memory, dtype, shape }
     }

@@ -150,7 +150,9 @@ impl<'a> SampleJob<'a> {
         self.point_to_cell
     }
 
-    pub fn result(
+    /// # Safety
+    /// The arrays are the right answer to this job: `dense_table` reads them unchecked.
+    pub unsafe fn result(
         &self,
         indices: Buffer,
         batch_splits: Buffer,

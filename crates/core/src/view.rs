@@ -55,9 +55,12 @@ impl<'a> View<'a> {
         Self::at(location, buffer.dtype(), buffer.shape(), &strides)
     }
 
-    /// A view of device memory that holds every element that `shape` and `strides` reach.
+    /// A view of device memory.
+    ///
+    /// # Safety
+    /// `memory` holds every element that `shape` and `strides` reach, and they have one length.
     #[doc(hidden)]
-    pub fn on_device(
+    pub unsafe fn on_device(
         memory: Arc<dyn Memory>,
         dtype: DType,
         shape: &[usize],
@@ -143,6 +146,18 @@ impl<'a> View<'a> {
             "on another engine's device",
             "an engine takes host arrays and its own results",
         )
+    }
+
+    /// The same elements with the axes in another order: axis `n` is the old axis `order[n]`.
+    ///
+    /// # Panics
+    /// If `order` does not name each axis once.
+    #[doc(hidden)]
+    pub fn permuted_axes(&self, order: &[usize]) -> Self {
+        let axes = self.shape.len();
+        assert!(order.len() == axes && (0..axes).all(|axis| order.contains(&axis)));
+        let (shape, strides) = order.iter().map(|&n| (self.shape[n], self.strides[n])).unzip();
+        Self { shape, strides, ..self.clone() }
     }
 
     /// Adds a last axis of length 1.

@@ -167,7 +167,9 @@ impl<'a> VoxelizeJob<'a> {
         self.point_to_voxel
     }
 
-    pub fn result(
+    /// # Safety
+    /// The arrays are the right answer to this job: `reduce` reads them unchecked.
+    pub unsafe fn result(
         &self,
         coords: Buffer,
         point_indices: Buffer,

@@ -212,6 +212,10 @@ impl<T: Pod + Send + Sync> Memory for Array<T> {
         })
     }
 
+    fn byte_len(&self) -> usize {
+        self.bytes
+    }
+
     fn host(&self) -> Option<&[u8]> {
         Some(&self.block.bytes()[..self.bytes])
     }

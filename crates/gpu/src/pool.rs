@@ -149,6 +149,10 @@ impl Block {
 }
 
 impl Memory for Block {
+    fn byte_len(&self) -> usize {
+        self.pooled_bytes.unwrap_or(0) as usize
+    }
+
     fn read(&self, into: &mut [u8]) -> Result<()> {
         assert!(self.holds(into.len()));
         if into.is_empty() {

@@ -41,14 +41,17 @@ pub fn sample(call: &Call<'_>, job: &SampleJob<'_>) -> Result<Samples> {
     };
     let splits = grid.cloud_splits(&indices, NULL, count)?;
     let coords = job.wants_coords().then(|| grid.coords(&indices, 1, count, false)).transpose()?;
-    Ok(job.result(
-        indices.shaped(I32, &[count]),
-        splits.shaped(I64, &[grid.clouds + 1]),
-        coords.map(|coords| coords.shaped(I32, &[count, grid.axes])),
-        counts.map(|counts| counts.shaped(I32, &[count])),
-        point_to_cell.map(|cells| cells.shaped(I32, &[grid.count])),
-        call.dropped(count_left_out)?,
-    ))
+    // SAFETY: the cells are those of kept points, so they lie in the grid.
+    Ok(unsafe {
+        job.result(
+            indices.shaped(I32, &[count]),
+            splits.shaped(I64, &[grid.clouds + 1]),
+            coords.map(|coords| coords.shaped(I32, &[count, grid.axes])),
+            counts.map(|counts| counts.shaped(I32, &[count])),
+            point_to_cell.map(|cells| cells.shaped(I32, &[grid.count])),
+            call.dropped(count_left_out)?,
+        )
+    })
 }
 
 fn choose(call: &Call<'_>, job: &SampleJob<'_>, grid: &GriddedPoints<'_>) -> Path {

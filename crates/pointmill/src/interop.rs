@@ -56,7 +56,7 @@ impl StreamEngine {
             return Err(Error::invalid("the address", format_args!("{address:#x}"), rule));
         }
         // SAFETY: the caller promises the same.
-        Ok(View::on_device(Arc::new(unsafe { self.gpu.borrow(address) }), dtype, shape, strides))
+        Ok(unsafe { View::on_device(Arc::new(self.gpu.borrow(address)), dtype, shape, strides) })
     }
 }
 

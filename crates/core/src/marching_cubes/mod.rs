@@ -276,7 +276,9 @@ impl<'a> MeshJob<'a> {
     }
 
     /// `active_cells` holds the cells, then their face counts.
-    pub fn result(
+    /// # Safety
+    /// The arrays are the right answer to this job: `triangles` reads them unchecked.
+    pub unsafe fn result(
         &self,
         vertices: Buffer,
         faces: Buffer,

@@ -52,7 +52,9 @@ impl<'a> BinJob<'a> {
         check_count("bin entries", entries.into())
     }
 
-    pub fn result(
+    /// # Safety
+    /// The arrays are the right answer to this job: `pad_bins` reads them unchecked.
+    pub unsafe fn result(
         &self,
         point_indices: Buffer,
         row_splits: Buffer,

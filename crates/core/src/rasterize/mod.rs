@@ -89,7 +89,9 @@ impl<'a> RasterizeJob<'a> {
         [self.scene.batch().clouds(), image.height, image.width, self.k]
     }
 
-    pub fn result(
+    /// # Safety
+    /// The arrays are the right answer to this job: `composite` reads them unchecked.
+    pub unsafe fn result(
         &self,
         indices: Buffer,
         depth: Buffer,

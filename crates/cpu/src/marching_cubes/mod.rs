@@ -108,7 +108,8 @@ fn mesh_as<T: Float>(cpu: &Cpu, job: &MeshJob<'_>) -> Result<Mesh<AnyElement>> {
     }
     let Geometry { vertices, normals, faces } = geometry;
     let normals = job.wants_normals().then(|| triples(normals));
-    Ok(job.result(triples(vertices), triples(faces), normals, active))
+    // SAFETY: the faces name only vertices that were written.
+    Ok(unsafe { job.result(triples(vertices), triples(faces), normals, active) })
 }
 
 fn triples<T: pointmill_core::Element>(rows: Array<[T; 3]>) -> Buffer {

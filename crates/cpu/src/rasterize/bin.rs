@@ -96,7 +96,8 @@ pub fn bin(cpu: &Cpu, job: &BinJob<'_>) -> Result<Bins> {
         |positions| prefetch_for_scatter(&slots[positions]),
         |position, point| slots[position].store(point as i32, Relaxed),
     )?;
-    Ok(job.result(points.into_vector(), splits.into_vector(), dropped.into()))
+    // SAFETY: the splits count the listed points.
+    Ok(unsafe { job.result(points.into_vector(), splits.into_vector(), dropped.into()) })
 }
 
 pub fn pad_bins(cpu: &Cpu, job: &PadBinsJob<'_>) -> Result<Buffer> {

@@ -69,11 +69,14 @@ pub fn rasterize(cpu: &Cpu, job: &RasterizeJob<'_>) -> Result<Fragments> {
         Drawing::DepthBuffer if buffer_serves => depth_buffer::draw(cpu, &discs, &pixels, slots),
         _ => bands::draw(cpu, &discs, &pixels, job.k(), slots),
     }?;
-    Ok(job.result(
-        indices.into_buffer(&shape),
-        depth.into_buffer(&shape),
-        distance2.into_buffer(&shape),
-        radius,
-        discs.dropped().into(),
-    ))
+    // SAFETY: each index is -1 or one of the scene's points.
+    Ok(unsafe {
+        job.result(
+            indices.into_buffer(&shape),
+            depth.into_buffer(&shape),
+            distance2.into_buffer(&shape),
+            radius,
+            discs.dropped().into(),
+        )
+    })
 }

@@ -28,12 +28,15 @@ pub fn sample<K: Key>(
     let coords = job.wants_coords().then(|| cells.coords(cpu, count, |n| n, false));
     let counts = job.wants_counts().then(|| cpu.tabulate(count, |n| members(n).len() as i32));
     let labels = job.wants_point_to_cell().then(|| cells.point_labels(cpu, count, |n| n));
-    Ok(job.result(
-        winners.into_vector(),
-        splits.into_vector(),
-        coords.transpose()?,
-        counts.transpose()?.map(Array::into_vector),
-        labels.transpose()?,
-        cells.dropped.into(),
-    ))
+    // SAFETY: the cells are those of kept points, so they lie in the grid.
+    Ok(unsafe {
+        job.result(
+            winners.into_vector(),
+            splits.into_vector(),
+            coords.transpose()?,
+            counts.transpose()?.map(Array::into_vector),
+            labels.transpose()?,
+            cells.dropped.into(),
+        )
+    })
 }

@@ -63,5 +63,8 @@ pub fn result(
         KeyLayout::dense(spans).coords(cpu, spans, keys.len(), |n| keys[n].into(), false)
     });
     let (coords, dropped) = (coords.transpose()?, tally.into_dropped().into());
-    Ok(job.result(winners.into_vector(), splits.into_vector(), coords, None, None, dropped))
+    // SAFETY: the cells are those of kept points, so they lie in the grid.
+    Ok(unsafe {
+        job.result(winners.into_vector(), splits.into_vector(), coords, None, None, dropped)
+    })
 }

@@ -62,14 +62,17 @@ fn write_lists<K: Key>(
         })?;
     }
     let labels = job.wants_point_to_voxel().then(|| cells.point_labels(cpu, count, group_of));
-    Ok(job.result(
-        cells.coords(cpu, count, group_of, job.reversed_axes())?,
-        point_indices.into_vector(),
-        row_splits.into_vector(),
-        selection.batch_splits.clone(),
-        labels.transpose()?,
-        selection.dropped(cpu, job, cells).into(),
-    ))
+    // SAFETY: the lists hold indices of the points, and the splits count them.
+    Ok(unsafe {
+        job.result(
+            cells.coords(cpu, count, group_of, job.reversed_axes())?,
+            point_indices.into_vector(),
+            row_splits.into_vector(),
+            selection.batch_splits.clone(),
+            labels.transpose()?,
+            selection.dropped(cpu, job, cells).into(),
+        )
+    })
 }
 
 fn write_padded<K: Key>(

@@ -85,14 +85,17 @@ pub fn mesh(call: &Call<'_>, job: &MeshJob<'_>) -> Result<Mesh<AnyElement>> {
         geometry = clean_up::weld(call, module, geometry, &welds, size)?;
     }
     let vertex_shape = [geometry.vertex_count, 3];
-    Ok(job.result(
-        geometry.positions.shaped(job.vertex_type(), &vertex_shape),
-        geometry.faces.shaped(I32, &[geometry.face_count, 3]),
-        geometry.normals.map(|normals| normals.shaped(F32, &vertex_shape)),
-        cells.zip(face_counts).map(|(cells, face_counts)| {
-            (cells.shaped(I32, &[cell_count, 3]), face_counts.shaped(I32, &[cell_count]))
-        }),
-    ))
+    // SAFETY: the faces name only vertices that were written.
+    Ok(unsafe {
+        job.result(
+            geometry.positions.shaped(job.vertex_type(), &vertex_shape),
+            geometry.faces.shaped(I32, &[geometry.face_count, 3]),
+            geometry.normals.map(|normals| normals.shaped(F32, &vertex_shape)),
+            cells.zip(face_counts).map(|(cells, face_counts)| {
+                (cells.shaped(I32, &[cell_count, 3]), face_counts.shaped(I32, &[cell_count]))
+            }),
+        )
+    })
 }
 
 pub fn triangles(call: &Call<'_>, job: &TrianglesJob<'_>) -> Result<Triangles<AnyElement>> {

@@ -26,11 +26,14 @@ pub fn bin(call: &Call<'_>, job: &BinJob<'_>) -> Result<Bins> {
     )?;
     let (limit, first) = (bins as u32, Payload::Values(owners));
     let lists = call.sort_into_lists(Records { count, keys, limit, first, second: None })?;
-    Ok(job.result(
-        lists.first.shaped(I32, &[count]),
-        lists.splits.shaped(I64, &[bins + 1]),
-        call.dropped(count_left_out)?,
-    ))
+    // SAFETY: the splits count the listed points.
+    Ok(unsafe {
+        job.result(
+            lists.first.shaped(I32, &[count]),
+            lists.splits.shaped(I64, &[bins + 1]),
+            call.dropped(count_left_out)?,
+        )
+    })
 }
 
 pub fn pad_bins(call: &Call<'_>, job: &PadBinsJob<'_>) -> Result<Buffer> {

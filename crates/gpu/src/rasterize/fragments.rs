@@ -37,13 +37,16 @@ pub fn rasterize(call: &Call<'_>, job: &RasterizeJob<'_>) -> Result<Fragments> {
     }
     let per_point = |radii: Array| KeptRadius::PerPoint(radii.shaped(F32, &[discs.count]));
     let [indices, depth, distance2] = planes;
-    Ok(job.result(
-        indices.shaped(I32, &shape),
-        depth.shaped(F32, &shape),
-        distance2.shaped(F32, &shape),
-        discs.radii.clone().map_or(KeptRadius::Uniform(radius), per_point),
-        call.dropped(count_left_out)?,
-    ))
+    // SAFETY: each index is -1 or one of the scene's points.
+    Ok(unsafe {
+        job.result(
+            indices.shaped(I32, &shape),
+            depth.shaped(F32, &shape),
+            distance2.shaped(F32, &shape),
+            discs.radii.clone().map_or(KeptRadius::Uniform(radius), per_point),
+            call.dropped(count_left_out)?,
+        )
+    })
 }
 
 fn splat(call: &Call<'_>, discs: &Discs<'_>, shape: [usize; 4], planes: &Planes) -> Result<()> {

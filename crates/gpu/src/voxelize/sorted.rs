@@ -33,14 +33,17 @@ pub fn lists(call: &Call<'_>, job: &VoxelizeJob<'_>) -> Result<Voxels> {
         true => selected_lists(call, job, &grid, &runs)?,
         false => whole_runs(call, job, &grid, runs)?,
     };
-    Ok(job.result(
-        lists.coords.shaped(I32, &[lists.count, grid.axes]),
-        lists.members.shaped(I32, &[lists.stored]),
-        lists.row_splits.shaped(I64, &[lists.count + 1]),
-        lists.batch_splits.shaped(I64, &[grid.clouds + 1]),
-        lists.point_to_voxel.map(|voxels| voxels.shaped(I32, &[grid.count])),
-        lists.dropped,
-    ))
+    // SAFETY: the lists hold indices of the points, and the splits count them.
+    Ok(unsafe {
+        job.result(
+            lists.coords.shaped(I32, &[lists.count, grid.axes]),
+            lists.members.shaped(I32, &[lists.stored]),
+            lists.row_splits.shaped(I64, &[lists.count + 1]),
+            lists.batch_splits.shaped(I64, &[grid.clouds + 1]),
+            lists.point_to_voxel.map(|voxels| voxels.shaped(I32, &[grid.count])),
+            lists.dropped,
+        )
+    })
 }
 
 fn whole_runs(
