@@ -3,11 +3,12 @@
 use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use pointmill::backend::PathLog;
 use pointmill::{Engine, ErrorKind};
 
 use crate::case::Call;
 use crate::output::{Outcome, difference, digest};
-use crate::{Case, Operation};
+use crate::{Case, Operation, operation_name};
 
 /// For each named case, the digest of each of its calls.
 const DIGESTS: &[(&str, &[&str])] = include!(concat!(env!("OUT_DIR"), "/digests.rs"));
@@ -23,6 +24,13 @@ pub struct Selection {
     pub random: u64,
     /// The seed of the first random case; the others count up from it.
     pub first_seed: u64,
+}
+
+impl Selection {
+    /// Whether it leaves out no named case.
+    pub fn has_all_named(&self) -> bool {
+        self.filter.is_empty() && !self.small_only
+    }
 }
 
 /// One way in which a device gave the wrong answer.
@@ -91,6 +99,9 @@ pub fn check(engine: &Engine, operation: Operation, selection: &Selection) -> Re
     let checker = Checker::new(engine, operation);
     let mut report = Report::default();
     cases(operation, selection).for_each(|case| report.add(checker.check(&case)));
+    if selection.has_all_named() {
+        report.failures.extend(checker.paths_not_taken());
+    }
     report
 }
 
@@ -109,15 +120,36 @@ pub fn cases(operation: Operation, selection: &Selection) -> impl Iterator<Item 
 /// Checks the cases of one operation one at a time, for callers that show progress.
 #[derive(Debug)]
 pub struct Checker {
+    operation: Operation,
     engines: Vec<(&'static str, Engine)>,
+    /// Each strategy's name, the paths that it is there to take, and those that it has taken.
+    forced: Vec<(&'static str, &'static [&'static str], PathLog)>,
 }
 
 impl Checker {
     /// Uses `engine` as it is, and forced onto each path that it has for `operation`.
     pub fn new(engine: &Engine, operation: Operation) -> Self {
         let mut engines = vec![("default", engine.clone())];
-        engines.extend(engine.strategies(operation));
-        Self { engines }
+        let mut forced = Vec::new();
+        for strategy in engine.backend().strategies(operation) {
+            engines.push((strategy.name, Engine::from_backend(strategy.backend)));
+            forced.push((strategy.name, strategy.must_take, strategy.log));
+        }
+        Self { operation, engines, forced }
+    }
+
+    /// The forced paths that did not run, once all the named cases have been checked. A path gives
+    /// way where it cannot give the result, and one that always did would pass unseen.
+    pub fn paths_not_taken(&self) -> Vec<Failure> {
+        let mut failures = Vec::new();
+        for &(strategy, paths, ref log) in &self.forced {
+            failures.extend(paths.iter().filter(|path| !log.has(path)).map(|path| Failure {
+                case: operation_name(self.operation).into(),
+                strategy,
+                detail: format!("no case took the path {path}"),
+            }));
+        }
+        failures
     }
 
     /// The names of those paths, `default` first.

@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use crate::{
     AnyElement, BinJob, Bins, Buffer, CompositeJob, DenseTableJob, Fragments, GatherJob, InvertJob,
-    Inverted, Mesh, MeshJob, PadBinsJob, PaddedJob, PaddedVoxels, ProjectJob, RasterizeJob,
-    ReduceJob, Result, SampleJob, Samples, Triangles, TrianglesJob, View, VoxelizeJob, Voxels,
+    Inverted, Mesh, MeshJob, PadBinsJob, PaddedJob, PaddedVoxels, PathLog, ProjectJob,
+    RasterizeJob, ReduceJob, Result, SampleJob, Samples, Triangles, TrianglesJob, View,
+    VoxelizeJob, Voxels,
 };
 
 /// A way to run the operations.
@@ -85,6 +86,10 @@ pub enum Operation {
 pub struct Strategy {
     pub name: &'static str,
     pub backend: Arc<dyn Operations>,
+    /// The paths that the named cases must take it through.
+    pub must_take: &'static [&'static str],
+    /// The paths that it has taken.
+    pub log: PathLog,
 }
 
 /// Keeps the traits for this workspace to implement, so that they can gain methods and siblings.

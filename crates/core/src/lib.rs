@@ -20,6 +20,7 @@ mod grid;
 mod invert;
 mod ledger;
 pub mod marching_cubes;
+mod paths;
 mod rasterize;
 mod sample;
 mod vector;
@@ -43,6 +44,7 @@ pub use ledger::{Account, Ledger};
 pub use marching_cubes::{
     ActiveCells, Inside, Mesh, MeshJob, MeshOptions, Triangles, TrianglesJob, Volume,
 };
+pub use paths::PathLog;
 pub use rasterize::{
     Axis, BinJob, Bins, Blend, Camera, CompositeJob, CompositeOptions, Fragments, Image,
     KeptRadius, MAX_IMAGE_SIDE, MAX_K, PadBinsJob, ProjectJob, Radius, RadiusView, RasterizeJob,

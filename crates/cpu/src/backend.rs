@@ -6,9 +6,9 @@ use bytemuck::Pod;
 use pointmill_core::{
     AnyElement, Backend, BinJob, Bins, Buffer, CompositeJob, DenseTableJob, DeviceInfo, Fragments,
     GatherJob, GridSampler, InvertJob, Inverted, MarchingCubes, MemoryUse, Mesh, MeshJob,
-    NeighborInverter, Operation, PadBinsJob, PaddedJob, PaddedVoxels, PointRasterizer, ProjectJob,
-    RasterizeJob, ReduceJob, Result, SampleJob, Samples, Sealed, Strategy, Triangles, TrianglesJob,
-    View, VoxelizeJob, Voxelizer, Voxels,
+    NeighborInverter, Operation, PadBinsJob, PaddedJob, PaddedVoxels, PathLog, PointRasterizer,
+    ProjectJob, RasterizeJob, ReduceJob, Result, SampleJob, Samples, Sealed, Strategy, Triangles,
+    TrianglesJob, View, VoxelizeJob, Voxelizer, Voxels,
 };
 
 use crate::memory::{Array, Pool};
@@ -80,8 +80,12 @@ impl Backend for Cpu {
     }
 
     fn strategies(&self, operation: Operation) -> Vec<Strategy> {
-        let forced =
-            |(name, tuning)| Strategy { name, backend: Arc::new(Self { tuning, ..self.clone() }) };
+        let forced = |(name, tuning)| Strategy {
+            name,
+            backend: Arc::new(Self { tuning, ..self.clone() }),
+            must_take: &[],
+            log: PathLog::kept(),
+        };
         tuning::strategies(operation).into_iter().map(forced).collect()
     }
 }

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use pointmill_core::{
     AnyElement, Backend, BinJob, Bins, Buffer, CompositeJob, DenseTableJob, DeviceInfo, Fragments,
     GatherJob, GridSampler, InvertJob, Inverted, MarchingCubes, MemoryUse, Mesh, MeshJob,
-    NeighborInverter, Operation, PadBinsJob, PaddedJob, PaddedVoxels, PointRasterizer, ProjectJob,
-    RasterizeJob, ReduceJob, Result, SampleJob, Samples, Sealed, Strategy, Triangles, TrianglesJob,
-    View, VoxelizeJob, Voxelizer, Voxels,
+    NeighborInverter, Operation, PadBinsJob, PaddedJob, PaddedVoxels, PathLog, PointRasterizer,
+    ProjectJob, RasterizeJob, ReduceJob, Result, SampleJob, Samples, Sealed, Strategy, Triangles,
+    TrianglesJob, View, VoxelizeJob, Voxelizer, Voxels,
 };
 
 use crate::call::Call;
@@ -102,6 +102,8 @@ impl Backend for Gpu {
         let forced = |&(name, path): &(&'static str, Path)| Strategy {
             name,
             backend: Arc::new(Self { forced: Some(path), ..self.clone() }),
+            must_take: &[],
+            log: PathLog::kept(),
         };
         paths.iter().map(forced).collect()
     }

@@ -52,7 +52,7 @@ pub mod backend {
     };
 
     #[doc(hidden)]
-    pub use pointmill_core::Operation;
+    pub use pointmill_core::{Operation, PathLog};
 }
 
 #[cfg(doctest)]

@@ -9,7 +9,7 @@ use anyhow::{Result, bail};
 use clap::Args;
 use pointmill::{BackendKind, Engine};
 use pointmill_conformance::{
-    Checker, OPERATIONS, Operation, Selection, cases, operation_name, parse_backend,
+    Checker, OPERATIONS, Operation, Selection, Verdict, cases, operation_name, parse_backend,
     parse_operation,
 };
 use serde_json::json;
@@ -181,6 +181,10 @@ impl Check {
                 for case in cases(operation, &self.selection()) {
                     report(Event::Started(case.name().into()))?;
                     report(checker.check(&case).into())?;
+                }
+                let missed = checker.paths_not_taken();
+                if self.selection().has_all_named() && !missed.is_empty() {
+                    report(Verdict::Failed(missed).into())?;
                 }
             }
             Err(reason) => report(Event::Failed(vec![reason]))?,
