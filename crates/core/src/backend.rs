@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
+use crate::operation::Operation;
 use crate::{
     AnyElement, BinJob, Bins, Buffer, CompositeJob, DenseTableJob, Fragments, GatherJob, InvertJob,
     Inverted, Mesh, MeshJob, PadBinsJob, PaddedJob, PaddedVoxels, PathLog, ProjectJob,
@@ -68,17 +69,6 @@ pub struct MemoryUse {
     pub pooled: u64,
     /// The most that `in_use` has been since the pool was last released.
     pub peak: u64,
-}
-
-/// One of the five operations.
-#[doc(hidden)]
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Operation {
-    Voxelize,
-    Sample,
-    Invert,
-    Rasterize,
-    MarchingCubes,
 }
 
 /// A backend that takes one named path wherever that path can give the result.

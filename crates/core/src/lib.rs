@@ -20,6 +20,7 @@ mod grid;
 mod invert;
 mod ledger;
 pub mod marching_cubes;
+mod operation;
 mod paths;
 mod rasterize;
 mod sample;
@@ -30,7 +31,7 @@ mod voxelize;
 pub use array::{DeviceArray, Input};
 pub use backend::{
     Backend, BackendKind, DeviceInfo, GridSampler, MarchingCubes, MemoryUse, NeighborInverter,
-    Operation, Operations, PointRasterizer, Sealed, Strategy, Voxelizer,
+    Operations, PointRasterizer, Sealed, Strategy, Voxelizer,
 };
 pub use batch::Batch;
 pub use buffer::{Buffer, Memory, host_vec};
@@ -44,6 +45,7 @@ pub use ledger::{Account, Ledger};
 pub use marching_cubes::{
     ActiveCells, Inside, Mesh, MeshJob, MeshOptions, Triangles, TrianglesJob, Volume,
 };
+pub use operation::Operation;
 pub use paths::PathLog;
 pub use rasterize::{
     Axis, BinJob, Bins, Blend, Camera, CompositeJob, CompositeOptions, Fragments, Image,
