@@ -5,6 +5,9 @@ use pointmill::backend::Buffer;
 use pointmill::{DroppedCounts, Element, Engine};
 use rayon::prelude::*;
 
+/// One call of an operation, with its inputs and options ready.
+pub type Call<'a> = Box<dyn Fn() -> Result<Arrays> + 'a>;
+
 /// Arrays by name, in the memory of the host or of one engine.
 #[derive(Clone, Debug, Default)]
 pub struct Arrays {

@@ -6,8 +6,8 @@ mod tasks;
 mod timing;
 mod workload;
 
-pub use arrays::Arrays;
+pub use arrays::{Arrays, Call};
 pub use contender::{Contender, open_engine};
-pub use tasks::{Call, Task};
+pub use tasks::Task;
 pub use timing::{median_ms, time_call};
 pub use workload::{GpuTarget, Workload, workloads};

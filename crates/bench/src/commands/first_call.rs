@@ -7,7 +7,7 @@ use std::time::Instant;
 use anyhow::{Result, ensure};
 use pointmill_bench::{open_engine, time_call, workloads};
 
-use super::Options;
+use super::options::Options;
 use super::report::Report;
 
 /// One workload of each operation.

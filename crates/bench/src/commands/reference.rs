@@ -8,7 +8,7 @@ use pointmill::{BackendKind, Engine};
 use pointmill_bench::{Task, median_ms};
 use pointmill_conformance::reference::rasterize::{Radius, Scene};
 
-use super::Options;
+use super::options::Options;
 use super::report::Report;
 
 pub fn measure(options: Options) -> Result<()> {

@@ -8,7 +8,7 @@ use pointmill::Engine;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::Options;
+use super::options::Options;
 
 #[derive(Serialize)]
 pub struct Report {

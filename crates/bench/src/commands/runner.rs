@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use pointmill::{BackendKind, Engine};
 use pointmill_bench::{Arrays, Contender, Task, Workload, median_ms, time_call};
 
-use super::Options;
+use super::options::Options;
 use super::report::Report;
 
 /// What one contender took for one workload.

@@ -4,7 +4,7 @@ use anyhow::Result;
 use pointmill::BackendKind;
 use pointmill_bench::{Contender, Workload};
 
-use super::Options;
+use super::options::Options;
 use super::runner::{Figures, Runner};
 
 /// Larger workloads show their growth from a tenth of their size.

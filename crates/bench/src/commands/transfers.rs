@@ -7,7 +7,7 @@ use pointmill::Engine;
 use pointmill_bench::median_ms;
 use rayon::prelude::*;
 
-use super::Options;
+use super::options::Options;
 use super::runner::Runner;
 
 pub fn measure(options: Options) -> Result<()> {

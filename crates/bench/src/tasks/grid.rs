@@ -6,8 +6,9 @@ use pointmill::{Engine, Grid, Order, Real, SampleOptions, VoxelizeOptions};
 use serde::{Deserialize, Serialize};
 
 use super::random::{Random, Raster};
-use super::{Call, sweep, times};
-use crate::arrays::{Arrays, generate};
+use super::scale::times;
+use super::sweep;
+use crate::arrays::{Arrays, Call, generate};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[serde(rename_all = "snake_case")]

@@ -5,9 +5,8 @@ use pointmill::backend::{Buffer, InvertJob};
 use pointmill::{DeviceArray, Engine, Index, InvertOptions};
 use serde::{Deserialize, Serialize};
 
-use super::Call;
 use super::random::Random;
-use crate::arrays::{Arrays, generate};
+use crate::arrays::{Arrays, Call, generate};
 
 #[derive(Clone, Copy, Debug, Deserialize, Serialize)]
 #[serde(rename_all = "snake_case")]

@@ -7,8 +7,7 @@ use pointmill::backend::MeshJob;
 use pointmill::{DType, DeviceArray, Engine, Input, MeshOptions, Volume};
 use serde::{Deserialize, Serialize};
 
-use super::Call;
-use crate::arrays::{Arrays, generate};
+use crate::arrays::{Arrays, Call, generate};
 
 const SPHERE_RADIUS: f64 = 0.4;
 const GYROID_PERIODS: f64 = 8.0;

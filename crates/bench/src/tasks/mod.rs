@@ -5,6 +5,7 @@ mod invert;
 mod marching_cubes;
 mod random;
 mod rasterize;
+mod scale;
 mod sweep;
 
 use anyhow::Result;
@@ -12,10 +13,8 @@ use pointmill::Engine;
 use pointmill::backend::Operation;
 use serde::{Deserialize, Serialize};
 
-use crate::Arrays;
-
-/// One call of an operation, with its inputs and options ready.
-pub type Call<'a> = Box<dyn Fn() -> Result<Arrays> + 'a>;
+use crate::arrays::{Arrays, Call};
+use scale::times;
 
 /// An operation and the description of its input.
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -31,10 +30,6 @@ pub enum Task {
     Rasterize(rasterize::Scene),
     /// Marching cubes at level 0.
     Mesh(marching_cubes::Samples),
-}
-
-fn times(count: usize, factor: f64) -> usize {
-    ((count as f64 * factor).round() as usize).max(1)
 }
 
 impl Task {

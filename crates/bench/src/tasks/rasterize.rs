@@ -4,9 +4,8 @@ use anyhow::Result;
 use pointmill::{Engine, Image, Input, Radius, RasterizeOptions};
 use serde::{Deserialize, Serialize};
 
-use super::Call;
 use super::random::{Random, Raster};
-use crate::arrays::{Arrays, generate};
+use crate::arrays::{Arrays, Call, generate};
 
 #[derive(Clone, Copy, Debug, Default, Deserialize, Serialize)]
 #[serde(rename_all = "snake_case")]
