@@ -30,25 +30,39 @@ def cell(figures: Figures, name: str, key: str, unit: float = 1) -> str:
     return "" if value is None else number(value / unit)
 
 
+def peer_name(standing: Standing) -> str:
+    return standing.peer + (" †" if standing.is_quoted else "")
+
+
 def against_peer(standing: Standing) -> list[str]:
-    peer = standing.peer + (" †" if standing.is_quoted else "")
-    times = number(standing.ours_ms), peer, number(standing.peer_ms)
-    return [f"`{standing.workload}`", *times, f"{number(standing.ratio)}×"]
+    return [peer_name(standing), number(standing.peer_ms), f"{number(standing.ratio)}×"]
+
+
+def fastest_library(rivals: list[Standing]) -> str:
+    libraries = [rival for rival in rivals if not rival.is_plain]
+    if not libraries:
+        return ""
+    library = results.fastest(libraries)
+    if library == results.fastest(rivals):
+        return "the same"
+    return f"{peer_name(library)}, {number(library.peer_ms)}"
 
 
 def gpu() -> str:
     run = read("h100")
     targets = {workload["name"]: workload.get("gpu") for workload in WORKLOADS}
 
-    def row(standing: Standing) -> list[str]:
-        target = targets[standing.workload]
-        missed = " (missed)" if standing.ours_ms > target["must_ms"] else ""
+    def row(name: str, rivals: list[Standing]) -> list[str]:
+        target, ms = targets[name], run.workloads[name]["cuda_ms"]
+        rival = against_peer(results.fastest(rivals)) if rivals else ["none measured", "", ""]
+        missed = " (missed)" if ms > target["must_ms"] else ""
         bounds = f"{target['floor_ms']}", f"{target['must_ms']}{missed}"
-        opencl = cell(run.workloads, standing.workload, "opencl_ms")
-        return [*against_peer(standing), *bounds, opencl]
+        opencl = cell(run.workloads, name, "opencl_ms")
+        return [f"`{name}`", number(ms), *rival, fastest_library(rivals), *bounds, opencl]
 
-    header = ["workload", "CUDA", "fastest peer", "its time", "ratio", "floor", "target", "OpenCL"]
-    return table(run, header, map(row, results.on_gpu()), read("peers-gpu"))
+    header = ["workload", "CUDA", "fastest rival", "its time", "ratio", "fastest library"]
+    rows = (row(name, rivals) for name, rivals in results.rivals_on_gpu().items())
+    return table(run, [*header, "floor", "target", "OpenCL"], rows, read("peers-gpu"))
 
 
 def cpu() -> str:
@@ -56,7 +70,9 @@ def cpu() -> str:
 
     def row(standing: Standing) -> list[str]:
         target = targets[standing.workload.removesuffix("-generated")]
-        return [*against_peer(standing), f"{target}×{' (missed)' * (standing.ratio < target)}"]
+        ours = f"`{standing.workload}`", number(standing.ours_ms)
+        missed = " (missed)" if standing.ratio < target else ""
+        return [*ours, *against_peer(standing), f"{target}×{missed}"]
 
     header = ["workload", "pointmill", "fastest peer", "its time", "ratio", "target"]
     return table(read("peers-cpu"), header, map(row, results.on_cpu()))

@@ -29,6 +29,8 @@ class Standing:
     peer_ms: float
     is_quoted: bool = False
     """Whether the peer's time comes from a separate run."""
+    is_plain: bool = False
+    """Whether the peer is a program written for this one task, and not a library."""
 
     @property
     def ratio(self) -> float:
@@ -45,7 +47,10 @@ def read(name: str) -> Run:
 
 def measured(name: str, ours_ms: float, figures: dict[str, Any]) -> list[Standing]:
     peers = figures.get("peers", {}).items()
-    return [Standing(name, ours_ms, peer, theirs["ms"]) for peer, theirs in peers]
+    return [
+        Standing(name, ours_ms, peer, theirs["ms"], is_plain=theirs.get("plain", False))
+        for peer, theirs in peers
+    ]
 
 
 def fastest(standings: list[Standing]) -> Standing:
@@ -57,18 +62,26 @@ def on_cpu() -> list[Standing]:
     return [fastest(measured(name, figures["ours_ms"], figures)) for name, figures in workloads]
 
 
-def on_gpu() -> list[Standing]:
-    """A quoted time counts unless that same peer was run beside us."""
+def rivals_on_gpu() -> dict[str, list[Standing]]:
+    """Each workload that CUDA ran, against all its rivals, of which it may have none.
+
+    A quoted time counts unless that same rival was run beside us.
+    """
     ours, beside = read("h100").workloads, read("peers-gpu").workloads
-    standings = []
+    standings = {}
     for workload in WORKLOADS:
-        name, quoted = workload["name"], workload.get("gpu")
-        if quoted and (ms := ours.get(name, {}).get("cuda_ms")):
-            peers = measured(name, ms, beside.get(name, {}))
-            if all(standing.peer != quoted["peer"] for standing in peers):
-                peers.append(Standing(name, ms, quoted["peer"], quoted["peer_ms"], is_quoted=True))
-            standings.append(fastest(peers))
+        name = workload["name"]
+        if "gpu" in workload and (ms := ours.get(name, {}).get("cuda_ms")):
+            rivals = {each.peer: each for each in measured(name, ms, beside.get(name, {}))}
+            for rival in workload["gpu"].get("rivals", []):
+                quoted = Standing(name, ms, rival["name"], rival["ms"], True, "plain" in rival)
+                rivals.setdefault(quoted.peer, quoted)
+            standings[name] = list(rivals.values())
     return standings
+
+
+def on_gpu() -> list[Standing]:
+    return [fastest(rivals) for rivals in rivals_on_gpu().values() if rivals]
 
 
 def number(value: float) -> str:

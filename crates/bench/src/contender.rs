@@ -7,10 +7,12 @@ use pointmill::backend::Operation;
 use pointmill::{BackendKind, Engine};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
+/// The backends that can be measured, if the machine has them.
+pub const BACKENDS: [BackendKind; 3] = [BackendKind::Cuda, BackendKind::OpenCl, BackendKind::Cpu];
+
 /// The engine of the backend called `name`.
 pub fn open_engine(name: &str) -> Result<Engine> {
-    let backends = [BackendKind::Cpu, BackendKind::Cuda, BackendKind::OpenCl];
-    let backend = backends.into_iter().find(|backend| backend.to_string() == name);
+    let backend = BACKENDS.into_iter().find(|backend| backend.to_string() == name);
     let backend = backend.with_context(|| format!("{name:?} is not cpu, cuda or opencl"))?;
     Ok(Engine::with_backend(backend)?)
 }

@@ -7,7 +7,7 @@ mod timing;
 mod workload;
 
 pub use arrays::{Arrays, Call};
-pub use contender::{Contender, open_engine};
+pub use contender::{BACKENDS, Contender, open_engine};
 pub use tasks::Task;
 pub use timing::{median_ms, time_call};
-pub use workload::{GpuTarget, Workload, workloads};
+pub use workload::{GpuTarget, Rival, Workload, workloads};

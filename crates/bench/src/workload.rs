@@ -29,10 +29,20 @@ pub struct Workload {
 /// Figures for one H100, in milliseconds.
 #[derive(Clone, Debug, Deserialize)]
 pub struct GpuTarget {
-    /// The time of the fastest other library.
-    pub peer_ms: f64,
+    /// What else does this work, as timed in runs of its own. There may be nothing.
+    #[serde(default)]
+    pub rivals: Vec<Rival>,
     /// The time that pointmill must not exceed.
     pub must_ms: f64,
+    /// The time that pointmill is working toward.
+    pub aim_ms: f64,
+}
+
+/// Another library, or a program written for the one task.
+#[derive(Clone, Debug, Deserialize)]
+pub struct Rival {
+    /// Its time on one H100, in milliseconds.
+    pub ms: f64,
 }
 
 /// The workloads that `patterns` name, or all if there are none. A pattern may end in `*`.

@@ -2,6 +2,7 @@
 
 use std::process::{Command, Output};
 
+use pointmill::backend::Operation;
 use pointmill_bench::{Arrays, Task, open_engine, workloads};
 use serde_json::Value;
 
@@ -38,6 +39,44 @@ fn every_workload_and_variant_gives_a_result() {
 }
 
 #[test]
+fn tasks_that_share_an_input_make_the_same_bytes() {
+    let mut shared = 0;
+    for workload in workloads(&[]).unwrap() {
+        let small = |task: &Task| task.scaled(3000.0 / task.items() as f64).inputs().unwrap();
+        for variant in [workload.nearby().unwrap(), workload.skewed().unwrap()].concat() {
+            if variant.task.shares_input_with(&workload.task) {
+                small(&variant.task).check_against(&small(&workload.task)).unwrap();
+                shared += 1;
+            }
+        }
+    }
+    assert!(shared > 20, "{shared}");
+}
+
+#[test]
+fn every_operation_has_a_workload() {
+    let all = workloads(&[]).unwrap();
+    for operation in Operation::ALL {
+        assert!(all.iter().any(|workload| workload.task.operation() == operation), "{operation}");
+    }
+}
+
+#[test]
+fn a_transposed_volume_is_the_same_array_meshed_along_other_axes() {
+    let workload = workloads(&["mesh-ct-transposed".into()]).unwrap().remove(0);
+    assert_eq!(workload.task.items(), 700 * 500 * 500);
+    let plain = workload.nearby().unwrap().into_iter().find(|one| one.name.ends_with("/plain"));
+    let [transposed, plain] = [workload, plain.unwrap()].map(|one| one.task.scaled(1e-3));
+    let (engine, inputs) = (open_engine("cpu").unwrap(), plain.inputs().unwrap());
+    let [transposed, plain] = [transposed, plain].map(|task| {
+        let vertices = values::<f32>(&task.call(&engine, &inputs).unwrap()().unwrap(), "vertices");
+        [0, 1, 2].map(|axis| vertices[axis..].iter().step_by(3).copied().fold(0.0, f32::max))
+    });
+    assert!(plain[2] > 50.0, "{plain:?}");
+    assert_eq!(transposed, [plain[2], plain[1], plain[0]]);
+}
+
+#[test]
 fn the_sphere_has_the_faces_that_other_libraries_find() {
     let (engine, task) = (open_engine("cpu").unwrap(), task("mesh-sphere-512", 1 << 27));
     let mesh = task.call(&engine, &task.inputs().unwrap()).unwrap()().unwrap();
@@ -71,6 +110,19 @@ fn a_missing_sweep_is_generated_under_another_name() {
     let workloads = figures["workloads"].as_object().unwrap();
     assert_eq!(workloads.keys().collect::<Vec<_>>(), ["voxelize-sweep-generated"]);
     assert!(workloads["voxelize-sweep-generated"]["cpu_ms"].is_f64());
+}
+
+#[test]
+fn a_run_is_compared_with_an_earlier_one() {
+    let earlier = tempfile::NamedTempFile::new().unwrap();
+    let figures = r#"{"workloads": {"bin-1m/points=99": {"cpu_ms": 1e9}}}"#;
+    std::fs::write(&earlier, figures).unwrap();
+    let flags = "run --only bin-1m,rasterize-100k --set points=99 --runs 1 --against";
+    let (output, _) = bench(&format!("{flags} {}", earlier.path().display()));
+    let text = String::from_utf8(output.stdout).unwrap();
+    let compared: Vec<_> = text.lines().filter(|line| line.contains("before")).collect();
+    let is_right = |line: &str| line.starts_with("bin-1m") && line.ends_with("[0.00x before]");
+    assert!(matches!(compared[..], [line] if is_right(line)), "{text}");
 }
 
 #[test]

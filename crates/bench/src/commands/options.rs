@@ -26,6 +26,9 @@ pub struct Options {
     /// Do not compare results with the CPU's
     #[arg(long)]
     pub no_verify: bool,
+    /// Also print each time as a multiple of the one in this earlier file of figures
+    #[arg(long, value_name = "FILE")]
+    pub against: Option<PathBuf>,
     /// The commit to record
     #[arg(long)]
     pub commit: Option<String>,

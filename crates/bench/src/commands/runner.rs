@@ -1,8 +1,11 @@
 //! Checking and timing one workload on every contender.
 
-use anyhow::{Context, Result};
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
 use pointmill::{BackendKind, Engine};
 use pointmill_bench::{Arrays, Contender, Task, Workload, median_ms, time_call};
+use serde_json::Value;
 
 use super::options::Options;
 use super::report::Report;
@@ -12,6 +15,8 @@ pub struct Figures {
     pub label: String,
     pub backend: BackendKind,
     pub ms: f64,
+    /// Its time in the file of `--against`.
+    pub earlier_ms: Option<f64>,
     /// The most that a call held beside its input.
     pub peak_bytes: u64,
     /// That, less the result.
@@ -24,16 +29,22 @@ pub struct Runner {
     pub contenders: Vec<Contender>,
     /// Gives the expected results.
     cpu: Engine,
+    /// The file of `--against`, or null.
+    earlier: Value,
+    /// The last input that was made, which the next task may share.
+    made: Option<(Task, Arrays)>,
 }
 
 impl Runner {
     /// A backend that does not open is a failure, but the others are still measured.
     pub fn new(options: Options) -> Result<Self> {
+        let earlier = options.against.as_deref().map(read_figures).transpose()?.unwrap_or_default();
         let mut report = Report::new(&options);
         let open = |name: &String| report.attempt("open", name, || Contender::open(name));
         let contenders: Vec<_> = options.backend.iter().filter_map(open).collect();
         contenders.iter().for_each(|contender| report.add_device(&contender.engine));
-        Ok(Self { options, report, contenders, cpu: Engine::with_backend(BackendKind::Cpu)? })
+        let cpu = Engine::with_backend(BackendKind::Cpu)?;
+        Ok(Self { options, report, contenders, cpu, earlier, made: None })
     }
 
     /// The figures of the contenders that gave the right result.
@@ -47,7 +58,9 @@ impl Runner {
             None => self.contenders.clone(),
         };
         let prepare = || {
-            let inputs = task.inputs()?;
+            let kept = self.made.take().filter(|(last, _)| last.shares_input_with(task));
+            let inputs = kept.map_or_else(|| task.inputs(), |(_, inputs)| Ok(inputs))?;
+            self.made = Some((task.clone(), inputs.clone()));
             let expected = (!self.options.no_verify).then(|| task.call(&self.cpu, &inputs)?());
             Ok((expected.transpose()?, inputs))
         };
@@ -62,7 +75,8 @@ impl Runner {
             if let Some(figures) = self.report.attempt(name, label, || contender.install(work)) {
                 self.report.record(name, format!("{label}_ms"), figures.ms);
                 self.report.record(name, format!("{label}_scratch_bytes"), figures.scratch_bytes);
-                all.push(figures);
+                let earlier_ms = self.earlier["workloads"][name][format!("{label}_ms")].as_f64();
+                all.push(Figures { earlier_ms, ..figures });
             }
             contender.engine.release_memory();
         }
@@ -70,6 +84,15 @@ impl Runner {
         self.cpu.release_memory();
         all
     }
+}
+
+fn read_figures(path: &Path) -> Result<Value> {
+    let read = || -> Result<Value> {
+        let figures: Value = serde_json::from_slice(&std::fs::read(path)?)?;
+        ensure!(figures["workloads"].is_object(), "it has no workloads");
+        Ok(figures)
+    };
+    read().with_context(|| format!("reading {}", path.display()))
 }
 
 fn measure_one(
@@ -97,6 +120,7 @@ fn measure_one(
         label: contender.label.clone(),
         backend,
         ms: median_ms(runs, || time_call(engine, &call))?,
+        earlier_ms: None,
         peak_bytes: after.peak.saturating_sub(before.in_use),
         scratch_bytes: after.peak.saturating_sub(after.in_use),
     })

@@ -22,7 +22,9 @@ fn for_each(
 }
 
 fn time(figures: &Figures) -> String {
-    format!("{} {:>9.3} ms", figures.label, figures.ms)
+    let change =
+        figures.earlier_ms.map(|earlier| format!(" [{:.2}x before]", figures.ms / earlier));
+    format!("{} {:>9.3} ms{}", figures.label, figures.ms, change.unwrap_or_default())
 }
 
 fn mebibytes(bytes: u64) -> f64 {
@@ -38,7 +40,9 @@ pub fn run(options: Options) -> Result<()> {
         let all = runner.measure(workload);
         let mut columns: Vec<_> = all.iter().map(time).collect();
         if let Some(target) = &workload.gpu {
-            columns.push(format!("| H100 must {}, peer {}", target.must_ms, target.peer_ms));
+            let rival = target.rivals.iter().map(|rival| rival.ms).reduce(f64::min);
+            let rival = rival.map(|ms| format!(", rival {ms}")).unwrap_or_default();
+            columns.push(format!("| H100 must {}, aim {}{rival}", target.must_ms, target.aim_ms));
             let on = |backend| all.iter().find(|figures| figures.backend == backend);
             let (cuda, opencl) = (on(BackendKind::Cuda), on(BackendKind::OpenCl));
             if cuda.is_some_and(|cuda| cuda.ms > target.must_ms) {
@@ -55,10 +59,12 @@ pub fn run(options: Options) -> Result<()> {
 /// Times each workload that has `variants`, and then those as multiples of it.
 fn compare(options: Options, variants: fn(&Workload) -> Result<Vec<Workload>>) -> Result<()> {
     for_each(Runner::new(options)?, |runner, workload| {
-        let variants = variants(workload)?;
+        let mut variants = variants(workload)?;
         if variants.is_empty() {
             return Ok(());
         }
+        // Those that share the workload's input go first, while the runner still has it.
+        variants.sort_by_key(|variant| !variant.task.shares_input_with(&workload.task));
         let usual = runner.measure(workload);
         runner.report.print(&workload.name, usual.iter().map(time))?;
         for variant in variants {

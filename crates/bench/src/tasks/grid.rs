@@ -2,13 +2,17 @@
 
 use anyhow::Result;
 use pointmill::backend::{Buffer, PaddedJob, SampleJob, VoxelizeJob};
-use pointmill::{Engine, Grid, Order, Real, SampleOptions, VoxelizeOptions};
+use pointmill::{DeviceArray, Engine, Grid, Order, SampleOptions, VoxelizeOptions};
 use serde::{Deserialize, Serialize};
 
 use super::random::{Random, Raster};
 use super::scale::times;
+use super::scan::{LONE_STAR, STREET, Scan};
 use super::sweep;
 use crate::arrays::{Arrays, Call, generate};
+
+/// How far an outlier is moved: 20,000 cells of a scan, and half a million of the unit cube.
+const OUTLIER_DISTANCE: f64 = 2000.0;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -20,36 +24,50 @@ enum Shape {
     Terrain,
     /// All within a ten-thousandth of one place.
     Spot,
+    /// All at exactly one place.
+    Identical,
+    /// Uniform on the cube's diagonal.
+    Line,
     /// A real lidar sweep, once for each cloud.
     Kitti,
     /// A generated one.
     Beams,
+    /// Copies of a real scan side by side: f64 map coordinates, or f32 from the scan's low corner.
+    Scan,
+    /// The same of a generated one.
+    Street,
 }
 
-/// A sweep brings its own number of points and its own grid.
-#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+/// A sweep brings its own number of points and, unless there is a `size`, its own grid.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Cloud {
     shape: Shape,
     points: usize,
     /// On each axis of the unit cube.
     cells: usize,
+    /// The side of a cell, on a grid with no range.
+    size: Option<f64>,
     clouds: Option<usize>,
     seed: u64,
     f64: bool,
     scan_order: bool,
+    /// Moves the last point far from the others on every axis.
+    outlier: bool,
     /// Leaves the range out, so that the engine must find the extent.
     unbounded: bool,
     /// The rows of a padded voxel.
     padded: Option<usize>,
     max_voxels: Option<usize>,
     first_seen: bool,
+    /// Also asks for `point_to_voxel` or `point_to_cell`.
+    point_map: bool,
 }
 
 impl Cloud {
     fn sweep(&self) -> Option<Result<Vec<[f32; 4]>>> {
         match self.shape {
-            Shape::Kitti => Some(sweep::kitti()),
+            Shape::Kitti => Some(sweep::KITTI.contents().cloned()),
             Shape::Beams => Some(Ok(sweep::generated(self.seed))),
             _ => None,
         }
@@ -76,40 +94,76 @@ impl Cloud {
     }
 
     pub(super) fn stand_in(&self) -> Option<Self> {
-        let is_missing = self.shape == Shape::Kitti && sweep::kitti_path().is_none();
-        is_missing.then(|| Self { shape: Shape::Beams, ..self.clone() })
+        let shape = match self.shape {
+            Shape::Kitti if sweep::KITTI.is_missing() => Shape::Beams,
+            Shape::Scan if LONE_STAR.is_missing() => Shape::Street,
+            _ => return None,
+        };
+        Some(Self { shape, ..self.clone() })
+    }
+
+    /// Only the fields that decide the input.
+    pub(super) fn input_only(&self) -> Self {
+        let Self { shape, points, seed, f64, scan_order, outlier, .. } = *self;
+        let clouds = self.clouds.filter(|_| self.is_sweep());
+        Self { shape, points, clouds, seed, f64, scan_order, outlier, ..Self::default() }
     }
 
     pub(super) fn inputs(&self) -> Result<Arrays> {
-        let points = if self.f64 { self.points::<f64>() } else { self.points::<f32>() }?;
-        Ok(Arrays::default().with("points", &points))
+        let points = match self.shape {
+            Shape::Kitti | Shape::Beams => {
+                let rows = self.sweep().transpose()?.unwrap_or_default();
+                self.rows(self.clouds() * rows.len(), |n| rows[n % rows.len()].map(f64::from))
+            }
+            Shape::Scan => self.copies(LONE_STAR.contents()?),
+            Shape::Street => self.copies(&STREET),
+            Shape::Cube => self.drawn(3, |point| point),
+            Shape::Terrain => self.drawn(2, |[x, y, _]| [x, y, terrain_height(x, y)]),
+            Shape::Spot => self.drawn(3, |point| point.map(|value| 0.5001 + 0.0001 * value)),
+            Shape::Identical => self.drawn(3, |_| [0.5001; 3]),
+            Shape::Line => self.drawn(1, |[x, _, _]| [x; 3]),
+        };
+        Ok(Arrays::default().with("points", &points?))
     }
 
-    fn points<T: Real + From<f32>>(&self) -> Result<Buffer> {
-        if let Some(rows) = self.sweep().transpose()? {
-            return generate(&[self.clouds() * rows.len(), 4], 4, |n, row| {
-                row.copy_from_slice(&rows[n % rows.len()].map(T::from));
-            });
+    fn copies(&self, scan: &Scan) -> Result<Buffer> {
+        match self.f64 {
+            true => self.rows(self.points, |n| scan.on_the_map(n)),
+            false => self.rows(self.points, |n| scan.past_the_corner(n)),
         }
-        let scanned_axes = if self.shape == Shape::Terrain { 2 } else { 3 };
-        let raster = self.scan_order.then(|| Raster::new(scanned_axes, self.points));
+    }
+
+    /// Random points of the unit cube, each moved by `place`. Scan order runs over `axes` of them.
+    fn drawn(&self, axes: u32, place: impl Fn([f32; 3]) -> [f32; 3] + Sync) -> Result<Buffer> {
+        let raster = self.scan_order.then(|| Raster::new(axes, self.points));
         let random = Random::new(self.seed);
-        generate(&[self.points, 3], 3, |n, row| {
-            let point @ [x, y, _] = random.point(n, raster);
-            let point = match self.shape {
-                Shape::Terrain => [x, y, terrain_height(x, y)],
-                Shape::Spot => point.map(|value| 0.5001 + 0.0001 * value),
-                _ => point,
-            };
-            row.copy_from_slice(&point.map(T::from));
-        })
+        self.rows(self.points, |n| place(random.point(n, raster)).map(f64::from))
+    }
+
+    fn rows<const COLUMNS: usize>(
+        &self,
+        count: usize,
+        row: impl Fn(usize) -> [f64; COLUMNS] + Sync,
+    ) -> Result<Buffer> {
+        let row = |n| match self.outlier && n + 1 == count {
+            true => row(n).map(|value| value + OUTLIER_DISTANCE),
+            false => row(n),
+        };
+        let shape = [count, COLUMNS];
+        match self.f64 {
+            true => generate(&shape, COLUMNS, |n, to| to.copy_from_slice(&row(n))),
+            false => {
+                generate(&shape, COLUMNS, |n, to| to.copy_from_slice(&row(n).map(|v| v as f32)))
+            }
+        }
     }
 
     fn grid(&self) -> Grid {
-        match (self.is_sweep(), self.unbounded) {
-            (true, _) => sweep::detector_grid(),
-            (false, true) => Grid::new(1.0 / self.cells as f64),
-            (false, false) => Grid::from_counts(0.0, 1.0, self.cells),
+        match self.size {
+            Some(size) => Grid::new(size),
+            None if self.is_sweep() => sweep::detector_grid(),
+            None if self.unbounded => Grid::new(1.0 / self.cells as f64),
+            None => Grid::from_counts(0.0, 1.0, self.cells),
         }
     }
 
@@ -122,6 +176,7 @@ impl Cloud {
         let points = inputs.get("points")?;
         let mut options = VoxelizeOptions::new(self.grid())
             .batch_splits(self.batch_splits(points))
+            .point_to_voxel(self.point_map)
             .order(if self.first_seen { Order::FirstSeen } else { Order::Key });
         if let Some(cap) = self.max_voxels {
             options = options.max_voxels(cap);
@@ -134,7 +189,11 @@ impl Cloud {
                     .with("coords", voxels.coords.buffer())
                     .with("point_indices", voxels.point_indices.buffer())
                     .with("row_splits", voxels.row_splits.buffer())
-                    .with("batch_splits", voxels.batch_splits.buffer()))
+                    .with("batch_splits", voxels.batch_splits.buffer())
+                    .with(
+                        "point_to_voxel",
+                        voxels.point_to_voxel.as_ref().map(DeviceArray::buffer),
+                    ))
             }));
         };
         let options = options.max_points_per_voxel(slots);
@@ -152,12 +211,15 @@ impl Cloud {
 
     pub(super) fn sample<'a>(&self, engine: &'a Engine, inputs: &'a Arrays) -> Result<Call<'a>> {
         let points = inputs.get("points")?;
-        let options = SampleOptions::new(self.grid()).batch_splits(self.batch_splits(points));
+        let options = SampleOptions::new(self.grid())
+            .batch_splits(self.batch_splits(points))
+            .point_to_cell(self.point_map);
         Ok(Box::new(move || {
             let samples = engine.backend().sample(&SampleJob::new(points.view(), &options)?)?;
             Ok(Arrays::counting(samples.dropped)
                 .with("indices", samples.indices.buffer())
-                .with("batch_splits", samples.batch_splits.buffer()))
+                .with("batch_splits", samples.batch_splits.buffer())
+                .with("point_to_cell", samples.point_to_cell.as_ref().map(DeviceArray::buffer)))
         }))
     }
 }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::random::Random;
 use crate::arrays::{Arrays, Call, generate};
 
-#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
 #[serde(rename_all = "snake_case")]
 enum Targets {
     Uniform,
@@ -19,7 +19,7 @@ enum Targets {
     One,
 }
 
-#[derive(Clone, Debug, Deserialize, Serialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Lists {
     pub(super) rows: usize,

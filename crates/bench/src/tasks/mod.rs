@@ -1,11 +1,14 @@
 //! What a workload computes: how its input is made, and the call that is timed.
 
+mod ct;
+mod data;
 mod grid;
 mod invert;
 mod marching_cubes;
 mod random;
 mod rasterize;
 mod scale;
+mod scan;
 mod sweep;
 
 use anyhow::Result;
@@ -17,18 +20,18 @@ use crate::arrays::{Arrays, Call};
 use scale::times;
 
 /// An operation and the description of its input.
-#[derive(Clone, Debug, Deserialize, Serialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 #[serde(tag = "operation", rename_all = "snake_case")]
 pub enum Task {
     /// Voxelize, as lists or padded.
     Voxelize(grid::Cloud),
-    /// Sample by the rule `center`, indices only.
+    /// Sample by the rule `center`.
     Sample(grid::Cloud),
     /// Invert lists that have as many targets as rows.
     Invert(invert::Lists),
     /// Rasterize or, with a bin size, bin.
     Rasterize(rasterize::Scene),
-    /// Marching cubes at level 0.
+    /// Marching cubes.
     Mesh(marching_cubes::Samples),
 }
 
@@ -50,7 +53,7 @@ impl Task {
             Self::Voxelize(cloud) | Self::Sample(cloud) => cloud.count(),
             Self::Invert(lists) => lists.rows * lists.row_length,
             Self::Rasterize(scene) => scene.points,
-            Self::Mesh(samples) => samples.side.pow(3),
+            Self::Mesh(samples) => samples.shape().iter().product(),
         }
     }
 
@@ -58,7 +61,9 @@ impl Task {
     pub fn scratch_allowance(&self) -> u64 {
         match self {
             Self::Mesh(_) => self.items() as u64,
-            _ => 32 * self.items() as u64 + (256 << 20),
+            Self::Voxelize(_) | Self::Sample(_) | Self::Invert(_) | Self::Rasterize(_) => {
+                32 * self.items() as u64 + (256 << 20)
+            }
         }
     }
 
@@ -78,8 +83,22 @@ impl Task {
     pub(crate) fn stand_in(&self) -> Option<Self> {
         match self {
             Self::Voxelize(cloud) => cloud.stand_in().map(Self::Voxelize),
-            _ => None,
+            Self::Sample(cloud) => cloud.stand_in().map(Self::Sample),
+            Self::Invert(_) => None,
+            Self::Rasterize(scene) => scene.stand_in().map(Self::Rasterize),
+            Self::Mesh(samples) => samples.stand_in().map(Self::Mesh),
         }
+    }
+
+    /// Whether `other` has the very same input, and differs at most in the call.
+    pub fn shares_input_with(&self, other: &Self) -> bool {
+        let input_only = |task: &Self| match task {
+            Self::Voxelize(cloud) | Self::Sample(cloud) => Self::Sample(cloud.input_only()),
+            Self::Invert(lists) => Self::Invert(lists.clone()),
+            Self::Rasterize(scene) => Self::Rasterize(scene.input_only()),
+            Self::Mesh(samples) => Self::Mesh(samples.input_only()),
+        };
+        input_only(self) == input_only(other)
     }
 
     /// Makes the input, on the host.

@@ -1,29 +1,26 @@
 //! One turn of a car's lidar, real or generated: rows of x, y, z and intensity.
 
 use std::f32::consts::TAU;
-use std::path::PathBuf;
+use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use pointmill::Grid;
 
+use super::data::DataFile;
 use super::random::Random;
 
 const BEAMS: usize = 64;
 const STEPS: usize = 1950;
+
+pub static KITTI: DataFile<Vec<[f32; 4]>> = DataFile::new("lidar/kitti_000000.bin", read);
 
 /// The grid that the SECOND detector uses on KITTI.
 pub fn detector_grid() -> Grid {
     Grid::new([0.05, 0.05, 0.1]).range([0.0, -40.0, -3.0], [70.4, 40.0, 1.0])
 }
 
-pub fn kitti_path() -> Option<PathBuf> {
-    let data = PathBuf::from(std::env::var_os("POINTMILL_DATA")?);
-    Some(data.join("lidar/kitti_000000.bin")).filter(|path| path.is_file())
-}
-
-pub fn kitti() -> Result<Vec<[f32; 4]>> {
-    let path = kitti_path().context("POINTMILL_DATA has no lidar/kitti_000000.bin")?;
-    let bytes = std::fs::read(&path).with_context(|| format!("reading {}", path.display()))?;
+fn read(path: &Path) -> Result<Vec<[f32; 4]>> {
+    let bytes = std::fs::read(path)?;
     let values: Vec<f32> = bytes.as_chunks().0.iter().copied().map(f32::from_le_bytes).collect();
     Ok(values.as_chunks().0.to_vec())
 }
