@@ -29,6 +29,7 @@ enum Chore {
 }
 
 fn main() -> Result<()> {
+    interface::stand_in_for_rustdoc()?;
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
     match Chore::parse() {
         Chore::Kernels { check, nvcc } => kernels::update(&root, &nvcc, check),
