@@ -13,7 +13,7 @@ fn child_processes_report_what_this_process_finds() {
     assert_eq!(report, folder.run("check --backend cpu --small --random 2 --in-process"));
     let operations = report["devices"][0]["operations"].as_array().unwrap();
     let named = folder.run("check --backend cpu --small");
-    assert_eq!(operations.len(), 5);
+    assert_eq!(operations.len(), pointmill_conformance::Operation::ALL.len());
     for (index, outcome) in operations.iter().enumerate() {
         let without_random = named["devices"][0]["operations"][index]["passed"].as_u64().unwrap();
         assert_eq!(

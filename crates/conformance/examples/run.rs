@@ -4,10 +4,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use pointmill::{BackendKind, Engine};
-use pointmill_conformance::{
-    Checker, OPERATIONS, Operation, Report, Selection, Verdict, cases, operation_name,
-    parse_backend, parse_operation,
-};
+use pointmill_conformance::{Checker, Operation, Report, Selection, Verdict, cases, parse_backend};
 
 #[derive(Parser)]
 struct Arguments {
@@ -15,7 +12,7 @@ struct Arguments {
     #[arg(value_parser = parse_backend)]
     backend: BackendKind,
     /// Only this operation
-    #[arg(long, value_parser = parse_operation)]
+    #[arg(long)]
     operation: Option<Operation>,
     /// Only the cases whose name contains this
     #[arg(long, default_value = "")]
@@ -40,7 +37,7 @@ fn main() -> Result<ExitCode, pointmill::Error> {
     let engine = Engine::with_backend(backend)?;
     println!("{backend}: {}", engine.device().name);
     let (mut passed, mut failed) = (0, 0);
-    for operation in operation.map_or(OPERATIONS.to_vec(), |one| vec![one]) {
+    for operation in operation.map_or(Operation::ALL.to_vec(), |one| vec![one]) {
         let checker = Checker::new(&engine, operation);
         let mut report = Report::default();
         for case in cases(operation, &selection) {
@@ -53,7 +50,7 @@ fn main() -> Result<ExitCode, pointmill::Error> {
             }
             report.add(verdict);
         }
-        println!("{}: {report} ({})", operation_name(operation), checker.strategies().join(", "));
+        println!("{operation}: {report} ({})", checker.strategies().join(", "));
         passed += report.passed;
         failed += report.failed;
     }

@@ -7,11 +7,11 @@
 //!
 //! ```
 //! use pointmill::{BackendKind, Engine};
-//! use pointmill_conformance::{OPERATIONS, Selection, check};
+//! use pointmill_conformance::{Operation, Selection, check};
 //!
 //! let engine = Engine::with_backend(BackendKind::Cpu)?;
 //! let selection = Selection { small_only: true, random: 3, ..Selection::default() };
-//! for operation in OPERATIONS {
+//! for operation in Operation::ALL {
 //!     let report = check(&engine, operation, &selection);
 //!     assert!(report.failures.is_empty(), "{}", report.failures[0]);
 //! }
@@ -28,6 +28,6 @@ pub mod reference;
 mod runner;
 
 pub use case::Case;
-pub use names::{OPERATIONS, operation_name, parse_backend, parse_operation};
+pub use names::parse_backend;
 pub use pointmill::backend::Operation;
 pub use runner::{Checker, Failure, Report, Selection, Verdict, cases, check};

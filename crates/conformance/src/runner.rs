@@ -8,7 +8,7 @@ use pointmill::{Engine, ErrorKind};
 
 use crate::case::Call;
 use crate::output::{Outcome, difference, digest};
-use crate::{Case, Operation, operation_name};
+use crate::{Case, Operation};
 
 /// For each named case, the digest of each of its calls.
 const DIGESTS: &[(&str, &[&str])] = include!(concat!(env!("OUT_DIR"), "/digests.rs"));
@@ -144,7 +144,7 @@ impl Checker {
         let mut failures = Vec::new();
         for &(strategy, paths, ref log) in &self.forced {
             failures.extend(paths.iter().filter(|path| !log.has(path)).map(|path| Failure {
-                case: operation_name(self.operation).into(),
+                case: self.operation.name().into(),
                 strategy,
                 detail: format!("no case took the path {path}"),
             }));

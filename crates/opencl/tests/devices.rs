@@ -1,7 +1,7 @@
 //! Lesser and faulty devices, which the real one is made to imitate.
 
 use pointmill::{Engine, ErrorKind};
-use pointmill_conformance::{OPERATIONS, Operation, Selection, Verdict, cases, check};
+use pointmill_conformance::{Operation, Selection, Verdict, cases, check};
 use pointmill_opencl::{Restrictions, open_restricted};
 
 fn engine(restrictions: Restrictions) -> pointmill::Result<Engine> {
@@ -28,7 +28,7 @@ fn a_device_with_small_groups_and_neither_f64_nor_wide_atomics_gives_the_same_by
     let engine = engine(least).unwrap();
     assert!(!engine.device().has_f64);
     let mut refused = 0;
-    for operation in OPERATIONS {
+    for operation in Operation::ALL {
         let report = check(&engine, operation, &small_cases());
         assert!(report.failures.is_empty(), "{:#?}", report.failures);
         assert!(report.passed > 0);

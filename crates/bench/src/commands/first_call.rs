@@ -5,14 +5,22 @@ use std::process::Command;
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
+use pointmill::backend::Operation;
 use pointmill_bench::{open_engine, time_call, workloads};
 
 use super::options::Options;
 use super::report::Report;
 
-/// One workload of each operation.
-const USUAL: [&str; 5] =
-    ["voxelize-sweep", "sample-cube-10m", "invert-random", "rasterize-100k", "mesh-sphere-256"];
+/// The workload that stands for `operation`.
+fn usual(operation: Operation) -> String {
+    String::from(match operation {
+        Operation::Voxelize => "voxelize-sweep",
+        Operation::Sample => "sample-cube-10m",
+        Operation::Invert => "invert-random",
+        Operation::Rasterize => "rasterize-100k",
+        Operation::MarchingCubes => "mesh-sphere-256",
+    })
+}
 
 /// Inputs are cut down to this, so that the time is that of starting.
 const MOST_ITEMS: f64 = 1e6;
@@ -23,7 +31,8 @@ const CACHE_VARIABLES: [&str; 3] = ["CUDA_CACHE_PATH", "POCL_CACHE_DIR", "XDG_CA
 pub fn measure(options: Options) -> Result<()> {
     // This process opens no device: holding one would spare the children the driver's start.
     let mut report = Report::new(&Options { no_verify: true, ..options.clone() });
-    let names = if options.only.is_empty() { USUAL.map(String::from).into() } else { options.only };
+    let names =
+        if options.only.is_empty() { Operation::ALL.map(usual).into() } else { options.only };
     for name in &names {
         let mut columns = Vec::new();
         for backend in &options.backend {

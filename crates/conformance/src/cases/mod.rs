@@ -18,7 +18,7 @@ use pointmill::{Engine, ErrorKind};
 use crate::case::Call;
 use crate::output::Refusal;
 use crate::problems::BadCall;
-use crate::{Case, Operation, operation_name};
+use crate::{Case, Operation};
 use rng::Rng;
 
 /// Sizes of warps, groups and tiles. Cases have one item fewer, as many, and one more.
@@ -44,7 +44,7 @@ pub(crate) fn named(operation: Operation) -> Vec<Case> {
 
 pub(crate) fn random(operation: Operation, seed: u64, small: bool) -> Case {
     let (size, items) = if small { ("small-", RANDOM_ITEMS[0]) } else { ("", RANDOM_ITEMS[1]) };
-    let name = format!("{}.random-{size}{seed}", operation_name(operation));
+    let name = format!("{operation}.random-{size}{seed}");
     let call = match operation {
         Operation::Voxelize => clouds::random::<voxelize::Calls>,
         Operation::Sample => clouds::random::<sample::Calls>,
@@ -65,7 +65,7 @@ impl<F: Fn(&mut Rng) -> Vec<Call> + Send + Sync + 'static> Build for F {}
 
 impl Suite {
     fn add(&mut self, name: impl Display, small: bool, build: impl Build) {
-        let name = format!("{}.{name}", operation_name(self.operation));
+        let name = format!("{}.{name}", self.operation);
         let case = Case::new(name.clone(), small, false, move || build(&mut Rng::named(&name)));
         self.cases.push(case);
     }

@@ -1,6 +1,6 @@
 //! Each backend, on each of its strategies, against the snapshots and on seeded random cases.
 
-use pointmill_conformance::{Checker, OPERATIONS, Operation, Selection, cases, check};
+use pointmill_conformance::{Checker, Operation, Selection, cases, check};
 
 use crate::support::{engines, fresh_engines};
 
@@ -49,7 +49,7 @@ fn a_refusal_of_any_allocation_is_an_error_that_leaks_nothing() {
     let selection =
         Selection { filter: "random".into(), small_only: true, random: 16, first_seed: 0 };
     for engine in fresh_engines() {
-        for operation in OPERATIONS {
+        for operation in Operation::ALL {
             let checker = Checker::new(&engine, operation);
             let starve = |case| checker.starve(&case).unwrap_or_else(|failure| panic!("{failure}"));
             let refusals: u64 = cases(operation, &selection).map(starve).sum();

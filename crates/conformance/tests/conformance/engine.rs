@@ -7,6 +7,7 @@ use pointmill::{
     Blend, Camera, CompositeOptions, Engine, ErrorKind, Grid, Image, InvertOptions, MeshOptions,
     NeighborLists, RasterizeOptions, Reduction, Result, SampleOptions, Volume, VoxelizeOptions,
 };
+use pointmill_conformance::Operation;
 
 use crate::support::{backends, engines, fresh_engines, host, scattered};
 
@@ -16,20 +17,28 @@ const IMAGE: Image = Image { height: 48, width: 64 };
 fn all_operations(engine: &Engine, size: usize) -> Result<Vec<Vec<u8>>> {
     let points = scattered(size);
     let voxels = engine.voxelize(&points, &VoxelizeOptions::new(Grid::new(0.1)))?;
-    let samples = engine.sample(&points, &SampleOptions::new(Grid::new(0.05)))?;
-    let lists = NeighborLists::ragged(&voxels.point_indices, &voxels.row_splits);
-    let inverted = engine.invert_neighbors(lists, &InvertOptions::new(size))?;
-    let fragments = engine.rasterize(&points, 0.05, &RasterizeOptions::new(IMAGE).k(3))?;
-    let volume = Array3::from_shape_fn((9, 10, 11), |(z, y, x)| points[[z * y + x, size % 3]]);
-    let mesh = engine.marching_cubes(Volume::new(&volume), &MeshOptions::new(0.5))?;
-    let results = [
-        voxels.coords.buffer(),
-        samples.indices.buffer(),
-        inverted.indices.buffer(),
-        fragments.indices.buffer(),
-        mesh.vertices.buffer(),
-    ];
-    results.iter().map(|buffer| buffer.to_bytes()).collect()
+    let result = |operation| match operation {
+        Operation::Voxelize => voxels.coords.buffer().to_bytes(),
+        Operation::Sample => {
+            let options = SampleOptions::new(Grid::new(0.05));
+            engine.sample(&points, &options)?.indices.buffer().to_bytes()
+        }
+        Operation::Invert => {
+            let lists = NeighborLists::ragged(&voxels.point_indices, &voxels.row_splits);
+            engine.invert_neighbors(lists, &InvertOptions::new(size))?.indices.buffer().to_bytes()
+        }
+        Operation::Rasterize => {
+            let options = RasterizeOptions::new(IMAGE).k(3);
+            engine.rasterize(&points, 0.05, &options)?.indices.buffer().to_bytes()
+        }
+        Operation::MarchingCubes => {
+            let sample = |(z, y, x)| points[[z * y + x, size % 3]];
+            let volume = Array3::from_shape_fn((9, 10, 11), sample);
+            let mesh = engine.marching_cubes(Volume::new(&volume), &MeshOptions::new(0.5))?;
+            mesh.vertices.buffer().to_bytes()
+        }
+    };
+    Operation::ALL.into_iter().map(result).collect()
 }
 
 #[test]

@@ -3,13 +3,16 @@
 use std::collections::BTreeSet;
 use std::fs;
 
-use pointmill_conformance::{Case, OPERATIONS, Selection, cases};
+use pointmill_conformance::{Case, Operation, Selection, cases};
 use rayon::prelude::*;
 
 const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/snapshots");
 
 fn named_cases() -> Vec<Case> {
-    OPERATIONS.into_iter().flat_map(|operation| cases(operation, &Selection::default())).collect()
+    Operation::ALL
+        .into_iter()
+        .flat_map(|operation| cases(operation, &Selection::default()))
+        .collect()
 }
 
 #[test]

@@ -8,10 +8,7 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 use clap::Args;
 use pointmill::{BackendKind, Engine};
-use pointmill_conformance::{
-    Checker, OPERATIONS, Operation, Selection, Verdict, cases, operation_name, parse_backend,
-    parse_operation,
-};
+use pointmill_conformance::{Checker, Operation, Selection, Verdict, cases, parse_backend};
 use serde_json::json;
 
 use outcome::{Event, Outcome};
@@ -31,8 +28,7 @@ Examples:
   pointmill check --backend cuda --operation sample --random 1000
   compute-sanitizer pointmill check --backend cuda --small --in-process")]
 pub struct Check {
-    /// Only this operation: voxelize, sample, invert, rasterize or marching-cubes
-    #[arg(long, value_parser = parse_operation)]
+    #[arg(long, help = operation_help())]
     operation: Option<Operation>,
     /// Only the cases whose name contains this
     #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true)]
@@ -57,6 +53,11 @@ pub struct Check {
     worker: bool,
 }
 
+fn operation_help() -> String {
+    let [others @ .., last] = Operation::ALL.map(Operation::name);
+    format!("Only this operation: {} or {last}", others.join(", "))
+}
+
 fn seconds(text: &str) -> Result<Duration, String> {
     Duration::try_from_secs_f64(crate::flags::numbers::positive(text)?)
         .map_err(|error| error.to_string())
@@ -68,7 +69,7 @@ impl Check {
             let engine = common.engine(0, false).map_err(|error| error.to_string());
             return self.check_here(engine, operation, |event| child::send(&event));
         }
-        let operations = self.operation.map_or(OPERATIONS.to_vec(), |one| vec![one]);
+        let operations = self.operation.map_or(Operation::ALL.to_vec(), |one| vec![one]);
         let listing = self.devices(common)?;
         let mut results = Vec::new();
         for device in &listing.devices {
@@ -133,7 +134,7 @@ impl Check {
     }
 
     fn check(&self, device: &Device, operation: Operation) -> Result<Outcome> {
-        let name = operation_name(operation);
+        let name = operation.name();
         let bar = progress::bar(
             format!("{} {name}", device.label()),
             cases(operation, &self.selection()).count() as u64,
