@@ -9,7 +9,8 @@ use pointmill::{
 };
 use pointmill_conformance::Operation;
 
-use crate::support::{backends, engines, fresh_engines, host, scattered};
+use crate::backends::backends;
+use crate::support::{engines, fresh_engines, host, scattered};
 
 const IMAGE: Image = Image { height: 48, width: 64 };
 

@@ -1,9 +1,9 @@
 //! Tests of every backend that `POINTMILL_TEST_BACKENDS` names, such as `cpu,opencl`.
 //!
 //! The default is `cpu`. A backend that is named but missing fails every test. The ignored tests
-//! read real scans from the folder `POINTMILL_DATA`.
+//! read real scans from the folder `POINTMILL_DATA`. The cases themselves run in `../cases`.
 
-mod cases;
+mod backends;
 mod engine;
 mod properties;
 mod pytorch3d;

@@ -4,24 +4,13 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use ndarray::{Array, Array2, ArrayView, Dimension, IxDyn};
-use pointmill::{BackendKind, DeviceArray, Element, Engine};
-use pointmill_conformance::parse_backend;
+use pointmill::{DeviceArray, Element, Engine};
 use pointmill_io::Values;
 
-pub fn backends() -> Vec<BackendKind> {
-    let names = std::env::var("POINTMILL_TEST_BACKENDS").unwrap_or_else(|_| "cpu".into());
-    let parse = |name: &str| {
-        parse_backend(name.trim()).unwrap_or_else(|why| panic!("POINTMILL_TEST_BACKENDS: {why}"))
-    };
-    names.split(',').map(parse).collect()
-}
+use crate::backends::{backends, open};
 
 /// Engines of their own, for tests that look at memory or drop them.
 pub fn fresh_engines() -> Vec<Engine> {
-    let open = |backend| {
-        Engine::with_backend(backend)
-            .unwrap_or_else(|why| panic!("POINTMILL_TEST_BACKENDS names {backend}, but {why}"))
-    };
     backends().into_iter().map(open).collect()
 }
 
