@@ -4,7 +4,8 @@ use std::fmt::Display;
 
 use ndarray::{Array2, Axis, arr2};
 
-use super::{Rng, Suite};
+use super::rng::Rng;
+use super::suite::Suite;
 use crate::case::Call;
 use crate::layout::Layout;
 use crate::reference::Float;

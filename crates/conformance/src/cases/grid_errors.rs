@@ -3,7 +3,7 @@
 use ndarray::ArrayView2;
 use pointmill::{Engine, Grid, Result};
 
-use super::{TOO_MANY, invalid, repeated, too_many};
+use super::refusals::{TOO_MANY, invalid, repeated, too_many};
 use crate::case::Call;
 
 /// Voxelizes or samples with a grid and batch splits.

@@ -5,7 +5,9 @@ use std::fmt::Display;
 use ndarray::{Array2, arr2};
 use pointmill::{Element, Engine, InvertOptions, NeighborLists};
 
-use super::{Rng, Suite, TOO_MANY, invalid, repeated, too_many};
+use super::refusals::{TOO_MANY, invalid, repeated, too_many};
+use super::rng::Rng;
+use super::suite::Suite;
 use crate::case::Call;
 use crate::layout::Layout;
 use crate::problems::{Index, Invert};

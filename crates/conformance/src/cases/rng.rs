@@ -3,9 +3,11 @@
 use ndarray::{Array, Array2, Dimension};
 use pointmill::Element;
 
-use super::BLOCKS;
 use crate::reference::Float;
 use crate::reference::sample::mix;
+
+/// Sizes of warps, groups and tiles. Cases have one item fewer, as many, and one more.
+pub(super) const BLOCKS: [usize; 9] = [32, 64, 256, 512, 1024, 2048, 4096, 8192, 16384];
 
 /// Its sequence is part of the snapshots, so it cannot come from a library that may change it.
 pub(super) struct Rng(u64);

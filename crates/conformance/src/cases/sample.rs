@@ -4,7 +4,10 @@ use ndarray::{Array1, Array2, arr1, arr2};
 use pointmill::{Element, Engine, Rule, SampleOptions};
 
 use super::clouds::{self, Cloud, OnGrid, along_x};
-use super::{Rng, Suite, grid_errors, invalid, repeated, too_many};
+use super::grid_errors;
+use super::refusals::{invalid, repeated, too_many};
+use super::rng::Rng;
+use super::suite::Suite;
 use crate::case::Call;
 use crate::layout::Layout;
 use crate::problems::{Gather, Sample};

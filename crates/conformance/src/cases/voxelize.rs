@@ -4,7 +4,10 @@ use ndarray::{Array2, arr2};
 use pointmill::{AxisOrder, Engine, Order, Reduction, VoxelizeOptions};
 
 use super::clouds::{self, Cloud, OnGrid, along_x};
-use super::{Rng, Suite, grid_errors, invalid, repeated, too_many};
+use super::grid_errors;
+use super::refusals::{invalid, repeated, too_many};
+use super::rng::Rng;
+use super::suite::Suite;
 use crate::case::Call;
 use crate::layout::Layout;
 use crate::problems::Voxelize;

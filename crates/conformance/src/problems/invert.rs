@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use ndarray::{Array1, Array2, ArrayD, IxDyn};
 use pointmill::{Element, Engine, InvertOptions, Inverted, NeighborLists};
 
-use super::set;
+use super::builders::set;
 use crate::case::Problem;
 use crate::layout::Layout;
 use crate::output::{Outcome, Output};

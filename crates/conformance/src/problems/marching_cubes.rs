@@ -3,7 +3,7 @@
 use ndarray::{Array3, Array4};
 use pointmill::{Engine, Mesh, MeshOptions, Volume};
 
-use super::set;
+use super::builders::set;
 use crate::case::Problem;
 use crate::layout::Layout;
 use crate::output::{Outcome, Output};

@@ -3,7 +3,7 @@
 use ndarray::{Array2, Ix2};
 use pointmill::{Blend, CompositeOptions, Engine, Fragments, Input, RasterizeOptions};
 
-use super::set;
+use super::builders::set;
 use crate::case::Problem;
 use crate::layout::Layout;
 use crate::output::{Outcome, Output, Refusal};

@@ -3,7 +3,7 @@
 use ndarray::{Array1, Array2};
 use pointmill::{Element, Engine, Rule, SampleOptions};
 
-use super::{engine_grid, set};
+use super::builders::{engine_grid, set};
 use crate::case::Problem;
 use crate::layout::Layout;
 use crate::output::{Outcome, Output};

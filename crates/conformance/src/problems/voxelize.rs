@@ -3,7 +3,7 @@
 use ndarray::Array2;
 use pointmill::{Engine, Reduction, VoxelizeOptions};
 
-use super::{engine_grid, set};
+use super::builders::{engine_grid, set};
 use crate::case::Problem;
 use crate::layout::Layout;
 use crate::output::{Outcome, Output};

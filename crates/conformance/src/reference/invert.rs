@@ -3,7 +3,8 @@
 use ndarray::Array1;
 use pointmill::Dropped;
 
-use super::{Refusal, splits};
+use super::Refusal;
+use super::packing::splits;
 
 /// How the entries are cut into rows.
 #[derive(Clone, Debug)]

@@ -4,7 +4,8 @@ use ndarray::{Array1, Array2, ArrayD, ArrayView1};
 use pointmill::{Dropped, Rule};
 
 use super::grid::{Axis, Grid, group};
-use super::{Float, Refusal, clouds, matrix, splits};
+use super::packing::{clouds, matrix, splits};
+use super::{Float, Refusal};
 
 /// The fields of [`pointmill::SampleOptions`] that change the answer.
 #[derive(Clone, Debug)]

@@ -6,7 +6,8 @@ use ndarray::{Array1, Array2, Array3};
 use pointmill::{AxisOrder, Dropped, Order, Reduction};
 
 use super::grid::{Grid, group};
-use super::{Float, Refusal, clouds, matrix, splits};
+use super::packing::{clouds, matrix, splits};
+use super::{Float, Refusal};
 
 /// The fields of [`pointmill::VoxelizeOptions`].
 #[derive(Clone, Debug)]

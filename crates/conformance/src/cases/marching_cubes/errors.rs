@@ -3,9 +3,9 @@
 use ndarray::Array3;
 use pointmill::{Engine, ErrorKind, MeshOptions, Volume};
 
-use super::{Shape, call};
+use super::volumes::{Shape, call};
 use crate::case::Call;
-use crate::cases::{invalid, refused, repeated};
+use crate::cases::refusals::{invalid, refused, repeated};
 use crate::problems::Meshing;
 use crate::reference::float::IDENTITY;
 

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use ndarray::Array3;
 
-use super::{call, placed};
+use super::volumes::{call, placed};
 use crate::case::Call;
 use crate::output::Output;
 use crate::problems::Meshing;

@@ -3,9 +3,12 @@
 use ndarray::{Array1, ArrayView2};
 use pointmill::{Blend, Camera, CompositeOptions, Engine, Image, RasterizeOptions};
 
-use super::{calls, coarse, draw, reported, scatter};
+use super::reported;
+use super::scenes::{calls, coarse, draw, scatter};
 use crate::case::Call;
-use crate::cases::{Rng, Suite, TOO_MANY, invalid, repeated, too_many};
+use crate::cases::refusals::{TOO_MANY, invalid, repeated, too_many};
+use crate::cases::rng::Rng;
+use crate::cases::suite::Suite;
 use crate::problems::{Bin, Rasterize};
 use crate::reference::rasterize::{Radius, Scene};
 

@@ -4,7 +4,8 @@ use ndarray::{Array2, arr2};
 use pointmill::Image;
 
 use crate::case::Call;
-use crate::cases::{Rng, Suite};
+use crate::cases::rng::Rng;
+use crate::cases::suite::Suite;
 use crate::layout::Layout;
 use crate::problems::Project;
 use crate::reference::Float;

@@ -4,7 +4,7 @@ use ndarray::{arr1, arr2};
 use pointmill::Image;
 
 use crate::case::Call;
-use crate::cases::Suite;
+use crate::cases::suite::Suite;
 use crate::output::Output;
 use crate::problems::Rasterize;
 use crate::reference::rasterize::{Radius, Scene};

@@ -3,8 +3,8 @@
 use ndarray::{Array3, Zip};
 use pointmill::Inside;
 
-use super::Options;
 use super::frame::Frame;
+use super::options::Options;
 use crate::reference::Float;
 
 /// A sample's place, as x, y, z.

@@ -2,33 +2,24 @@
 
 mod field;
 mod frame;
+mod options;
 mod table;
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::LazyLock;
 
 use ndarray::{Array1, Array2, Array3};
-use pointmill::Inside;
 
+use super::Float;
 use super::float::apply;
-use super::{Float, matrix};
+use super::packing::matrix;
 use field::{Field, GridEdge, Place};
 pub use frame::Placement;
 use frame::{Frame, cross, normalise};
+pub use options::Options;
 
 static TABLE: LazyLock<Vec<Vec<[table::Edge; 3]>>> =
     LazyLock::new(|| (0..256).map(table::triangles).collect());
-
-/// The fields of [`pointmill::MeshOptions`] that change the answer.
-#[derive(Clone, Debug, Default)]
-#[allow(missing_docs)]
-pub struct Options {
-    pub level: f64,
-    pub inside: Inside,
-    pub min_weight: f64,
-    pub placement: Placement,
-    pub clean_up: bool,
-}
 
 /// As [`pointmill::Mesh`], with every optional array.
 #[derive(Clone, Debug)]

@@ -3,8 +3,9 @@
 use ndarray::{Array1, Array3, Array4};
 use pointmill::Dropped;
 
-use super::{Axis, Disc, Scene};
-use crate::reference::{Refusal, splits};
+use super::scene::{Axis, Disc, Scene};
+use crate::reference::Refusal;
+use crate::reference::packing::splits;
 
 /// As [`pointmill::Bins`], with the lists not yet packed.
 #[derive(Clone, Debug)]

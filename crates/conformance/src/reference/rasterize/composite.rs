@@ -3,7 +3,7 @@
 use ndarray::{Array2, Array4};
 use pointmill::Blend;
 
-use super::{Fragments, Scene};
+use super::scene::{Fragments, Scene};
 use crate::reference::Float;
 
 impl Scene {

@@ -3,8 +3,9 @@
 use ndarray::Array2;
 use pointmill::Image;
 
+use crate::reference::Float;
 use crate::reference::float::apply;
-use crate::reference::{Float, matrix};
+use crate::reference::packing::matrix;
 
 /// The fields of [`pointmill::Camera`].
 #[derive(Clone, Debug)]
