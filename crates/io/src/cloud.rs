@@ -3,54 +3,32 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use rayon::prelude::*;
-
-use crate::error::fail;
-use crate::points::LasHeader;
-use crate::{Coordinates, Result, Values};
-
-/// One named value for each point.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Attribute {
-    /// The name, as the file spells it.
-    pub name: String,
-    /// The values, in the order of the points.
-    pub values: Values,
-}
-
-impl Attribute {
-    /// Names a column of values.
-    pub fn new(name: impl Into<String>, values: impl Into<Values>) -> Self {
-        Self { name: name.into(), values: values.into() }
-    }
-}
+use crate::attribute::Attribute;
+use crate::coordinates::Coordinates;
+use crate::error::{Error, Result, fail};
+use crate::meaning::vocabulary::{AXES, find_meant, find_name, make_unique};
+use crate::meaning::{Meaning, Schema};
+use crate::packed::Records;
+use crate::values::Values;
 
 /// Points with their attributes: a whole file or a batch of it.
 ///
-/// A cloud read from LAS or LAZ carries the file's header and each point's record, so writing it
-/// to one of these formats keeps them exactly.
+/// A cloud remembers what its file states: the coordinate system, the scale of its colours and so
+/// on. One read from LAS or LAZ also carries the file's header and each point's record, so writing
+/// it to one of these formats keeps them exactly.
 #[derive(Clone, Debug)]
 pub struct Cloud {
     coordinates: Coordinates,
     attributes: Vec<Attribute>,
-    pub(crate) las_header: Option<Arc<LasHeader>>,
-    /// Stands in for `attributes`, laid out as `las_header` says.
-    pub(crate) las_records: Option<Vec<u8>>,
-    /// A PCD file's sensor position and quaternion.
-    pub(crate) viewpoint: Option<[f64; 7]>,
+    /// Stands in for `attributes`.
+    pub(crate) records: Option<Records>,
+    pub(crate) schema: Arc<Schema>,
 }
 
 impl Cloud {
     /// Points without attributes.
     pub fn new(coordinates: Coordinates) -> Self {
-        Self {
-            coordinates,
-            attributes: Vec::new(),
-            las_header: None,
-            las_records: None,
-            viewpoint: None,
-        }
+        Self { coordinates, attributes: Vec::new(), records: None, schema: Arc::default() }
     }
 
     /// The number of points.
@@ -70,28 +48,16 @@ impl Cloud {
 
     /// Everything but the coordinates. LAS records are decoded on each call.
     pub fn attributes(&self) -> Cow<'_, [Attribute]> {
-        match self.records() {
-            Some((header, records)) => header
-                .fields
-                .par_iter()
-                .map(|field| field.decode(records, header.record_len))
-                .collect(),
+        match &self.records {
+            Some(records) => Cow::Owned(records.attributes()),
             None => Cow::Borrowed(&self.attributes),
         }
     }
 
-    /// The attribute of this name or, failing that, one that differs only in case and punctuation.
+    /// The attribute of this name or, failing that, one that differs only in case and punctuation,
+    /// or that has another program's name for it.
     pub fn attribute(&self, name: &str) -> Option<Cow<'_, Values>> {
-        match self.records() {
-            Some((header, records)) => {
-                let field =
-                    &header.fields[find_name(header.fields.iter().map(|field| &field.name), name)?];
-                Some(Cow::Owned(field.decode(records, header.record_len).values))
-            }
-            None => Some(Cow::Borrowed(
-                &self.attributes[find_attribute(&self.attributes, name)?].values,
-            )),
-        }
+        Some(self.column(self.position(name)?))
     }
 
     /// Adds an attribute, or replaces the one of the same name. It must have a value for each point.
@@ -104,11 +70,10 @@ impl Cloud {
                 self.len()
             );
         }
-        self.decode_records();
-        match self.attributes.iter_mut().find(|other| other.name == attribute.name) {
-            Some(other) => *other = attribute,
-            None => self.attributes.push(attribute),
+        if let Some(meaning) = Arc::make_mut(&mut self.schema).meanings.get_mut(&attribute.name) {
+            meaning.forget_values();
         }
+        self.replace(attribute);
         Ok(())
     }
 
@@ -126,33 +91,26 @@ impl Cloud {
     /// # Panics
     /// If a row is out of bounds.
     pub fn select(&self, rows: &[usize]) -> Self {
-        let las_records = self.records().map(|(header, records)| {
-            let len = header.record_len;
-            let mut chosen = vec![0; rows.len() * len];
-            let copy = |(record, &row): (&mut [u8], &usize)| {
-                record.copy_from_slice(&records[row * len..][..len])
-            };
-            chosen.par_chunks_exact_mut(len).zip(rows).for_each(copy);
-            chosen
-        });
         let select =
             |attribute: &Attribute| Attribute::new(&attribute.name, attribute.values.select(rows));
         Self {
             coordinates: self.coordinates.select(rows),
             attributes: self.attributes.iter().map(select).collect(),
-            las_header: self.las_header.clone(),
-            las_records,
-            viewpoint: self.viewpoint,
+            records: self.records.as_ref().map(|records| records.select(rows)),
+            schema: self.schema.clone(),
         }
     }
 
     /// Appends the points of `others`, and returns the attributes that were dropped because not
     /// every cloud has them. Types that differ become one that holds both.
+    ///
+    /// The numbers stay as they are. [`PointFiles`](crate::PointFiles) merges by their meaning.
     pub fn append(&mut self, others: impl IntoIterator<Item = Self>) -> Vec<String> {
         let others: Vec<_> = others.into_iter().collect();
         self.coordinates.append(&others.iter().map(Self::coordinates).collect::<Vec<_>>());
-        if let Some(records) = &mut self.las_records {
-            records.reserve(others.iter().filter_map(Self::records).map(|(_, r)| r.len()).sum());
+        if let Some(records) = &mut self.records {
+            let more = others.iter().filter_map(|other| other.records.as_ref());
+            records.bytes.reserve(more.map(|records| records.bytes.len()).sum());
         }
         let mut dropped = Vec::new();
         for name in others.into_iter().flat_map(|other| self.append_attributes(other)) {
@@ -164,23 +122,17 @@ impl Cloud {
     }
 
     fn append_attributes(&mut self, mut other: Self) -> Vec<String> {
-        if self.viewpoint != other.viewpoint {
-            self.viewpoint = None;
+        if !Arc::ptr_eq(&self.schema, &other.schema) {
+            keep_what_holds_for_both(Arc::make_mut(&mut self.schema), &other.schema);
         }
-        if let (Some(ours), Some(theirs)) = (&mut self.las_header, &other.las_header)
-            && let Some(merged) = ours.merged_with(theirs)
+        if let (Some(ours), Some(theirs)) = (&mut self.records, &other.records)
+            && ours.layout == theirs.layout
         {
-            *ours = Arc::new(merged);
-        }
-        if let (Some((ours, _)), Some((theirs, more))) = (self.records(), other.records())
-            && ours.same_records(theirs)
-        {
-            self.las_records.get_or_insert_default().extend_from_slice(more);
+            ours.bytes.extend_from_slice(&theirs.bytes);
             return Vec::new();
         }
         self.decode_records();
         other.decode_records();
-        self.las_header = self.las_header.take().or(other.las_header);
         let mut dropped = Vec::new();
         self.attributes.retain_mut(|attribute| {
             let twin = find_attribute(&other.attributes, &attribute.name);
@@ -202,6 +154,7 @@ impl Cloud {
             None => fail!("the points have no {axis}; their fields are: {}", names.join(", ")),
         };
         let coordinates = Coordinates::from_axes([&take("x")?, &take("y")?, &take("z")?])?;
+        columns.retain(|column| column.name != "_");
         Ok(Self::with_attributes(coordinates, columns))
     }
 
@@ -209,48 +162,85 @@ impl Cloud {
         coordinates: Coordinates,
         mut attributes: Vec<Attribute>,
     ) -> Self {
-        attributes.retain(|attribute| attribute.name != "_");
         make_unique(attributes.iter_mut().map(|attribute| &mut attribute.name));
         Self { attributes, ..Self::new(coordinates) }
     }
 
-    pub(crate) fn records(&self) -> Option<(&LasHeader, &[u8])> {
-        Some((self.las_header.as_ref()?, self.las_records.as_ref()?))
+    pub(crate) fn into_coordinates(self) -> Coordinates {
+        self.coordinates
+    }
+
+    pub(crate) fn names(&self) -> Vec<&String> {
+        match &self.records {
+            Some(records) => records.layout.fields.iter().map(|field| &field.name).collect(),
+            None => self.attributes.iter().map(|attribute| &attribute.name).collect(),
+        }
+    }
+
+    pub(crate) fn position(&self, name: &str) -> Option<usize> {
+        find_meant(&self.names(), name)
+    }
+
+    pub(crate) fn no_such_attribute(&self, name: &str) -> Error {
+        let names: Vec<_> =
+            AXES.into_iter().chain(self.names().into_iter().map(|name| &**name)).collect();
+        Error::new(format!(
+            "the points have no attribute {name:?}; they have: {}",
+            names.join(", ")
+        ))
+    }
+
+    pub(crate) fn column(&self, index: usize) -> Cow<'_, Values> {
+        match &self.records {
+            Some(records) => Cow::Owned(records.column(index)),
+            None => Cow::Borrowed(&self.attributes[index].values),
+        }
+    }
+
+    pub(crate) fn meaning(&self, index: usize) -> Meaning {
+        self.schema.meaning(self.names()[index])
+    }
+
+    /// Sets an attribute of the right length, and leaves what is known of it.
+    pub(crate) fn replace(&mut self, attribute: Attribute) {
+        self.decode_records();
+        match self.attributes.iter_mut().find(|other| other.name == attribute.name) {
+            Some(other) => *other = attribute,
+            None => self.attributes.push(attribute),
+        }
+    }
+
+    /// The attributes, without a copy where they are not in records.
+    pub(crate) fn take_attributes(&mut self) -> Vec<Attribute> {
+        self.decode_records();
+        std::mem::take(&mut self.attributes)
     }
 
     fn decode_records(&mut self) {
-        if self.las_records.is_some() {
-            self.attributes = self.attributes().into_owned();
-            self.las_records = None;
+        if let Some(records) = self.records.take() {
+            self.attributes = records.attributes();
         }
     }
 }
 
-/// `GpsTime`, `gps_time` and `GPS time` are one name.
-pub(crate) fn plain_name(name: &str) -> String {
-    name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
-}
-
-pub(crate) fn find_name<'a>(
-    mut names: impl Iterator<Item = &'a String> + Clone,
-    name: &str,
-) -> Option<usize> {
-    names.clone().position(|other| other == name).or_else(|| {
-        let plain = plain_name(name);
-        names.position(|other| plain_name(other) == plain)
-    })
-}
-
-pub(crate) fn find_attribute(attributes: &[Attribute], name: &str) -> Option<usize> {
+fn find_attribute(attributes: &[Attribute], name: &str) -> Option<usize> {
     find_name(attributes.iter().map(|attribute| &attribute.name), name)
 }
 
-/// Numbers the names that repeat an earlier one.
-pub(crate) fn make_unique<'a>(names: impl Iterator<Item = &'a mut String>) {
-    let mut seen = std::collections::HashSet::new();
-    for (position, name) in names.enumerate() {
-        while !seen.insert(name.clone()) {
-            *name = format!("{name}_{}", position + 1);
+fn keep_what_holds_for_both(ours: &mut Schema, theirs: &Schema) {
+    ours.viewpoint = ours.viewpoint.filter(|_| ours.viewpoint == theirs.viewpoint);
+    ours.grid = ours.grid.filter(|_| ours.grid == theirs.grid);
+    ours.decimals = ours.decimals.zip(theirs.decimals).map(|(ours, theirs)| ours.max(theirs));
+    let headers = ours.las.as_ref().zip(theirs.las.as_ref());
+    ours.is_merged |= headers.is_some_and(|(ours, theirs)| ours.block != theirs.block);
+    ours.las = ours.las.take().or_else(|| theirs.las.clone());
+    ours.crs = ours.crs.take().or_else(|| theirs.crs.clone());
+    for (name, meaning) in &mut ours.meanings {
+        let other = theirs.meaning(name);
+        if *meaning != other {
+            meaning.forget_values();
+            meaning.range = meaning.range.filter(|_| meaning.range == other.range);
+            meaning.no_data = meaning.no_data.filter(|_| meaning.no_data == other.no_data);
         }
     }
 }

@@ -1,11 +1,11 @@
 //! x, y and z, in the precision that their file stores.
 
+use std::borrow::Cow;
+
 use rayon::prelude::*;
 
-use crate::values::pick;
-use crate::{Attribute, Error, Result, Values};
-
-pub(crate) const AXES: [&str; 3] = ["x", "y", "z"];
+use crate::error::{Error, Result};
+use crate::values::{Scalar, Values, pick};
 
 /// The positions of points or vertices.
 #[derive(Clone, Debug, PartialEq)]
@@ -82,12 +82,12 @@ impl Coordinates {
     }
 
     /// The columns x, y and z.
-    pub(crate) fn columns(&self) -> Vec<Attribute> {
+    pub(crate) fn columns(&self) -> [Values; 3] {
         let values = |axis: usize| match self {
             Self::F32(points) => Values::F32(points.par_iter().map(|point| point[axis]).collect()),
             Self::F64(points) => Values::F64(points.par_iter().map(|point| point[axis]).collect()),
         };
-        (0..3).map(|axis| Attribute::new(AXES[axis], values(axis))).collect()
+        [0, 1, 2].map(values)
     }
 
     pub(crate) fn flattened(&self) -> Values {
@@ -101,6 +101,15 @@ impl Coordinates {
         match self {
             Self::F32(points) => Self::F32(pick(points, rows)),
             Self::F64(points) => Self::F64(pick(points, rows)),
+        }
+    }
+
+    /// The positions as f32 or as f64, rounded if need be.
+    pub(crate) fn as_type(&self, scalar: Scalar) -> Cow<'_, Self> {
+        match (self, scalar) {
+            (Self::F64(_), Scalar::F32) => Cow::Owned(Self::F32(self.narrowed())),
+            (Self::F32(_), Scalar::F64) => Cow::Owned(Self::F64(self.iter().collect())),
+            _ => Cow::Borrowed(self),
         }
     }
 

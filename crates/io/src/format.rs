@@ -1,8 +1,10 @@
 //! File formats, known by their extensions.
 
+use std::fs::File;
+use std::io::Read;
 use std::path::Path;
 
-use crate::{Error, Result};
+use crate::error::{Result, about, fail};
 
 /// A kind of file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -83,15 +85,24 @@ impl Format {
     /// The format that `path` names, or an error that lists the extensions of those `allowed`.
     pub fn of(path: impl AsRef<Path>, allowed: &[Self]) -> Result<Self> {
         let path = path.as_ref();
-        let known = || EXTENSIONS.iter().filter(|(_, format)| allowed.contains(format));
-        match known().find(|(extension, _)| has_ending(path, extension)) {
-            Some(&(_, format)) => Ok(format),
-            None => {
-                let list: Vec<_> = known().map(|(extension, _)| *extension).collect();
-                let cause = format!("the name must end in one of: {}", list.join(" "));
-                Err(Error::new(cause).in_file(path))
-            }
+        if let Some(format) = Self::named_by(path, allowed) {
+            return Ok(format);
         }
+        about(path, || {
+            if allowed.contains(&Self::Nifti) {
+                refuse_scanner_formats(path)?;
+            }
+            let known = EXTENSIONS.iter().filter(|(_, format)| allowed.contains(format));
+            let list: Vec<_> = known.map(|(extension, _)| *extension).collect();
+            fail!("the name must end in one of: {}", list.join(" "))
+        })
+    }
+
+    pub(crate) fn named_by(path: &Path, allowed: &[Self]) -> Option<Self> {
+        let fits = |(extension, format): &&(&str, Self)| {
+            allowed.contains(format) && has_ending(path, extension)
+        };
+        EXTENSIONS.iter().find(fits).map(|&(_, format)| format)
     }
 
     /// The usual extension, without its dot.
@@ -103,4 +114,26 @@ impl Format {
 
 pub(crate) fn has_ending(path: &Path, ending: &str) -> bool {
     path.to_string_lossy().to_ascii_lowercase().ends_with(ending)
+}
+
+/// Names a converter if `path` is DICOM or NRRD, or a folder of DICOM slices.
+pub(crate) fn refuse_scanner_formats(path: &Path) -> Result<()> {
+    // Slices often have no extension.
+    let is_dicom = |path: &Path| {
+        let mut start = [0; 132];
+        let is_read = path.is_file()
+            && File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok();
+        [".dcm", ".dicom"].iter().any(|ending| has_ending(path, ending))
+            || (is_read && start.ends_with(b"DICM"))
+    };
+    let mut entries = path.read_dir().into_iter().flatten().flatten().take(20);
+    if is_dicom(path) || entries.any(|entry| is_dicom(&entry.path())) {
+        fail!("DICOM is not read; convert it to NIfTI with dcm2niix");
+    }
+    if [".nrrd", ".nhdr"].iter().any(|ending| has_ending(path, ending)) {
+        fail!(
+            "NRRD is not read; convert it to NIfTI with 3D Slicer, SimpleITK or `plastimatch convert`"
+        );
+    }
+    Ok(())
 }

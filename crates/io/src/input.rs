@@ -20,6 +20,7 @@ struct Shared {
     file: Mutex<File>,
     len: u64,
     bytes_read: AtomicU64,
+    warnings: Mutex<Vec<String>>,
 }
 
 impl Input {
@@ -33,6 +34,7 @@ impl Input {
             file: Mutex::new(File::open(path)?),
             len: metadata.len(),
             bytes_read: AtomicU64::new(0),
+            warnings: Mutex::default(),
         };
         Ok(Self { shared: Arc::new(shared), position: 0 })
     }
@@ -47,6 +49,33 @@ impl Input {
 
     pub fn bytes_read(&self) -> u64 {
         self.shared.bytes_read.load(Ordering::Relaxed)
+    }
+
+    /// Starts the count of bytes anew, for a reader that has looked through the file first.
+    pub fn forget_bytes_read(&self) {
+        self.shared.bytes_read.store(0, Ordering::Relaxed);
+    }
+
+    /// Notes something about the file that its user should know.
+    pub fn warn(&self, warning: impl Into<String>) {
+        self.shared.warnings.lock().unwrap_or_else(PoisonError::into_inner).push(warning.into());
+    }
+
+    pub fn warnings(&self) -> Vec<String> {
+        self.shared.warnings.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    /// Warns if a whole further row follows here that is more than padding.
+    pub fn warn_of_more_rows(&self, counted: u64, row_len: usize) -> Result<()> {
+        let rest = read_bytes(&mut self.clone(), self.remaining().min(1 << 16))?;
+        let is_padding = |byte: &u8| *byte == 0 || byte.is_ascii_whitespace();
+        if rest.len() >= row_len && !rest.iter().all(is_padding) {
+            self.warn(format!(
+                "the header counts {counted} points, but {} more bytes follow, which are not read",
+                self.remaining()
+            ));
+        }
+        Ok(())
     }
 
     pub fn at(&self, position: u64) -> Self {

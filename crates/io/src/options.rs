@@ -17,6 +17,7 @@ pub struct ReadOptions {
     pub(crate) delimiter: Option<u8>,
     pub(crate) decimal: Option<Decimal>,
     pub(crate) array: Option<String>,
+    pub(crate) volume: Option<u64>,
 }
 
 impl ReadOptions {
@@ -43,6 +44,12 @@ impl ReadOptions {
         self.array = Some(name.into());
         self
     }
+
+    /// The volume of a NIfTI series to read, counted from 0.
+    pub fn volume(mut self, index: u64) -> Self {
+        self.volume = Some(index);
+        self
+    }
 }
 
 /// How the body of a PLY or PCD point file is stored.
@@ -63,6 +70,7 @@ pub struct WriteOptions {
     pub(crate) narrow: bool,
     pub(crate) scale: Option<f64>,
     pub(crate) encoding: Option<Encoding>,
+    pub(crate) fields: Option<Vec<String>>,
 }
 
 impl WriteOptions {
@@ -82,6 +90,12 @@ impl WriteOptions {
     /// f64 coordinates, which Open3D's usual reader would take for zeros in binary.
     pub fn encoding(mut self, encoding: Encoding) -> Self {
         self.encoding = Some(encoding);
+        self
+    }
+
+    /// Writes only these attributes after x, y and z, in this order where the format has none.
+    pub fn fields(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.fields = Some(names.into_iter().map(Into::into).collect());
         self
     }
 }

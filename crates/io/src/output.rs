@@ -4,6 +4,7 @@ use std::fs::{self, File};
 use std::io::{BufWriter, Write};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicPtr, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use rayon::prelude::*;
@@ -13,9 +14,26 @@ use crate::error::{about, fail};
 
 pub(crate) type Sink<'a> = BufWriter<&'a File>;
 
+/// The temporary files of this process.
+///
+/// A forked child starts a list of its own: another thread may have held the parent's lock at the
+/// moment of the fork, and the parent's files are not the child's to remove.
 fn unfinished() -> MutexGuard<'static, Vec<PathBuf>> {
-    static PATHS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
-    PATHS.lock().unwrap_or_else(PoisonError::into_inner)
+    static LIST: AtomicPtr<(u32, Mutex<Vec<PathBuf>>)> = AtomicPtr::new(std::ptr::null_mut());
+    loop {
+        let current = LIST.load(Ordering::Acquire);
+        // SAFETY: the pointer is null or comes from a leaked box.
+        match unsafe { current.as_ref() } {
+            Some((process, paths)) if *process == std::process::id() => {
+                return paths.lock().unwrap_or_else(PoisonError::into_inner);
+            }
+            _ => {
+                let fresh = Box::leak(Box::new((std::process::id(), Mutex::default())));
+                // If another thread was first, the next round finds its list.
+                let _ = LIST.compare_exchange(current, fresh, Ordering::AcqRel, Ordering::Acquire);
+            }
+        }
+    }
 }
 
 /// Removes the temporary files of all writes in progress. Call it before exiting on a signal.

@@ -5,7 +5,7 @@ use std::io::{Read, Write};
 use crate::input::read_bytes;
 use crate::output::write_rows;
 use crate::values::Scalar;
-use crate::{Attribute, Result};
+use crate::{Attribute, Result, Values};
 
 /// The most bytes of one binary batch.
 const BATCH_BYTES: usize = 1 << 22;
@@ -54,29 +54,25 @@ pub(crate) fn read(
 }
 
 /// Writes numeric columns as little-endian records.
-pub(crate) fn write_binary(sink: &mut impl Write, columns: &[Attribute]) -> Result<()> {
-    let size = |column: &Attribute| column.values.scalar().map_or(0, Scalar::size);
+pub(crate) fn write_binary(sink: &mut impl Write, columns: &[&Values]) -> Result<()> {
+    let size = |column: &&Values| column.scalar().map_or(0, Scalar::size);
     let stride = columns.iter().map(size).sum();
-    write_rows(sink, columns[0].values.len(), |rows, records| {
+    write_rows(sink, columns[0].len(), |rows, records| {
         records.resize(rows.len() * stride, 0);
         let mut offset = 0;
         for column in columns {
-            column.values.scatter(rows.start, records, stride, offset);
+            column.scatter(rows.start, records, stride, offset);
             offset += size(column);
         }
     })
 }
 
 /// Writes columns as lines of text.
-pub(crate) fn write_ascii(
-    sink: &mut impl Write,
-    columns: &[Attribute],
-    delimiter: u8,
-) -> Result<()> {
-    write_rows(sink, columns[0].values.len(), |rows, text| {
+pub(crate) fn write_ascii(sink: &mut impl Write, columns: &[&Values], delimiter: u8) -> Result<()> {
+    write_rows(sink, columns[0].len(), |rows, text| {
         for row in rows {
             for column in columns {
-                column.values.print(row, text);
+                column.print(row, text);
                 text.push(delimiter);
             }
             text.pop();

@@ -54,6 +54,8 @@ macro_rules! on_numbers {
     };
 }
 
+pub(crate) use on_numbers;
+
 /// Evaluates `$body` with `$T` naming the Rust type of a [`Scalar`].
 macro_rules! on_scalar {
     ($scalar:expr, $T:ident => $body:expr) => {
@@ -69,7 +71,7 @@ macro_rules! on_scalar {
     };
 }
 
-trait Number: Copy {
+pub(crate) trait Number: Copy {
     const SCALAR: Scalar;
     fn widen(self) -> f64;
     /// The value, if it is a whole number.
@@ -115,6 +117,40 @@ impl From<Vec<String>> for Values {
 }
 
 impl Scalar {
+    /// In the order of their declaration, so no type includes a later one.
+    pub const ALL: [Self; 10] = {
+        use Scalar::*;
+        [U8, I8, U16, I16, U32, I32, U64, I64, F32, F64]
+    };
+
+    pub fn is_float(self) -> bool {
+        self.letter() == 'f'
+    }
+
+    /// The least and the greatest value.
+    pub fn limits(self) -> [f64; 2] {
+        on_scalar!(self, T => [T::MIN.widen(), T::MAX.widen()])
+    }
+
+    /// Whether it holds every value of `other`.
+    pub fn includes(self, other: Self) -> bool {
+        match (self.letter(), other.letter()) {
+            (ours, theirs) if ours == theirs => self.size() >= other.size(),
+            ('f', _) | ('i', 'u') => self.size() > other.size(),
+            _ => false,
+        }
+    }
+
+    /// The integer of this type that is least likely to be needed, to stand for a missing one.
+    pub fn spare_value(self) -> Option<i128> {
+        let bits = 8 * self.size();
+        match self.letter() {
+            'u' => Some((1 << bits) - 1),
+            'i' => Some(-(1 << (bits - 1))),
+            _ => None,
+        }
+    }
+
     pub fn size(self) -> usize {
         on_scalar!(self, T => size_of::<T>())
     }
@@ -125,7 +161,7 @@ impl Scalar {
 
     /// Whether `value` survives this type. Floats may round.
     pub fn holds(self, value: f64) -> bool {
-        self.letter() == 'f' || on_scalar!(self, T => (value as T).widen() == value)
+        self.is_float() || on_scalar!(self, T => (value as T).widen() == value)
     }
 
     /// `'u'`, `'i'` or `'f'`, as NumPy and PCD name them.
@@ -138,9 +174,7 @@ impl Scalar {
     }
 
     pub fn from_letter(letter: char, size: usize) -> Option<Self> {
-        use Scalar::*;
-        let all = [U8, I8, U16, I16, U32, I32, U64, I64, F32, F64];
-        all.into_iter().find(|scalar| scalar.letter() == letter && scalar.size() == size)
+        Self::ALL.into_iter().find(|scalar| scalar.letter() == letter && scalar.size() == size)
     }
 
     /// The number at `offset` in each record of `stride` bytes.
@@ -176,12 +210,6 @@ impl Values {
         on_numbers!(self, v => Some(v.iter().map(|value| value.widen()).collect()), _ => None)
     }
 
-    /// `numbers` in the type of this column, rounded to the nearest value it has.
-    #[doc(hidden)]
-    pub fn same_type(&self, numbers: &[f64]) -> Self {
-        Self::rounded(numbers, self.scalar().unwrap_or(Scalar::F64))
-    }
-
     /// The values at `rows`.
     ///
     /// # Panics
@@ -190,8 +218,53 @@ impl Values {
         on_numbers!(self, v => pick(v, rows).into(), text => pick(text, rows).into())
     }
 
+    /// So many missing values of a type, where `None` is text.
+    pub(crate) fn missing(scalar: Option<Scalar>, no_data: Option<i128>, len: usize) -> Self {
+        match (scalar, no_data) {
+            (None, _) => Self::Text(vec![String::new(); len]),
+            (Some(scalar), Some(no_data)) => {
+                Self::from_wholes(std::iter::repeat_n(no_data, len), scalar)
+            }
+            (Some(scalar), None) => Self::rounded(&vec![f64::NAN; len], scalar),
+        }
+    }
+
+    /// As [`to_f64`](Self::to_f64), with NaN for `no_data`.
+    pub(crate) fn numbers(&self, no_data: Option<i128>) -> Option<Vec<f64>> {
+        if no_data.is_none() {
+            return self.to_f64();
+        }
+        on_numbers!(self, v => {
+            let number = |&value| if Number::whole(value) == no_data { f64::NAN } else { Number::widen(value) };
+            Some(v.iter().map(number).collect())
+        }, _ => None)
+    }
+
+    /// The values that are whole numbers and not `no_data`. Text has none.
+    pub(crate) fn wholes(&self, no_data: Option<i128>) -> Vec<Option<i128>> {
+        on_numbers!(self, v => {
+            v.iter().map(|value| value.whole().filter(|&whole| Some(whole) != no_data)).collect()
+        }, _ => Vec::new())
+    }
+
+    pub(crate) fn from_wholes(wholes: impl Iterator<Item = i128>, scalar: Scalar) -> Self {
+        on_scalar!(scalar, T => wholes.map(|whole| whole as T).collect::<Vec<T>>().into())
+    }
+
+    /// Equality under which a NaN is itself.
+    pub(crate) fn is_identical(&self, other: &Self) -> bool {
+        match self.scalar() {
+            None => self == other,
+            scalar => scalar == other.scalar() && self.bytes() == other.bytes(),
+        }
+    }
+
+    pub(crate) fn reserve(&mut self, more: usize) {
+        on_numbers!(self, v => v.reserve_exact(more), text => text.reserve_exact(more))
+    }
+
     pub(crate) fn rounded(numbers: &[f64], scalar: Scalar) -> Self {
-        let round = |value: f64| if scalar.letter() == 'f' { value } else { value.round() };
+        let round = |value: f64| if scalar.is_float() { value } else { value.round() };
         on_scalar!(scalar, T => numbers.iter().map(|&value| round(value) as T).collect::<Vec<T>>().into())
     }
 
@@ -203,15 +276,14 @@ impl Values {
     }
 
     /// The same numbers in another type, if it holds every one of them.
-    pub(crate) fn exactly_as(&self, scalar: Scalar) -> Option<Self> {
+    fn exactly_as(&self, scalar: Scalar) -> Option<Self> {
         if self.scalar()? == scalar {
             return Some(self.clone());
         }
         on_numbers!(self, v => on_scalar!(scalar, T => {
             let convert = |value: &_| {
                 let (wide, whole) = (Number::widen(*value), Number::whole(*value));
-                let is_float = scalar.letter() == 'f';
-                let new = if is_float { wide as T } else { whole? as T };
+                let new = if scalar.is_float() { wide as T } else { whole? as T };
                 let same = new.whole() == whole && (new.widen() == wide || wide.is_nan());
                 same.then_some(new)
             };
@@ -228,7 +300,7 @@ impl Values {
                 .and_then(both)
                 .or_else(|| both(Scalar::F64))
                 .or_else(|| both(Scalar::I64));
-            (*self, other) = common.unwrap_or_else(|| (self.to_text(), other.to_text()));
+            (*self, other) = common.unwrap_or_else(|| (self.to_text(None), other.to_text(None)));
         }
         match (self, other) {
             (Self::Text(text), Self::Text(more)) => text.extend(more),
@@ -256,11 +328,13 @@ impl Values {
         }
     }
 
-    fn to_text(&self) -> Self {
+    /// A missing number becomes empty text.
+    pub(crate) fn to_text(&self, no_data: Option<i128>) -> Self {
+        let no_data = no_data.map_or("NaN".into(), |whole| whole.to_string());
         let print = |row| {
             let mut text = Vec::new();
             self.print(row, &mut text);
-            let missing = self.scalar().is_some() && text == b"NaN";
+            let missing = self.scalar().is_some() && text == no_data.as_bytes();
             if missing { String::new() } else { String::from_utf8_lossy(&text).into_owned() }
         };
         Self::Text((0..self.len()).map(print).collect())

@@ -4,8 +4,9 @@ use std::io::Write;
 
 use serde_json::{Value, json};
 
+use super::triangles::Mesh;
 use crate::output::Sink;
-use crate::{Coordinates, Error, Mesh, Result};
+use crate::{Coordinates, Error, Result, Space};
 
 const FLOAT: u32 = 5126;
 const UNSIGNED_INT: u32 = 5125;
@@ -25,6 +26,7 @@ pub(super) fn write(sink: &mut Sink, vertices: Vec<[f32; 3]>, mesh: &Mesh) -> Re
             &views,
             Coordinates::F32(vertices.clone()).bounds().unwrap_or_default(),
         );
+        place(&mut document["nodes"][0], mesh.space);
     }
     let mut text = document.to_string();
     text.extend(std::iter::repeat_n(' ', text.len().next_multiple_of(4) - text.len()));
@@ -68,4 +70,16 @@ fn describe(document: &mut Value, views: &[&[u8]], [min, max]: [[f64; 3]; 2]) {
     document["accessors"] = accessors.into();
     document["bufferViews"] = buffer_views.into();
     document["buffers"] = json!([{"byteLength": offset}]);
+}
+
+/// glTF is in metres, with y up and a figure that faces +z. The vertices stay as they are.
+fn place(node: &mut Value, space: Space) {
+    if space != Space::Unknown {
+        node["scale"] = json!([0.001, 0.001, 0.001]);
+    }
+    if space == Space::Ras {
+        // Half a turn about the line between front and head swaps those two, and right with left.
+        let part = std::f64::consts::FRAC_1_SQRT_2;
+        node["rotation"] = json!([0.0, part, part, 0.0]);
+    }
 }

@@ -1,55 +1,18 @@
 //! Triangle meshes, and the formats they are written in.
 
 mod glb;
+mod triangles;
 
 use std::io::Write;
 use std::path::Path;
 
-use crate::error::fail;
+pub use triangles::Mesh;
+
+use crate::meaning::vocabulary::{AXES, CHANNELS, NORMAL};
 use crate::output::{self, Sink, write_rows};
-use crate::points::ply;
 use crate::{
-    Array, Attribute, Coordinates, Error, Format, Result, Values, WriteOptions, color, numpy,
-    records,
+    Array, Coordinates, Error, Format, Result, Space, Values, WriteOptions, numpy, records,
 };
-
-/// Triangles that share vertices.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Mesh {
-    /// The vertices' positions.
-    pub vertices: Coordinates,
-    /// Three vertex indices for each face, counter-clockwise seen from outside.
-    pub faces: Vec<[u32; 3]>,
-    /// A unit normal for each vertex.
-    pub normals: Option<Vec<[f32; 3]>>,
-    /// An sRGB colour for each vertex. Only PLY and `.npz` files keep them.
-    pub colors: Option<Vec<[u8; 3]>>,
-}
-
-impl Mesh {
-    /// A mesh without normals or colours.
-    pub fn new(vertices: Coordinates, faces: Vec<[u32; 3]>) -> Self {
-        Self { vertices, faces, normals: None, colors: None }
-    }
-
-    fn check(&self) -> Result<()> {
-        let count = self.vertices.len();
-        if count > i32::MAX as usize {
-            fail!("a mesh can have at most {} vertices, not {count}", i32::MAX);
-        }
-        if let Some(index) =
-            self.faces.as_flattened().iter().find(|&&index| index as usize >= count)
-        {
-            fail!("a face names vertex {index}, but there are {count}");
-        }
-        let lengths = [self.normals.as_ref().map(Vec::len), self.colors.as_ref().map(Vec::len)];
-        if let Some(len) = lengths.into_iter().flatten().find(|&len| len != count) {
-            fail!("there are {len} normals or colours for {count} vertices");
-        }
-        Ok(())
-    }
-}
 
 /// Writes a mesh as binary PLY, binary STL, OBJ, GLB or `.npz`.
 ///
@@ -64,27 +27,41 @@ pub fn write_mesh(path: impl AsRef<Path>, mesh: &Mesh, options: &WriteOptions) -
         match format {
             Format::Ply => write_ply(sink, vertices, mesh),
             Format::Obj => write_obj(sink, vertices, mesh),
-            Format::Stl => write_stl(sink, &vertices.for_f32_format("STL", false)?, &mesh.faces),
+            Format::Stl => write_stl(sink, &vertices.for_f32_format("STL", false)?, mesh),
             Format::Glb => glb::write(sink, vertices.for_f32_format("GLB", false)?, mesh),
             _ => write_npz(sink, vertices, mesh),
         }
     })
 }
 
-fn split<T: Copy>(names: [&str; 3], triples: &[[T; 3]]) -> [Attribute; 3]
+/// Without this remark in its header, 3D Slicer takes a mesh's x and y to point the other way.
+fn remark(mesh: &Mesh) -> Option<&'static str> {
+    (mesh.space == Space::Ras).then_some("SPACE=RAS")
+}
+
+fn split<T: Copy>(triples: &[[T; 3]]) -> [Values; 3]
 where
     Vec<T>: Into<Values>,
 {
-    [0, 1, 2].map(|i| {
-        Attribute::new(names[i], triples.iter().map(|triple| triple[i]).collect::<Vec<T>>())
-    })
+    [0, 1, 2].map(|i| triples.iter().map(|triple| triple[i]).collect::<Vec<T>>().into())
 }
 
 fn write_ply(sink: &mut Sink, vertices: &Coordinates, mesh: &Mesh) -> Result<()> {
-    let mut columns = vertices.columns();
-    columns.extend(mesh.normals.iter().flat_map(|normals| split(["nx", "ny", "nz"], normals)));
-    columns.extend(mesh.colors.iter().flat_map(|colors| split(color::CHANNELS, colors)));
-    ply::write_header(sink, "binary_little_endian", &columns, Some(mesh.faces.len()))?;
+    let real = if let Coordinates::F32(_) = vertices { "float" } else { "double" };
+    let groups = [
+        Some((real, AXES, vertices.columns())),
+        mesh.normals.as_ref().map(|normals| ("float", NORMAL, split(normals))),
+        mesh.colors.as_ref().map(|colors| ("uchar", CHANNELS, split(colors))),
+    ];
+    writeln!(sink, "ply\nformat binary_little_endian 1.0")?;
+    remark(mesh).map_or(Ok(()), |remark| writeln!(sink, "comment {remark}"))?;
+    writeln!(sink, "element vertex {}", vertices.len())?;
+    for (type_name, names, _) in groups.iter().flatten() {
+        names.iter().try_for_each(|name| writeln!(sink, "property {type_name} {name}"))?;
+    }
+    writeln!(sink, "element face {}", mesh.faces.len())?;
+    writeln!(sink, "property list uchar int vertex_indices\nend_header")?;
+    let columns: Vec<_> = groups.iter().flatten().flat_map(|(.., columns)| columns).collect();
     records::write_binary(sink, &columns)?;
     write_rows(sink, mesh.faces.len(), |rows, bytes| {
         for face in &mesh.faces[rows] {
@@ -95,6 +72,7 @@ fn write_ply(sink: &mut Sink, vertices: &Coordinates, mesh: &Mesh) -> Result<()>
 }
 
 fn write_obj(sink: &mut Sink, vertices: &Coordinates, mesh: &Mesh) -> Result<()> {
+    remark(mesh).map_or(Ok(()), |remark| writeln!(sink, "# {remark}"))?;
     let normals =
         mesh.normals.as_ref().map(|normals| ("vn", Values::from(normals.as_flattened().to_vec())));
     for (keyword, numbers) in [("v", vertices.flattened())].into_iter().chain(normals) {
@@ -121,10 +99,11 @@ fn write_obj(sink: &mut Sink, vertices: &Coordinates, mesh: &Mesh) -> Result<()>
     })
 }
 
-fn write_stl(sink: &mut Sink, vertices: &[[f32; 3]], faces: &[[u32; 3]]) -> Result<()> {
+fn write_stl(sink: &mut Sink, vertices: &[[f32; 3]], mesh: &Mesh) -> Result<()> {
+    let faces = &mesh.faces;
     let count =
         u32::try_from(faces.len()).map_err(|_| Error::new("STL holds fewer than 2^32 faces"))?;
-    write!(sink, "{:80}", "pointmill")?;
+    write!(sink, "pointmill {:70}", remark(mesh).unwrap_or_default())?;
     sink.write_all(&count.to_le_bytes())?;
     write_rows(sink, faces.len(), |rows, bytes| {
         for face in &faces[rows] {

@@ -6,7 +6,6 @@ use flate2::CrcReader;
 use flate2::read::DeflateDecoder;
 use zip::{CompressionMethod, ZipArchive};
 
-use super::Stored;
 use crate::error::fail;
 use crate::input::Input;
 use crate::{Error, Format, Result};
@@ -22,12 +21,12 @@ pub(super) struct Member {
     checksum: Option<u32>,
 }
 
-/// The headers of the arrays in a file.
-pub(crate) fn open(input: &Input, format: Format) -> Result<Vec<Stored>> {
+/// The arrays in a file, with their names.
+pub(super) fn members(input: &Input, format: Format) -> Result<Vec<(String, Member)>> {
     if format == Format::Npy {
         let member =
             Member { start: input.at(0), len: input.len(), deflated: false, checksum: None };
-        return Ok(vec![Stored::open("arr_0", member)?]);
+        return Ok(vec![("arr_0".into(), member)]);
     }
     let mut archive = ZipArchive::new(BufReader::new(input.at(0))).map_err(Error::damaged)?;
     let mut arrays = Vec::new();
@@ -42,10 +41,7 @@ pub(crate) fn open(input: &Input, format: Format) -> Result<Vec<Stored>> {
         let start = input.at(entry.data_start().unwrap_or(u64::MAX));
         let ratio = if deflated { GREATEST_RATIO } else { 1 };
         let len = entry.size().min(start.remaining().saturating_mul(ratio));
-        arrays.push(Stored::open(
-            name,
-            Member { start, len, deflated, checksum: Some(entry.crc32()) },
-        )?);
+        arrays.push((name.into(), Member { start, len, deflated, checksum: Some(entry.crc32()) }));
     }
     Ok(arrays)
 }

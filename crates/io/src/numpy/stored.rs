@@ -1,105 +1,88 @@
 //! One array in a NumPy file: its header, and its elements on demand.
 
 use std::io::Read;
+use std::path::Path;
 
 use ndarray_npy::npy::header::Header;
 
-use super::archive::Member;
-use super::{Array, element_count};
-use crate::error::fail;
-use crate::input::{expect_room, read_bytes};
-use crate::records::Field;
-use crate::values::Scalar;
-use crate::{Error, Result, Values};
+use super::archive::{self, Member};
+use super::array::{Array, element_count};
+use super::dtype::{Element, Record};
+use crate::error::{about, fail};
+use crate::input::{Input, expect_room, read_bytes};
+use crate::memory::expect_memory;
+use crate::{Error, Format, Result, Values};
 
 /// NumPy's own limit is lower still. The parser of Python literals is slow on nested input.
 const LONGEST_HEADER: usize = 1 << 16;
 
-/// The type of a plain array's elements.
-#[derive(Clone, Copy)]
-pub(crate) struct Element {
-    scalar: Scalar,
-    big_endian: bool,
-    /// A half float, read as `scalar` u16.
-    half: bool,
+/// Reads every array of an `.npz` file with its name, or that of an `.npy` file as `arr_0`.
+///
+/// Booleans become u8 and half floats f32.
+pub fn read_arrays(path: impl AsRef<Path>) -> Result<Vec<(String, Array)>> {
+    let path = path.as_ref();
+    about(path, || {
+        let format = Format::of(path, &[Format::Npy, Format::Npz])?;
+        let arrays = open(&Input::open(path)?, format)?;
+        arrays.iter().map(|stored| Ok((stored.name.clone(), stored.read()?))).collect()
+    })
 }
 
-impl Element {
-    fn parse(descriptor: &str) -> Option<Self> {
-        let mut letters = descriptor.chars();
-        let (order, kind) = (letters.next()?, letters.next()?);
-        let size = letters.as_str().parse().ok()?;
-        let half = (kind, size) == ('f', 2);
-        let scalar = Scalar::from_letter(if half || kind == 'b' { 'u' } else { kind }, size)?;
-        Some(Self { scalar, big_endian: order == '>', half })
-    }
+/// The headers of the arrays in a file.
+pub(crate) fn open(input: &Input, format: Format) -> Result<Vec<Stored>> {
+    archive::members(input, format)?
+        .into_iter()
+        .map(|(name, member)| Stored::open(&name, member))
+        .collect()
+}
 
-    pub fn size(self) -> usize {
-        self.scalar.size()
+/// The header that `start` begins with, and its length.
+fn parse_header(start: &[u8]) -> Result<(Header, usize)> {
+    let version = start[6];
+    // From version 2 on the header's length has four bytes.
+    if version > 1 && start[10..12] != [0, 0] {
+        fail!("the array's header is longer than {LONGEST_HEADER} bytes");
     }
-
-    /// The element at `offset` in each record of `stride` bytes.
-    pub fn gather(self, records: &[u8], stride: usize, offset: usize) -> Values {
-        match self.scalar.gather(records, stride, offset, self.big_endian) {
-            Values::U16(bits) if self.half => {
-                Values::F32(bits.iter().map(|&bits| half::f16::from_bits(bits).to_f32()).collect())
-            }
-            values => values,
-        }
-    }
-
-    pub fn read(self, source: &mut impl Read, count: usize) -> Result<Values> {
-        const STEP: usize = 1 << 20;
-        let mut values = self.gather(&[], self.size(), 0);
-        for done in (0..count).step_by(STEP) {
-            let bytes = read_bytes(source, (STEP.min(count - done) * self.size()) as u64)?;
-            values.append(self.gather(&bytes, self.size(), 0));
-        }
-        Ok(values)
-    }
+    let (text_start, len) =
+        (if version > 1 { 12 } else { 10 }, u16::from_le_bytes([start[8], start[9]]));
+    let text = read_bytes(&mut &start[text_start..], len.into())?;
+    // Versions 1 and 2 are Latin-1, and the library takes more than ASCII only as version 3.
+    let text = if version < 3 {
+        text.into_iter().map(char::from).collect::<String>().into()
+    } else {
+        text
+    };
+    let as_utf8 =
+        [&start[..6], &[version.max(3), 0], &(text.len() as u32).to_le_bytes(), &text].concat();
+    let header = Header::from_reader(&mut &as_utf8[..]).map_err(Error::damaged)?;
+    Ok((header, text_start + usize::from(len)))
 }
 
 pub(crate) struct Stored {
     pub name: String,
     pub shape: Vec<usize>,
     pub fortran_order: bool,
-    /// `None` unless the elements are numbers.
+    /// `None` unless the elements are numbers or text.
     pub element: Option<Element>,
-    /// `None` unless the elements are records of numbers.
-    pub fields: Option<Vec<Field>>,
+    /// `None` unless the elements are records.
+    pub record: Option<Record>,
     descriptor: String,
     header_len: u64,
     member: Member,
 }
 
 impl Stored {
-    pub(super) fn open(name: &str, member: Member) -> Result<Self> {
+    fn open(name: &str, member: Member) -> Result<Self> {
         let mut start = Vec::new();
         member.read_from(0)?.take(LONGEST_HEADER as u64).read_to_end(&mut start)?;
         if !start.starts_with(b"\x93NUMPY") || start.len() < 12 {
             fail!("this is not a NumPy array");
         }
-        // From version 2 on the header's length has four bytes, and the library allocates it unseen.
-        if start[6] > 1 && start[10..12] != [0, 0] {
-            fail!("the array's header is longer than {LONGEST_HEADER} bytes");
-        }
-        let mut rest = start.as_slice();
-        let header = Header::from_reader(&mut rest).map_err(Error::damaged)?;
-        let header_len = (start.len() - rest.len()) as u64;
-
-        let descriptor = &header.type_descriptor;
+        let (header, header_len) = parse_header(&start)?;
+        let (descriptor, header_len) = (&header.type_descriptor, header_len as u64);
         let element = descriptor.as_string().and_then(|text| Element::parse(text));
-        let fields: Option<Vec<Field>> =
-            descriptor.as_list().filter(|list| !list.is_empty()).and_then(|list| {
-                let fields = list.iter().map(|entry| {
-                    let [name, descriptor] = entry.as_tuple()?.as_slice() else { return None };
-                    let Element { scalar, big_endian, half } =
-                        Element::parse(descriptor.as_string()?)?;
-                    (!half).then_some(Field { name: name.as_string()?.clone(), scalar, big_endian })
-                });
-                fields.collect()
-            });
-        let size = element.map(Element::size).or(fields.as_deref().map(crate::records::record_len));
+        let record = Record::parse(descriptor);
+        let size = element.map(Element::size).or(record.as_ref().map(|record| record.len));
         let count = element_count(&header.shape)
             .ok_or_else(|| Error::damaged("the array's shape is impossibly large"))?;
         expect_room(
@@ -114,7 +97,7 @@ impl Stored {
             descriptor: descriptor.to_string(),
             shape: header.shape,
             element,
-            fields,
+            record,
             header_len,
             member,
         })
@@ -126,7 +109,7 @@ impl Stored {
     }
 
     pub fn numeric_element(&self) -> Result<Element> {
-        self.element.ok_or_else(|| {
+        self.element.filter(|element| element.is_number()).ok_or_else(|| {
             Error::new(format!(
                 "the array {:?} holds {}, not plain numbers",
                 self.name, self.descriptor
@@ -135,12 +118,28 @@ impl Stored {
     }
 
     pub fn read(&self) -> Result<Array> {
-        let count = self.shape.iter().product();
-        let mut values = self.numeric_element()?.read(&mut self.elements_from(0)?, count)?;
-        if self.fortran_order && self.shape.len() > 1 {
-            values = values.with_axes_reversed(&self.shape);
+        Array::new(self.shape.clone(), self.read_as(|values| values)?)
+    }
+
+    pub fn read_f32(&self) -> Result<Vec<f32>> {
+        Ok(self.read_as(|values| values.into_f32().into())?.into_f32())
+    }
+
+    /// The elements with the last axis fastest, as `convert` makes them.
+    fn read_as(&self, convert: impl Fn(Values) -> Values) -> Result<Values> {
+        const STEP: usize = 1 << 20;
+        let (element, count) = (self.numeric_element()?, self.shape.iter().product::<usize>());
+        let is_reordered = self.fortran_order && self.shape.len() > 1;
+        let (mut source, mut values) = (self.elements_from(0)?, convert(element.gather(&[], 1, 0)));
+        let size = values.scalar().map_or(0, |scalar| scalar.size());
+        let bytes = count as u128 * size as u128 * (1 + u128::from(is_reordered));
+        expect_memory(bytes, &format!("the array {}", self.describe()))?;
+        values.reserve(count);
+        for done in (0..count).step_by(STEP) {
+            let bytes = read_bytes(&mut source, (STEP.min(count - done) * element.size()) as u64)?;
+            values.append(convert(element.gather(&bytes, element.size(), 0)));
         }
-        Array::new(self.shape.clone(), values)
+        Ok(if is_reordered { values.with_axes_reversed(&self.shape) } else { values })
     }
 
     /// The name and shape, for a message.

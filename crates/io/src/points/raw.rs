@@ -2,14 +2,14 @@
 
 use std::path::Path;
 
-use super::reader::{Opened, given_names};
-use super::writer::Table;
 use crate::format::has_ending;
 use crate::input::Input;
+use crate::opened::{Opened, given_names};
 use crate::output::Sink;
 use crate::records::{self, Field};
 use crate::values::Scalar;
-use crate::{Cloud, Error, ReadOptions, Result};
+use crate::writing::{Batches, Table};
+use crate::{Cloud, Coordinates, Error, ReadOptions, Result, Values, WriteOptions, Written};
 
 const KITTI: &[&str] = &["x", "y", "z", "reflectance"];
 const NUSCENES: &[&str] = &["x", "y", "z", "intensity", "ring"];
@@ -32,10 +32,19 @@ pub(super) fn open(input: Input, path: &Path, options: &ReadOptions) -> Result<O
     Opened::records(input, fields, points, Cloud::from_columns)
 }
 
-pub(super) fn write(sink: &mut Sink, table: &mut Table) -> Result<()> {
-    table.convert(
-        |values| values.scalar() == Some(Scalar::F32),
-        |values| values.exactly_as(Scalar::F32),
-    );
-    records::write_binary(sink, &table.columns)
+pub(super) fn write(
+    sink: &mut Sink,
+    source: &mut dyn Batches,
+    options: &WriteOptions,
+) -> Result<Written> {
+    let mut table = Table::survey(source, options, |_| {})?;
+    table.drop_metadata();
+    table.retain(|column| column.try_as(Scalar::F32));
+    table.for_each(source, |batch, columns| {
+        let points = batch.coordinates().for_f32_format("a raw .bin file", options.narrow)?;
+        let axes: [Values; 3] = Coordinates::F32(points).columns();
+        records::write_binary(sink, &[&axes.each_ref(), columns].concat())
+    })?;
+    let fields = table.names();
+    Ok(table.written(fields))
 }

@@ -3,118 +3,54 @@
 use std::path::Path;
 
 use super::{las, numpy, pcd, ply, raw, text};
-use crate::cloud::make_unique;
 use crate::error::fail;
-use crate::{
-    Attribute, Cloud, Coordinates, Encoding, Format, Result, Values, WriteOptions, output,
-};
+use crate::format::has_ending;
+use crate::writing::{Batches, Table};
+use crate::{Cloud, Encoding, Format, Result, WriteOptions, Written, output};
 
-/// What went into a point file.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Written {
-    /// The fields of each point, in the file's order.
-    pub fields: Vec<String>,
-    /// The attributes that the format cannot hold exactly, and `"CRS"` if that was lost.
-    pub dropped: Vec<String>,
-}
-
-/// A cloud as columns: x, y, z, then the attributes that have not been dropped.
-pub(super) struct Table {
-    pub columns: Vec<Attribute>,
-    pub dropped: Vec<String>,
-}
-
-impl Table {
-    fn new(cloud: &Cloud, coordinates: &Coordinates) -> Self {
-        let mut columns = coordinates.columns();
-        columns.extend(cloud.attributes().into_owned());
-        let has_crs = cloud.las_header.as_ref().is_some_and(|header| header.crs().is_some());
-        let mut table = Self { columns, dropped: Vec::from_iter(has_crs.then(|| "CRS".into())) };
-        table.rename(str::to_owned);
-        table
-    }
-
-    pub fn rows(&self) -> usize {
-        self.columns[0].values.len()
-    }
-
-    /// Replaces the values of each column that does not `fit`, or drops it if `convert` cannot.
-    pub fn convert(
-        &mut self,
-        fits: impl Fn(&Values) -> bool,
-        convert: impl Fn(&Values) -> Option<Values>,
-    ) {
-        self.columns.retain_mut(|column| {
-            let kept = fits(&column.values)
-                || convert(&column.values).map(|values| column.values = values).is_some();
-            if !kept {
-                self.dropped.push(column.name.clone());
-            }
-            kept
-        });
-    }
-
-    pub fn drop_text(&mut self) {
-        self.convert(|values| values.scalar().is_some(), |_| None);
-    }
-
-    pub fn rename(&mut self, rename: impl Fn(&str) -> String) {
-        for column in &mut self.columns {
-            column.name = rename(&column.name);
-        }
-        make_unique(self.columns.iter_mut().map(|column| &mut column.name));
-    }
-}
-
-/// A name that is one word of ASCII, so that it cannot break the header it is written into.
-pub(super) fn one_word(name: &str) -> String {
-    let word: String = name
-        .chars()
-        .map(|c| if c.is_ascii_alphanumeric() || "-.()[]".contains(c) { c } else { '_' })
-        .collect();
-    if word.is_empty() { "unnamed".into() } else { word }
-}
-
-/// Writes points, with every attribute that the format can hold exactly.
+/// Writes points. What the format cannot hold as it is meant is named in the result.
 pub fn write_points(
     path: impl AsRef<Path>,
-    cloud: &Cloud,
+    mut cloud: &Cloud,
     options: &WriteOptions,
 ) -> Result<Written> {
-    let path = path.as_ref();
+    write_batches(path.as_ref(), &mut cloud, options)
+}
+
+pub(crate) fn write_batches(
+    path: &Path,
+    source: &mut dyn Batches,
+    options: &WriteOptions,
+) -> Result<Written> {
     let format = Format::of(path, Format::POINT_OUTPUTS)?;
-    output::replace(path, |sink| {
+    let folder = path.parent().filter(|folder| folder.is_dir()).unwrap_or(Path::new("."));
+    let mut written = output::replace(path, |sink| {
         options.check(format)?;
-        if let Format::Las | Format::Laz = format {
-            return las::write(sink, cloud, format == Format::Laz, options);
-        }
-        let narrowed = match (format, options.narrow) {
-            (Format::Raw, narrow) => {
-                Some(cloud.coordinates().for_f32_format("a raw .bin file", narrow)?)
-            }
-            (_, narrow) => narrow.then(|| cloud.coordinates().narrowed()),
-        };
-        let mut table = Table::new(
-            cloud,
-            narrowed.map(Coordinates::F32).as_ref().unwrap_or(cloud.coordinates()),
-        );
-        let is_f64_pcd = format == Format::Pcd && matches!(table.columns[0].values, Values::F64(_));
-        let encoding =
-            options.encoding.unwrap_or(if is_f64_pcd { Encoding::Ascii } else { Encoding::Binary });
+        options.check_fields(&source.empty())?;
         match format {
-            Format::Ply => ply::write(sink, &mut table, encoding),
-            Format::Pcd => pcd::write(sink, &mut table, encoding, cloud.viewpoint),
-            Format::Npy => numpy::write_matrix(sink, &mut table),
-            Format::Npz => numpy::write_archive(sink, &mut table),
-            Format::Raw => raw::write(sink, &mut table),
-            _ => text::write(sink, &mut table, format),
-        }?;
-        Ok(Written {
-            fields: table.columns.into_iter().map(|column| column.name).collect(),
-            dropped: table.dropped,
-        })
-    })
+            Format::Las | Format::Laz => {
+                return las::write(sink, source, format == Format::Laz, options);
+            }
+            Format::Raw => return raw::write(sink, source, options),
+            _ => {}
+        }
+        let table = Table::survey(source, options, |_| {})?;
+        match format {
+            Format::Ply => ply::write(sink, source, table, options.encoding),
+            Format::Pcd => pcd::write(sink, source, table, options.encoding, folder),
+            Format::Npy => numpy::write_matrix(sink, source, table),
+            Format::Npz => numpy::write_archive(sink, source, table, folder),
+            _ => text::write(sink, source, table, format),
+        }
+    })?;
+    if has_ending(path, ".copc.laz") {
+        let warning = "the file is plain LAZ without a COPC index; PDAL opens it only under a name without .copc";
+        written.warnings.push(warning.into());
+    }
+    if format != Format::Pcd && source.empty().schema.viewpoint.is_some() {
+        written.warnings.push("only PCD holds the viewpoint".into());
+    }
+    Ok(written)
 }
 
 impl WriteOptions {

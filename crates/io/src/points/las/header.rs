@@ -2,13 +2,13 @@
 
 use std::io::BufReader;
 
-use super::fields::{self, LasField};
-use super::grid::Grid;
-use super::info::WKT_CRS;
-use super::vlr::{self, Vlr};
-use super::{get, put};
+use super::bytes::{get, put};
+use super::descriptor::{self, Descriptor};
+use super::fields::{self, Fields};
+use super::vlr;
 use crate::error::fail;
 use crate::input::{Input, read_bytes};
+use crate::meaning::{Clock, LasHeader, Steps, Vlr};
 use crate::{Error, Result};
 
 /// Where the header's values are.
@@ -37,28 +37,17 @@ pub(super) mod at {
     pub const TIME_OFFSET: usize = 391;
 }
 
-pub(super) const LEN_1_0: usize = 227;
+const LEN_1_0: usize = 227;
 pub(super) const LEN_1_3: usize = 235;
-pub(super) const LEN_1_4: usize = 375;
+const LEN_1_4: usize = 375;
 const LEN_1_5: usize = 393;
 pub(super) const COMPRESSED: u8 = 0x80;
 const POINT_FORMAT_BITS: u8 = 0x3f;
 
-/// All of a file but its points, its compression and its spatial index.
-#[derive(Clone, Debug)]
-pub(crate) struct LasHeader {
-    pub(super) block: Vec<u8>,
-    pub(super) vlrs: Vec<Vlr>,
-    /// What stands between the last record and the points.
-    pub(super) padding: Vec<u8>,
-    pub(super) evlrs: Vec<Vlr>,
-    pub(super) grid: Grid,
-    pub(super) point_format: u8,
-    pub(super) field_names: Vec<String>,
-    is_merged: bool,
-    pub record_len: usize,
-    pub fields: Vec<LasField>,
-}
+/// Flags of the global encoding.
+const STANDARD_TIME: u16 = 1;
+pub(super) const WKT_CRS: u16 = 1 << 4;
+const OFFSET_TIME: u16 = 1 << 6;
 
 /// Where a file's points are.
 pub(super) struct Body {
@@ -101,8 +90,9 @@ impl LasHeader {
                 .ok_or_else(|| Error::damaged("the points begin inside the header"))?,
         )?;
         let mut padding = before_points.as_slice();
+        // Some writers count a record that they then leave out.
         let mut vlrs = (0..get::<u32>(&block, at::VLR_COUNT))
-            .map(|_| Vlr::read(&mut padding, false))
+            .map_while(|_| (padding.len() >= vlr::HEAD_LEN).then(|| Vlr::read(&mut padding, false)))
             .collect::<Result<Vec<_>>>()?;
 
         let (evlr_start, evlr_count) = match minor {
@@ -134,14 +124,13 @@ impl LasHeader {
         }
         let points = point_count(&block);
         let end = if evlr_count > 0 { evlr_start } else { input.len() };
-        Ok((
-            Self::assemble(block, vlrs, padding.to_vec(), evlrs)?,
-            Body { start, end, points, laszip },
-        ))
+        let header = Self { block, vlrs, padding: padding.to_vec(), evlrs };
+        header.check()?;
+        Ok((header, Body { start, end, points, laszip }))
     }
 
     /// A LAS 1.4 header without a date, so that the same points give the same file.
-    pub(super) fn blank() -> Result<Self> {
+    pub(super) fn blank() -> Self {
         let mut block = vec![0; LEN_1_4];
         put(&mut block, 0, *b"LASF");
         put(&mut block, at::GLOBAL_ENCODING, WKT_CRS);
@@ -150,87 +139,136 @@ impl LasHeader {
         put(&mut block, at::SOFTWARE, *b"pointmill");
         put(&mut block, at::HEADER_LEN, LEN_1_4 as u16);
         put(&mut block, at::POINT_FORMAT, 6_u8);
-        put(&mut block, at::RECORD_LEN, fields::standard(6).1 as u16);
-        put(&mut block, at::SCALE, [1.0_f64; 3]);
-        Self::assemble(block, Vec::new(), Vec::new(), Vec::new())
+        Self { block, vlrs: Vec::new(), padding: Vec::new(), evlrs: Vec::new() }
     }
 
-    /// This header with another layout of the records.
-    pub(super) fn with_layout(
-        &self,
-        point_format: u8,
-        extra_bytes: Vec<u8>,
-        extra_len: usize,
-    ) -> Result<Self> {
-        let Self { mut block, mut vlrs, padding, mut evlrs, .. } = self.clone();
-        block[at::POINT_FORMAT] = point_format;
-        put(&mut block, at::RECORD_LEN, (fields::standard(point_format).1 + extra_len) as u16);
-        for records in [&mut vlrs, &mut evlrs] {
-            records.retain(|record| !record.is(vlr::EXTRA_BYTES));
+    fn check(&self) -> Result<()> {
+        let [scale, offset]: [[f64; 3]; 2] = get(&self.block, at::SCALE);
+        if self.point_format() > 10 {
+            fail!("point format {} is not supported; 0 to 10 are", self.point_format());
         }
-        vlrs.extend((extra_len > 0).then(|| Vlr::new(vlr::EXTRA_BYTES, extra_bytes)));
-        Self::assemble(block, vlrs, padding, evlrs)
-    }
-
-    fn assemble(block: Vec<u8>, vlrs: Vec<Vlr>, padding: Vec<u8>, evlrs: Vec<Vlr>) -> Result<Self> {
-        let point_format = block[at::POINT_FORMAT] & POINT_FORMAT_BITS;
-        if point_format > 10 {
-            fail!("point format {point_format} is not supported; 0 to 10 are");
-        }
-        let grid = Grid { scale: get(&block, at::SCALE), offset: get(&block, at::OFFSET) };
-        if !grid.scale.iter().all(|scale| scale.is_normal())
-            || !grid.offset.iter().all(|offset| offset.is_finite())
-        {
+        if !scale.iter().all(|one| one.is_normal()) || !offset.iter().all(|one| one.is_finite()) {
             return Err(Error::damaged(format!(
-                "the scale is {:?} and the offset {:?}",
-                grid.scale, grid.offset
+                "the scale is {scale:?} and the offset {offset:?}"
             )));
         }
-        let record_len = usize::from(get::<u16>(&block, at::RECORD_LEN));
-        let descriptors = vlrs.iter().chain(&evlrs).find(|record| record.is(vlr::EXTRA_BYTES));
-        let (fields, field_names) = fields::of_record(
-            point_format,
-            record_len,
-            descriptors.map_or(&[], |record| &record.data),
-        )?;
-        Ok(Self {
-            block,
-            vlrs,
-            padding,
-            evlrs,
-            grid,
-            point_format,
-            field_names,
-            is_merged: false,
-            record_len,
-            fields,
-        })
+        Ok(())
     }
 
     pub(super) fn minor_version(&self) -> u8 {
         self.block[at::VERSION + 1]
     }
 
-    /// Whether records under either header mean the same, apart from their coordinates.
-    pub fn same_records(&self, other: &Self) -> bool {
-        (self.point_format, self.record_len, &self.fields)
-            == (other.point_format, other.record_len, &other.fields)
+    pub(super) fn point_format(&self) -> u8 {
+        self.block[at::POINT_FORMAT] & POINT_FORMAT_BITS
     }
 
-    /// This header for its own points together with those of another file, if that changes it.
-    pub fn merged_with(&self, other: &Self) -> Option<Self> {
-        if self.is_merged || self.block == other.block {
-            return None;
+    pub(super) fn grid(&self) -> [Steps; 3] {
+        let [scale, offset] = [at::SCALE, at::OFFSET].map(|at| get::<[f64; 3]>(&self.block, at));
+        [0, 1, 2].map(|axis| Steps { scale: scale[axis], offset: offset[axis] })
+    }
+
+    pub(super) fn records(&self) -> impl Iterator<Item = &Vlr> {
+        self.vlrs.iter().chain(&self.evlrs)
+    }
+
+    pub(super) fn remove_records(&mut self, is_unwanted: impl Fn(&Vlr) -> bool) {
+        self.vlrs.retain(|record| !is_unwanted(record));
+        self.evlrs.retain(|record| !is_unwanted(record));
+    }
+
+    pub(super) fn fields(&self) -> Result<Fields> {
+        let descriptors = self.records().find(|record| record.is(vlr::EXTRA_BYTES));
+        let record_len = get::<u16>(&self.block, at::RECORD_LEN).into();
+        fields::of_record(self.point_format(), record_len, descriptors.map_or(&[], |it| &it.data))
+    }
+
+    pub(super) fn has(&self, flag: u16) -> bool {
+        get::<u16>(&self.block, at::GLOBAL_ENCODING) & flag != 0
+    }
+
+    pub(super) fn set(&mut self, flag: u16, is_on: bool) {
+        let others = get::<u16>(&self.block, at::GLOBAL_ENCODING) & !flag;
+        put(&mut self.block, at::GLOBAL_ENCODING, others | if is_on { flag } else { 0 });
+    }
+
+    pub(super) fn clock(&self) -> Clock {
+        match self.minor_version() {
+            minor if minor < 2 || !self.has(STANDARD_TIME) => Clock::Week,
+            5.. if self.has(OFFSET_TIME) => {
+                Clock::Since(u64::from(get::<u16>(&self.block, at::TIME_OFFSET)) * 1_000_000)
+            }
+            _ => Clock::STANDARD,
         }
-        let mut merged = Self { is_merged: true, ..self.clone() };
-        put(&mut merged.block, at::SOURCE_ID, 0_u16);
-        merged.block[at::SYSTEM..at::SOFTWARE].fill(0);
-        put(&mut merged.block, at::SYSTEM, *b"MERGE");
-        let records = merged.vlrs.iter_mut().chain(&mut merged.evlrs);
+    }
+
+    pub(super) fn set_clock(&mut self, clock: Clock) {
+        if clock == self.clock() {
+            return;
+        }
+        let has_offset = clock != Clock::Week && clock != Clock::STANDARD;
+        self.raise_version(if has_offset {
+            5
+        } else if clock == Clock::Week {
+            0
+        } else {
+            2
+        });
+        self.set(STANDARD_TIME, clock != Clock::Week);
+        self.set(OFFSET_TIME, has_offset);
+        if let (true, Clock::Since(seconds)) = (has_offset, clock) {
+            put(&mut self.block, at::TIME_OFFSET, (seconds / 1_000_000) as u16);
+        }
+    }
+
+    /// Makes this a header of at least LAS 1.`minor`.
+    pub(super) fn raise_version(&mut self, minor: u8) {
+        let len_of = |minor| match minor {
+            ..=2 => LEN_1_0,
+            3 => LEN_1_3,
+            4 => LEN_1_4,
+            _ => LEN_1_5,
+        };
+        if minor > self.minor_version() {
+            self.block.truncate(len_of(self.minor_version()));
+            self.block.resize(len_of(minor), 0);
+            self.block[at::VERSION + 1] = minor;
+            put(&mut self.block, at::HEADER_LEN, len_of(minor) as u16);
+        }
+    }
+
+    /// Gives the records another layout, and the file a version that has it.
+    pub(super) fn set_layout(&mut self, point_format: u8, descriptors: &[Descriptor]) {
+        if point_format != self.point_format() {
+            self.raise_version([0, 0, 2, 2, 3, 3, 4][usize::from(point_format.min(6))]);
+        }
+        let shapes = descriptors.iter().filter_map(Descriptor::shape);
+        let extra_len: usize = shapes.map(|(scalar, count)| count * scalar.size()).sum();
+        let record_len = fields::standard(point_format).record_len + extra_len;
+        self.block[at::POINT_FORMAT] = point_format;
+        put(&mut self.block, at::RECORD_LEN, u16::try_from(record_len).unwrap_or(u16::MAX));
+        let data: Vec<_> = descriptors.iter().flat_map(|descriptor| descriptor.0).collect();
+        let earlier = self.records().find(|record| record.is(vlr::EXTRA_BYTES));
+        if earlier.is_some_and(|earlier| earlier.data == data) {
+            return;
+        }
+        self.remove_records(|record| record.is(vlr::EXTRA_BYTES));
+        self.vlrs.extend((extra_len > 0).then(|| Vlr::new(vlr::EXTRA_BYTES, data)));
+    }
+
+    /// Takes out what held for one source only.
+    pub(super) fn mark_as_merged(&mut self) {
+        put(&mut self.block, at::SOURCE_ID, 0_u16);
+        self.block[at::SYSTEM..at::SOFTWARE].fill(0);
+        put(&mut self.block, at::SYSTEM, *b"MERGE");
+        let records = self.vlrs.iter_mut().chain(&mut self.evlrs);
         for record in records.filter(|record| record.is(vlr::EXTRA_BYTES)) {
-            fields::forget_bounds(&mut record.data);
+            for bytes in record.data.as_chunks_mut::<{ descriptor::LEN }>().0 {
+                let mut descriptor = Descriptor(*bytes);
+                descriptor.forget_bounds();
+                *bytes = descriptor.0;
+            }
         }
-        Some(merged)
     }
 }
 

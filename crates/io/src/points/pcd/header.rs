@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 use std::str::FromStr;
 
+use crate::ascii::HeaderLines;
 use crate::error::{excerpt, fail};
 use crate::input::Input;
-use crate::points::text::HeaderLines;
 use crate::records::{Field, MAX_COLUMNS};
 use crate::values::Scalar;
 use crate::{Encoding, Error, Result};
@@ -29,6 +29,9 @@ pub(super) const ENCODINGS: [(Encoding, &str); 3] = [
     (Encoding::Binary, "binary"),
     (Encoding::Compressed, "binary_compressed"),
 ];
+
+/// The viewpoint of a file that has none.
+pub(super) const IDENTITY: [f64; 7] = [0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0];
 
 pub(super) struct Header {
     pub names: Vec<String>,
@@ -150,4 +153,9 @@ fn groups(names: &[String], entries: &Entries) -> Result<Vec<Vec<Field>>> {
         groups.push((0..counts[index]).map(column).collect());
     }
     Ok(groups)
+}
+
+/// `rgb` and `rgba` hold the bytes blue, green, red and alpha in one 32-bit value of any type.
+pub(super) fn is_packed(name: &str, scalar: Scalar) -> bool {
+    matches!(name, "rgb" | "rgba") && scalar.size() == 4
 }

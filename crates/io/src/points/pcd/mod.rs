@@ -3,13 +3,14 @@
 mod header;
 mod write;
 
-use header::Header;
+use header::{Header, IDENTITY, is_packed};
 pub(super) use write::write;
 
-use super::reader::Opened;
-use super::text;
-use crate::color::CHANNELS;
+use crate::ascii::{Section, open_section};
 use crate::input::{Input, read_bytes};
+use crate::meaning::vocabulary::CHANNELS;
+use crate::memory::expect_memory;
+use crate::opened::Opened;
 use crate::records::{self, Field};
 use crate::{Attribute, Cloud, Encoding, Error, Result, Values};
 
@@ -18,32 +19,33 @@ const GREATEST_RATIO: u64 = 88;
 
 pub(super) fn open(input: Input) -> Result<Opened> {
     let header = Header::read(&input)?;
-    let viewpoint = header.viewpoint;
-    let finish = move |mut columns| {
+    let finish = |mut columns| {
         unpack_color(&mut columns);
-        let mut cloud = Cloud::from_columns(columns)?;
-        cloud.viewpoint = viewpoint;
-        Ok(cloud)
+        Cloud::from_columns(columns)
     };
     let (start, fields) = (input.at(header.len), header.groups.concat());
     let mut opened = match header.encoding {
         Encoding::Ascii => {
             start.expect(header.points, 1, "points")?;
-            let section = text::Section {
+            let section = Section {
                 first_line: header.lines + 1,
                 newline: header.newline,
                 rows: header.points,
                 ..Default::default()
             };
-            text::open_section(start, &section, fields, finish)
+            open_section(start, &section, fields, finish)
         }
         Encoding::Binary => {
-            start.expect(header.points, records::record_len(&fields), "points")?;
+            let record_len = records::record_len(&fields);
+            start.expect(header.points, record_len, "points")?;
+            let end = start.at(header.len + header.points * record_len as u64);
+            end.warn_of_more_rows(header.points, record_len)?;
             Opened::records(start, fields, header.points, finish)
         }
         Encoding::Compressed => open_compressed(start, header.groups, header.points, finish),
     }?;
     opened.info.fields = header.names;
+    opened.schema().viewpoint = header.viewpoint.filter(|&viewpoint| viewpoint != IDENTITY);
     Ok(opened)
 }
 
@@ -73,6 +75,7 @@ fn open_compressed(
     let batch_rows = records::batch_rows(records::record_len(&groups.concat()));
     Opened::counted(Vec::new(), points, batch_rows, move |rows| {
         if rows > 0 && body.is_empty() {
+            expect_memory((packed_len + len).into(), "unpacking the points")?;
             let unpacked =
                 lzf::decompress(&read_bytes(&mut source, packed_len)?, len as usize).ok();
             body = unpacked
@@ -92,13 +95,11 @@ fn open_compressed(
     })
 }
 
-/// `rgb` and `rgba` hold the bytes blue, green, red and alpha in one 32-bit value of any type.
 fn unpack_color(columns: &mut Vec<Attribute>) {
-    let is_packed = |column: &Attribute| {
-        matches!(column.name.as_str(), "rgb" | "rgba")
-            && column.values.scalar().is_some_and(|scalar| scalar.size() == 4)
+    let is_color = |column: &Attribute| {
+        column.values.scalar().is_some_and(|scalar| is_packed(&column.name, scalar))
     };
-    let Some(index) = columns.iter().position(is_packed) else { return };
+    let Some(index) = columns.iter().position(is_color) else { return };
     let packed = columns.remove(index);
     let channels =
         CHANNELS.into_iter().zip([2, 1, 0]).chain((packed.name == "rgba").then_some(("alpha", 3)));

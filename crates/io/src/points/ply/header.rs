@@ -1,8 +1,8 @@
 //! The text at the start of a PLY file.
 
+use crate::ascii::HeaderLines;
 use crate::error::{excerpt, fail};
 use crate::input::Input;
-use crate::points::text::HeaderLines;
 use crate::records::{Field, MAX_COLUMNS};
 use crate::values::Scalar;
 use crate::{Error, Result};
@@ -20,6 +20,8 @@ pub(super) const TYPE_NAMES: [(Scalar, &str, &str); 10] = [
     (Scalar::F32, "float", "float32"),
     (Scalar::F64, "double", "float64"),
 ];
+
+const KEYWORDS: [&str; 4] = ["format", "element", "property", "end_header"];
 
 #[derive(Clone)]
 pub(super) struct Property {
@@ -75,6 +77,13 @@ impl Header {
                     .last_mut()
                     .zip(property(words, big_endian))
                     .map(|(element, property)| element.properties.push(property)),
+                // Some exporters sign the header without the word `comment`.
+                [first, ..]
+                    if elements.is_empty()
+                        && !KEYWORDS.iter().any(|word| first.eq_ignore_ascii_case(word)) =>
+                {
+                    Some(())
+                }
                 _ => None,
             };
             understood.ok_or_else(|| {

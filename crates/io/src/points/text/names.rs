@@ -1,11 +1,13 @@
 //! Deciding which columns are x, y and z, and what the others are called.
 
-use super::dialect::Cell;
-use super::number::is_number;
-use super::rows::integer;
-use crate::cloud::plain_name;
-use crate::coordinates::AXES;
-use crate::points::reader::{positional_names, unnamed};
+use std::collections::HashSet;
+
+use super::census::Tally;
+use crate::ascii::dialect::Cell;
+use crate::ascii::number::is_number;
+use crate::ascii::rows::integer;
+use crate::meaning::vocabulary::{AXES, without_unit};
+use crate::opened::{positional_names, unnamed};
 use crate::{Error, Result};
 
 /// Names for each axis. An earlier group wins, so `height` beside `z` is an attribute.
@@ -21,11 +23,7 @@ const SYNONYMS: [[&[&str]; 3]; 3] = [
 
 /// The columns that a header gives for x, y and z: for each, all that share the best name.
 pub(super) fn axes(names: &[String]) -> Option<[Vec<usize>; 3]> {
-    // A unit, as in `X (m)` or `x[ft]`, is not part of the name.
-    let plain: Vec<_> = names
-        .iter()
-        .map(|name| plain_name(name.split(['(', '[']).next().unwrap_or(name)))
-        .collect();
+    let plain: Vec<_> = names.iter().map(|name| without_unit(name)).collect();
     let find = |axis: usize| {
         let matching = |group: &[&[&str]; 3]| {
             (0..plain.len())
@@ -35,6 +33,13 @@ pub(super) fn axes(names: &[String]) -> Option<[Vec<usize>; 3]> {
         SYNONYMS.iter().map(matching).find(|columns| !columns.is_empty())
     };
     Some([find(0)?, find(1)?, find(2)?])
+}
+
+/// Whether a header gives the points by their longitude.
+pub(super) fn are_degrees(names: &[String]) -> bool {
+    let is_longitude =
+        |&index: &usize| SYNONYMS[2][0].contains(&without_unit(&names[index]).as_str());
+    axes(names).is_some_and(|[x, ..]| x.iter().any(is_longitude))
 }
 
 /// A header's names, with the coordinates called x, y and z in the case that the file uses.
@@ -86,39 +91,56 @@ pub(super) fn without_header(
             numeric.len()
         )));
     }
-    let mut names: Vec<_> = (0..width)
-        .map(
-            |column| {
-                if fields(column).all(<[u8]>::is_empty) { "_".into() } else { unnamed(column) }
-            },
-        )
-        .collect();
-    let mut assign = |columns: &[usize], new: &[&str]| {
-        columns.iter().zip(new).for_each(|(&column, &name)| names[column] = name.into())
-    };
+    let mut names: Vec<_> = (0..width).map(unnamed).collect();
 
+    // Points' numbers are whole and seldom repeat, in whatever order they come.
     let first: Option<Vec<i64>> = fields(numeric[0]).map(integer).collect();
-    let counts_rows =
-        first.is_some_and(|numbers| numbers.len() > 2 && numbers.is_sorted_by(|a, b| a < b));
+    let may_number_rows = first.is_some_and(|numbers| {
+        let distinct = numbers.iter().collect::<HashSet<_>>().len();
+        distinct > 1 && 10 * distinct >= 9 * numbers.len()
+    });
     let has_fractions =
         |&column: &usize| fields(column).any(|field| integer::<i64>(field).is_none());
-    if numeric.len() > 3 && counts_rows && numeric[1..4].iter().all(has_fractions) && !has_counts {
-        assign(&numeric, &["id", "x", "y", "z"]);
+    if numeric.len() > 3
+        && may_number_rows
+        && numeric[1..3].iter().all(has_fractions)
+        && !has_counts
+    {
+        assign(&mut names, &numeric, &["id", "x", "y", "z"]);
         let cause = format!(
             "there is no header, and column {} may be x or the points' numbers",
             numeric[0] + 1
         );
         return Err(Error::new(cause).settled_by("columns", names.join(",")));
     }
-    assign(&numeric, &AXES);
-    let are_bytes = |columns: &[usize]| {
-        columns.iter().all(|&column| fields(column).all(|field| integer::<u8>(field).is_some()))
-    };
-    match &numeric[3..] {
-        rest @ [_] if has_counts => assign(rest, &["intensity"]),
-        rest @ [_, _, _] if are_bytes(rest) => assign(rest, &["r", "g", "b"]),
-        rest @ [_, _, _, _] if are_bytes(&rest[1..]) => assign(rest, &["intensity", "r", "g", "b"]),
-        _ => {}
-    }
+    assign(&mut names, &numeric, &AXES);
     Ok(names)
+}
+
+/// Names the other columns of a file without a header, by all that they hold.
+pub(super) fn by_contents(names: &mut [String], tallies: &[Tally], has_counts: bool) {
+    let others: Vec<_> =
+        (0..names.len()).filter(|&column| !AXES.contains(&&*names[column])).collect();
+    let is_after_z = |column: usize| names[..column].iter().any(|name| name == "z");
+    let numeric: Vec<_> = (others.iter().copied())
+        .filter(|&column| is_after_z(column) && tallies[column].is_mostly_numbers())
+        .collect();
+    let are_bytes = |columns: &[usize]| columns.iter().all(|&column| tallies[column].is_bytes());
+    let usual: &[_] = match numeric[..] {
+        [_] if has_counts => &["intensity"],
+        [_, _, _] if are_bytes(&numeric) => &["r", "g", "b"],
+        [_, _, _, last] if are_bytes(&numeric) && tallies[last].is_all_255() && !has_counts => {
+            &["r", "g", "b", "alpha"]
+        }
+        [_, _, _, _] if are_bytes(&numeric[1..]) => &["intensity", "r", "g", "b"],
+        _ => &[],
+    };
+    assign(names, &numeric, usual);
+    for column in others.into_iter().filter(|&column| tallies[column].is_blank()) {
+        names[column] = "_".into();
+    }
+}
+
+fn assign(names: &mut [String], columns: &[usize], new: &[&str]) {
+    columns.iter().zip(new).for_each(|(&column, &name)| names[column] = name.into())
 }

@@ -2,24 +2,28 @@
 
 use std::collections::BTreeMap;
 
-use super::dialect::{Cell, Dialect, SPACES, comment};
-use super::names;
-use super::number::{Notation, is_missing, is_number, readings};
-use super::rows::{Column, Kind, Table, integer};
-use crate::cloud::find_name;
-use crate::coordinates::AXES;
+use super::{decimal_mark, names};
+use crate::ascii::dialect::{Cell, Dialect, SPACES, comment, may_begin_value};
+use crate::ascii::number::{is_number, readings};
+use crate::ascii::rows::{Column, Kind, Table, integer};
 use crate::error::{excerpt, fail};
-use crate::points::reader::given_names;
+use crate::meaning::vocabulary::{AXES, find_name, plain_name};
+use crate::opened::given_names;
 use crate::records::MAX_COLUMNS;
 use crate::values::Scalar;
-use crate::{Decimal, Error, ReadOptions, Result};
+use crate::{Error, ReadOptions, Result};
 
 /// Of two that fit equally well, the earlier is taken: `1,5;2,5;3,5` has three fields.
 const DELIMITERS: [u8; 5] = [b';', b'\t', b'|', b',', SPACES];
 const MOST_LINES: usize = 1000;
 
 pub(super) struct Layout {
+    /// The attributes' kinds, and which may be left off a row, are still to be settled.
     pub table: Table,
+    /// How many fields most rows have.
+    pub usual_width: usize,
+    pub has_names: bool,
+    pub in_degrees: bool,
     /// Where the rows begin, as an offset and as a line number.
     pub start: usize,
     pub first_line: u64,
@@ -48,11 +52,14 @@ struct Reading<'a> {
 }
 
 impl<'a> Reading<'a> {
-    fn new(lines: &[Line<'a>], dialect: Dialect) -> Self {
+    /// With `takes_hashes`, a line such as `#ff0000 1 2 3` is no comment.
+    fn new(lines: &[Line<'a>], dialect: Dialect, takes_hashes: bool) -> Self {
         let cells: Vec<_> = lines
             .iter()
             .map(|line| {
-                if comment(line.bytes).is_some() { Vec::new() } else { split(dialect, line.bytes) }
+                let is_comment =
+                    comment(line.bytes).is_some() && !(takes_hashes && may_begin_value(line.bytes));
+                if is_comment { Vec::new() } else { split(dialect, line.bytes) }
             })
             .collect();
         let numbers: Vec<_> = cells
@@ -116,21 +123,25 @@ pub(super) fn layout(sample: &[u8], whole: bool, options: &ReadOptions) -> Resul
     let newline = if sample.contains(&b'\n') || !sample.contains(&b'\r') { b'\n' } else { b'\r' };
     let lines = lines(sample, newline, whole);
     let candidates = options.delimiter.as_ref().map_or(&DELIMITERS[..], std::slice::from_ref);
-    let readings = candidates
-        .iter()
-        .rev()
-        .map(|&delimiter| Reading::new(&lines, Dialect { delimiter, newline }));
+    refuse_raster(&lines)?;
     let names_axes = |reading: &Reading| reading.axes_line.is_some();
-    let reading = readings
-        .max_by_key(|reading| {
+    let best_reading = |takes_hashes| {
+        let dialects = candidates.iter().rev().map(|&delimiter| Dialect { delimiter, newline });
+        let readings = dialects.map(|dialect| Reading::new(&lines, dialect, takes_hashes));
+        let best = readings.max_by_key(|reading| {
             (
                 reading.votes > 0 && names_axes(reading),
                 reading.votes,
                 names_axes(reading),
                 reading.numbers.iter().sum::<usize>() * usize::from(reading.votes == 0),
             )
-        })
-        .expect("there is a delimiter to try");
+        });
+        best.expect("there is a delimiter to try")
+    };
+    let mut reading = best_reading(false);
+    if reading.votes == 0 {
+        reading = Some(best_reading(true)).filter(|other| other.votes > 0).unwrap_or(reading);
+    }
 
     let first_row = (0..lines.len()).find(|&index| reading.is_row(index)).unwrap_or(lines.len());
     let header = reading.header(&lines, first_row);
@@ -150,9 +161,12 @@ pub(super) fn layout(sample: &[u8], whole: bool, options: &ReadOptions) -> Resul
     let rows: Vec<&[Cell]> =
         reading.cells[body..].iter().map(Vec::as_slice).filter(|cells| cells.len() >= 3).collect();
 
+    if header.is_none() && options.delimiter.is_none() && reading.dialect.delimiter == b',' {
+        refuse_two_kinds_of_comma(&lines[body..])?;
+    }
     let widest = rows
         .iter()
-        .map(|row| row.iter().take_while(|cell| comment(cell.bytes).is_none()).count())
+        .map(|row| 1 + row[1..].iter().take_while(|cell| comment(cell.bytes).is_none()).count())
         .max()
         .unwrap_or(0);
     let only_words_follow =
@@ -163,6 +177,8 @@ pub(super) fn layout(sample: &[u8], whole: bool, options: &ReadOptions) -> Resul
         fail!("a line has more than {MAX_COLUMNS} columns; each point must be a line");
     }
     let width = header.as_ref().map_or(seen_width, |(_, names)| names.len());
+    let has_names = header.is_some() || options.columns.is_some();
+    let in_degrees = header.as_ref().is_some_and(|(_, names)| names::are_degrees(names));
     let names = match (
         given_names(
             options,
@@ -181,28 +197,20 @@ pub(super) fn layout(sample: &[u8], whole: bool, options: &ReadOptions) -> Resul
         (None, None) => names::without_header(&rows, width, promised.is_some())?,
     };
     let axes = AXES.map(|axis| find_name(names.iter(), axis).unwrap_or(0));
-    let notation = notation(&rows, &axes, reading.dialect, options)?;
+    let notation = decimal_mark::notation(&rows, &axes, reading.dialect, options)?;
     let column = |(index, name): (usize, String)| {
-        let fields = rows.iter().filter_map(|row| Some(row.get(index)?.bytes));
         let kind = match name.as_str() {
             "_" => Kind::Skipped,
             _ if axes.contains(&index) => Kind::Declared(Scalar::F64),
-            _ => kind(fields),
+            _ => Kind::Number,
         };
         Column { name, kind }
     };
-    let columns: Vec<_> = names.into_iter().enumerate().map(column).collect();
-    // Remarks, and columns that are nearly always empty, may be left off the end of a row.
-    let is_required = |(index, column): (usize, &Column)| {
-        axes.contains(&index) || (index < reading.width && column.kind != Kind::Text)
-    };
-    let required = columns.iter().enumerate().rposition(is_required).map_or(3, |last| last + 1);
-
     let table = Table {
         dialect: reading.dialect,
         notation,
-        columns,
-        required,
+        columns: names.into_iter().enumerate().map(column).collect(),
+        required: 3,
         open_ended: false,
         has_counts: promised.is_some(),
     };
@@ -210,7 +218,15 @@ pub(super) fn layout(sample: &[u8], whole: bool, options: &ReadOptions) -> Resul
         Some(above) => ((above.offset + above.bytes.len() + 1).min(sample.len()), above.number + 1),
         None => (0, 1),
     };
-    Ok(Layout { table, start, first_line, promised })
+    Ok(Layout {
+        table,
+        usual_width: reading.width,
+        has_names,
+        in_degrees,
+        start,
+        first_line,
+        promised,
+    })
 }
 
 fn lines(sample: &[u8], newline: u8, whole: bool) -> Vec<Line<'_>> {
@@ -221,6 +237,42 @@ fn lines(sample: &[u8], newline: u8, whole: bool) -> Vec<Line<'_>> {
         Line { bytes, offset: offset - bytes.len() - 1, number }
     });
     all.filter(|line| !line.bytes.trim_ascii().is_empty()).take(MOST_LINES).collect()
+}
+
+/// An ESRI grid is also called `.asc`, and its rows of heights would pass for points.
+fn refuse_raster(lines: &[Line]) -> Result<()> {
+    let begins_with = |key: &str| {
+        let mut first_words = lines
+            .iter()
+            .take(6)
+            .filter_map(|line| line.bytes.trim_ascii().split(u8::is_ascii_whitespace).next());
+        first_words.any(|word| word.eq_ignore_ascii_case(key.as_bytes()))
+    };
+    if begins_with("ncols") && begins_with("nrows") {
+        fail!(
+            "this is an ESRI grid of heights, not a list of points; `gdal_translate -of XYZ` converts it"
+        );
+    }
+    Ok(())
+}
+
+/// `1,5, 2,5, 3,5` is three numbers or six.
+fn refuse_two_kinds_of_comma(lines: &[Line]) -> Result<()> {
+    let is_ambiguous = |line: &&Line| {
+        let text = String::from_utf8_lossy(line.bytes);
+        let fields: Vec<_> =
+            text.split(", ").map(|field| field.trim().trim_end_matches(',')).collect();
+        let has_decimal_comma =
+            |field: &&str| field.contains(',') && readings(field.as_bytes())[1].is_some();
+        comment(line.bytes).is_none() && fields.len() >= 3 && fields.iter().any(has_decimal_comma)
+    };
+    let Some(line) = lines.iter().find(is_ambiguous) else { return Ok(()) };
+    let cause = format!(
+        "in {} a comma without a space may be a decimal mark or may part two columns; \
+         if it is a decimal mark, save the file with semicolons between the columns",
+        excerpt(line.bytes.trim_ascii())
+    );
+    Err(Error::new(cause).at_line(line.number).settled_by("delimiter", ","))
 }
 
 /// A file of nothing but comments has no points. Anything else without a row is an error.
@@ -243,80 +295,8 @@ fn no_rows(lines: &[Line], reading: &Reading, whole: bool) -> Result<()> {
 
 fn are_units(cells: &[Cell]) -> bool {
     let is_unit = |cell: &&Cell| {
-        let unit = crate::cloud::plain_name(&cell.text());
+        let unit = plain_name(&cell.text());
         cell.bytes == b"-" || ["m", "mm", "cm", "ft", "deg"].contains(&unit.as_str())
     };
     cells.iter().filter(is_unit).count() >= 3 && !cells.iter().any(|cell| is_number(cell.bytes))
-}
-
-/// The decimal mark that the coordinates use or, if they are all whole, the other columns.
-fn notation(
-    rows: &[&[Cell]],
-    axes: &[usize; 3],
-    dialect: Dialect,
-    options: &ReadOptions,
-) -> Result<Notation> {
-    if let Some(decimal) = options.decimal {
-        return Ok(Notation { decimal, grouped: true });
-    }
-    let has_mark =
-        |field: &&[u8]| field.iter().any(|byte| b".,".contains(byte)) && is_number(field);
-    let mut fields: Vec<_> = rows
-        .iter()
-        .flat_map(|row| axes.iter().filter_map(|&axis| Some(row.get(axis)?.bytes)))
-        .filter(has_mark)
-        .collect();
-    if fields.is_empty() {
-        fields = rows
-            .iter()
-            .flat_map(|row| row.iter().map(|cell| cell.bytes))
-            .filter(has_mark)
-            .collect();
-    }
-    let only = |reading: usize| {
-        fields.iter().filter(|field| readings(field)[1 - reading].is_none()).count()
-    };
-    let (points, commas) = (only(0), only(1));
-    let with_comma = fields.iter().find(|field| field.contains(&b','));
-    let decimal = match with_comma {
-        _ if points != commas => {
-            if points > commas {
-                Decimal::Point
-            } else {
-                Decimal::Comma
-            }
-        }
-        None => Decimal::Point,
-        Some(_)
-            if dialect.delimiter == b';' && fields.iter().all(|field| !field.contains(&b'.')) =>
-        {
-            Decimal::Comma
-        }
-        Some(field) => {
-            let cause = format!(
-                "the comma in {} may be a decimal mark or may group thousands",
-                excerpt(field)
-            );
-            return Err(Error::new(cause).settled_by("decimal", "comma"));
-        }
-    };
-    let grouped =
-        fields.iter().any(|field| field.iter().filter(|byte| b".,".contains(byte)).count() > 1);
-    Ok(Notation { decimal, grouped })
-}
-
-fn kind<'a>(fields: impl Iterator<Item = &'a [u8]> + Clone) -> Kind {
-    const DIGITS_OF_F64: usize = 15;
-    let mut present = fields.clone().filter(|field| !is_missing(field));
-    // A leading zero, as in a code `007`, would be lost in a number.
-    let is_code = |field: &[u8]| matches!(field, [b'0', rest @ ..] if !rest.is_empty() && rest.iter().all(u8::is_ascii_digit));
-    if present.clone().any(|field| !is_number(field) || is_code(field)) {
-        Kind::Text
-    } else if present
-        .any(|field| field.len() > DIGITS_OF_F64 && field.iter().all(u8::is_ascii_digit))
-    {
-        Kind::Integer
-    } else {
-        Kind::Number
-    }
 }
