@@ -1,0 +1,33 @@
+//! Operations on point files that may be larger than memory. They join an engine of `pointmill`
+//! to the readers of `pointmill-io`.
+//!
+//! ```
+//! use pointmill::{Engine, Grid};
+//! use pointmill_io::{Filter, PointFiles, ReadOptions};
+//! use pointmill_stream::{SampleOptions, sample};
+//!
+//! # let tiles = tempfile::tempdir()?;
+//! # std::fs::write(tiles.path().join("a.csv"), "x,y,z,classification\n0,0,-9,7\n0,0,5,2\n")?;
+//! # std::fs::write(tiles.path().join("b.csv"), "x,y,z,classification\n0,0,4,2\n")?;
+//! let ground = Filter::default().condition("classification=2".parse()?);
+//! let mut files = PointFiles::open([&tiles], &ReadOptions::default())?.filter(ground)?;
+//! let options = SampleOptions::new(Grid::new(1.0).dimensions(2)).lowest("z");
+//! let kept = sample(&Engine::new()?, &mut files, &options)?.cloud;
+//! assert_eq!(Vec::from_iter(kept.coordinates().iter()), [[0.0, 0.0, 4.0]]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod calls;
+mod error;
+mod extremes;
+mod matrix;
+mod means;
+mod options;
+mod sample;
+mod survivors;
+
+pub use error::{Error, Result};
+#[doc(hidden)]
+pub use matrix::{Float, Matrix, axis_named};
+pub use options::SampleOptions;
+pub use sample::{Sampled, sample};
