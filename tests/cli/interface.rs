@@ -12,10 +12,12 @@ use crate::las::las_file;
 use crate::support::Folder;
 
 /// Between them they give every key of a summary and every array of an `.npz` file.
-const CALLS: [&str; 15] = [
+const CALLS: [&str; 17] = [
     "info in.npz",
     "info in.las",
     "info ball.npz",
+    "info in.npz in.las",
+    "convert in.las -o out.ply",
     "sample in.npz -o sample.npz --cell-size 2",
     "sample in.npz -o means.npz --cell-size 2 --reduce mean",
     "voxelize in.npz -o lists.npz --cell-size 2 --reduce mean",
@@ -53,9 +55,13 @@ fn archive_of(call: &str) -> Option<&str> {
     call.split(' ').skip_while(|&word| word != "-o").nth(1).filter(|name| name.ends_with(".npz"))
 }
 
-/// A line for each value within `value`, with its path and its type. A list stands as its first item.
+/// A line for each value within `value`, with its path and its type. A list stands as its first item,
+/// and so do counts by number.
 fn layout(path: &str, value: &Value) -> String {
     let kind = match value {
+        Value::Object(counts) if counts.keys().any(|key| key.parse::<u8>().is_ok()) => {
+            return layout(&format!("{path}.N"), counts.values().next().unwrap());
+        }
         Value::Object(entries) => {
             return entries
                 .iter()

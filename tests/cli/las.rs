@@ -123,7 +123,10 @@ fn tiles_with_other_offsets_and_formats_join_exactly() {
     let summary = folder.convert("a.las b.las c.las", "out.laz", "");
     assert_eq!(
         summary["warnings"],
-        json!(["left out, as not every input has them: red, green, blue"])
+        json!([
+            "not every input has these, so some points have no value: red, green, blue",
+            "red, green, blue: 1000 points have no value, and are written as 0",
+        ])
     );
     let (joined, tiles) =
         (folder.cloud("out.laz"), ["a.las", "b.las", "c.las"].map(|name| folder.cloud(name)));

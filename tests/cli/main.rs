@@ -2,6 +2,7 @@
 
 mod check;
 mod damaged;
+mod filters;
 mod formats;
 mod interface;
 mod invert;

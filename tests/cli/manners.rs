@@ -1,13 +1,13 @@
 //! Exit statuses, help, and leaving earlier files alone.
 
-use std::process::{Command, Stdio};
+use std::process::{Command, Output, Stdio};
 
 use pointmill_io::{Cloud, Coordinates};
 
-use crate::support::{Folder, PROGRAM, scattered};
+use crate::support::{Folder, PROGRAM, npy, scattered};
 
-const COMMANDS: [&str; 8] =
-    ["demo", "check", "info", "sample", "voxelize", "invert", "render", "mesh"];
+const COMMANDS: [&str; 9] =
+    ["demo", "check", "info", "convert", "sample", "voxelize", "invert", "render", "mesh"];
 
 fn with_points(count: usize) -> Folder {
     let folder = Folder::new();
@@ -65,7 +65,7 @@ fn failures_are_status_1_and_leave_the_earlier_output() {
     let folder = with_points(3);
     folder.fails("sample in.ply missing.las -o out.csv --cell-size 1", &["missing.las"]);
     folder.fails("sample in.ply -o nowhere/out.csv --cell-size 1", &["no folder nowhere"]);
-    folder.fails("info .", &["must end in"]);
+    folder.fails("info notes.doc", &["must end in"]);
     assert_untouched(&folder);
 }
 
@@ -112,30 +112,21 @@ fn running_out_of_room_leaves_the_earlier_output() {
     assert_untouched(&folder);
 }
 
-#[test]
+/// Runs the program under `env` with these `options`, and signals it while it writes.
 #[cfg(target_os = "linux")]
-fn an_interrupt_while_writing_leaves_the_earlier_output() {
+fn assert_signal_leaves_the_earlier_output(options: &[&str], signals: &[&str]) {
     let folder = with_points(1_000_000);
     // The signal can come too late on a busy machine; a run that it catches must exist.
     for _ in 0..10 {
         folder.write("out.csv", "earlier");
-        let arguments = [
-            "--default-signal",
-            PROGRAM,
-            "sample",
-            "in.ply",
-            "-o",
-            "out.csv",
-            "--cell-size",
-            "0.01",
-        ];
-        let mut child =
-            folder.command("env").args(arguments).stdout(Stdio::null()).spawn().unwrap();
+        let mut command = folder.command("env");
+        command.args(options).args([PROGRAM, "sample", "in.ply", "-o", "out.csv"]);
+        let mut child = command.arg("--cell-size=0.01").stdout(Stdio::null()).spawn().unwrap();
         while folder.names().len() == 2 && child.try_wait().unwrap().is_none() {
             std::thread::sleep(std::time::Duration::from_millis(1));
         }
         if child.try_wait().unwrap().is_none() {
-            send("INT", &child.id().to_string());
+            signals.iter().for_each(|signal| send(signal, &child.id().to_string()));
         }
         if child.wait().unwrap().code() == Some(130) && folder.bytes("out.csv") == b"earlier" {
             return assert_untouched(&folder);
@@ -143,6 +134,36 @@ fn an_interrupt_while_writing_leaves_the_earlier_output() {
         assert!(folder.points("out.csv").len() > 990_000, "an output must be whole");
     }
     panic!("no run was interrupted");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn an_interrupt_while_writing_leaves_the_earlier_output() {
+    assert_signal_leaves_the_earlier_output(&["--default-signal"], &["INT"]);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn what_memory_cannot_hold_is_refused_with_its_size() {
+    let folder = Folder::new();
+    folder.write("in.npy", npy("'|u1'", false, "1000, 1000, 1000", &[]));
+    // The zeros of these files take no room on the disk.
+    for (name, len) in [("in.npy", 256 + 1_000_000_000), ("in.bin", 16 << 31)] {
+        let file = std::fs::File::options().append(true).create(true).open(folder.path(name));
+        file.unwrap().set_len(len).unwrap();
+    }
+    for (line, size) in [
+        ("mesh in.npy -o out.ply", "4000000000 bytes"),
+        ("voxelize in.bin -o out.npz --cell-size 1", "2147483648 points"),
+        ("render in.bin -o out.png", "2147483648 points"),
+    ] {
+        let script = format!("ulimit -v 2000000; exec \"$0\" {line} --backend cpu");
+        let mut command = folder.command("sh");
+        let output = command.args(["-c", &script, PROGRAM]).env("RAYON_NUM_THREADS", "2").output();
+        let Output { status, stderr, .. } = output.unwrap();
+        let message = String::from_utf8_lossy(&stderr);
+        assert!(status.code() == Some(1) && message.contains(size), "{line}: {message}");
+    }
 }
 
 #[test]

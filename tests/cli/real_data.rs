@@ -129,3 +129,14 @@ fn volumes_give_the_meshes_of_pymcubes() {
         json!([[-2.0, 0.0, 0.0, 32.0], [0.0, 2.0, 0.0, -40.0], [0.0, 0.0, 2.0, -16.0]])
     );
 }
+
+#[test]
+#[ignore = "needs POINTMILL_DATA"]
+fn a_survey_as_text_has_the_decimals_of_its_steps() {
+    let folder = Folder::with_data(&["lidar/autzen_trim.laz"]);
+    folder.run("convert autzen_trim.laz -o out.xyz --fields");
+    let text = folder.text("out.xyz");
+    assert!(text.contains(" 849393.95 "));
+    let decimals = |number: &str| number.split_once('.').map_or(0, |(_, digits)| digits.len());
+    assert_eq!(text.split_whitespace().map(decimals).max(), Some(2));
+}

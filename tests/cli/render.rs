@@ -3,7 +3,7 @@
 use pointmill_io::{Cloud, Coordinates};
 use serde_json::json;
 
-use crate::support::Folder;
+use crate::support::{Folder, assert_warns, ply};
 
 const BACKGROUND: [u8; 3] = [0x14, 0x17, 0x1c];
 
@@ -177,5 +177,23 @@ fn clouds_without_extent_still_give_a_picture() {
                 !is_seen
             );
         }
+    }
+}
+
+#[test]
+fn las_classes_have_their_usual_colours_and_ignored_faces_are_told() {
+    let folder = Folder::new();
+    for (class, is_usual) in [
+        (2, (|[red, green, blue]| red > green && green > blue) as fn([u8; 3]) -> bool),
+        (5, |[red, green, blue]| green > red.max(blue) + 50),
+        (9, |[red, green, blue]| blue > red.max(green) + 50),
+    ] {
+        let mesh = ply("uchar classification", &[&format!("0 0 1 {class}\n3 0 0 0")]);
+        let faces = "element face 1\nproperty list uchar int vertex_indices\nend_header";
+        folder.write("in.ply", mesh.replace("end_header", faces));
+        let flags = "--ndc --image 3x3 --radius 9 --flat --color classification";
+        assert_warns(&folder.run(&format!("render in.ply -o out.png {flags}")), "1 faces");
+        let color = Picture::read(&folder, "out.png").at(1, 1);
+        assert!(is_usual(color), "class {class} is {color:?}");
     }
 }

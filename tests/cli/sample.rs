@@ -123,7 +123,10 @@ fn the_summary_accounts_for_every_point() {
     let summary =
         folder.run("sample in.xyz -o out.xyz --cell-size 1 --range -2,-1,-1,2,1,1 --batch 2");
     assert_eq!((&summary["points"], &summary["kept"]), (&json!(5), &json!(2)));
-    assert_eq!(summary["dropped"], json!({"thinned": 1, "non_finite": 1, "out_of_range": 1}));
+    assert_eq!(
+        summary["dropped"],
+        json!({"thinned": 1, "non_finite": 1, "out_of_range": 1, "outside_clip": 0, "unmatched": 0})
+    );
     assert_eq!(folder.text("out.xyz"), "-1.5 0 0\n0.5 0 0\n");
 }
 
@@ -150,8 +153,14 @@ fn files_of_different_types_are_joined_without_narrowing() {
     folder.write_cloud("a.ply", &cloud_of(Coordinates::F32(vec![[0.5; 3]]), labels));
     folder.write("b.csv", "x,y,z,Label\n600000.01,0,0,300\n");
     let summary = folder.run("sample a.ply b.csv -o out.csv --cell-size 1");
-    assert_eq!(folder.text("out.csv"), "x,y,z,label\n0.5,0.5,0.5,3\n600000.01,0,0,300\n");
-    assert_eq!(summary["warnings"], json!(["left out, as not every input has them: only_here"]));
+    assert_eq!(
+        folder.text("out.csv"),
+        "x,y,z,label,only_here\n0.5,0.5,0.5,3,1\n600000.01,0,0,300,NaN\n"
+    );
+    assert_eq!(
+        summary["warnings"],
+        json!(["not every input has these, so some points have no value: only_here"])
+    );
 }
 
 #[test]

@@ -177,3 +177,17 @@ pub fn npy(descriptor: &str, fortran_order: bool, shape: &str, body: &[u8]) -> V
 pub fn assert_close(actual: &Value, expected: f64, tolerance: f64) {
     assert!((actual.as_f64().unwrap() - expected).abs() <= tolerance, "{actual} is not {expected}");
 }
+
+/// An ASCII PLY file with these `properties`, parted by commas, after x, y and z.
+pub fn ply(properties: &str, rows: &[&str]) -> String {
+    let all = ["float x", "float y", "float z"].into_iter().chain(properties.split_terminator(','));
+    let header = String::from_iter(all.map(|property| format!("property {property}\n")));
+    let (count, body) = (rows.len(), rows.join("\n"));
+    format!("ply\nformat ascii 1.0\nelement vertex {count}\n{header}end_header\n{body}\n")
+}
+
+#[track_caller]
+pub fn assert_warns(summary: &Value, phrase: &str) {
+    let mut warnings = summary["warnings"].as_array().unwrap().iter().filter_map(Value::as_str);
+    assert!(warnings.any(|warning| warning.contains(phrase)), "{phrase:?} is not in {summary}");
+}

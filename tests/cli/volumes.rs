@@ -117,3 +117,21 @@ fn a_half_turn_is_exact_and_unset_nifti_fields_are_neutral() {
         assert!((got - wanted).abs() < 1e-12, "{affine:?}");
     }
 }
+
+#[test]
+fn dicom_and_nrrd_are_refused_with_the_name_of_a_converter() {
+    let folder = Folder::new();
+    std::fs::create_dir(folder.path("series")).unwrap();
+    folder.write("series/IM0001", [&[0; 128][..], b"DICM"].concat());
+    folder.write("slice.dcm", "");
+    folder.write("scan.nrrd", "NRRD0004\n");
+    for (name, converter) in [
+        ("series", "dcm2niix"),
+        ("series/IM0001", "dcm2niix"),
+        ("slice.dcm", "dcm2niix"),
+        ("scan.nrrd", "3D Slicer"),
+    ] {
+        folder.fails(&format!("mesh {name} -o out.ply"), &[converter]);
+        folder.fails(&format!("info {name}"), &[converter]);
+    }
+}

@@ -43,7 +43,7 @@ fn padded_voxels_hold_whole_rows() {
     assert_eq!(arrays.integers("counts"), [2, 1]);
     assert_eq!(
         summary["dropped"],
-        json!({"non_finite": 0, "out_of_range": 0, "over_voxel_cap": 1, "over_point_cap": 1})
+        json!({"non_finite": 0, "out_of_range": 0, "over_voxel_cap": 1, "over_point_cap": 1, "outside_clip": 0, "unmatched": 0})
     );
 }
 

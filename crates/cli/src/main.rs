@@ -1,6 +1,6 @@
 //! The `pointmill` program.
 
-mod agreement;
+mod classes;
 mod commands;
 mod failure;
 mod flags;

@@ -10,18 +10,45 @@ use serde_json::{Value, json};
 
 #[derive(Default)]
 pub struct Summary {
-    entries: Vec<(&'static str, Value)>,
+    /// Each with the words that people see for it, unless it is not worth a line.
+    entries: Vec<(&'static str, Value, Option<String>)>,
+    /// Those of several files, which the entries then sum up.
+    files: Vec<Summary>,
     warnings: Vec<String>,
 }
 
 impl Summary {
     pub fn add(&mut self, key: &'static str, value: impl Into<Value>) -> &mut Self {
-        self.entries.push((key, value.into()));
+        let value = value.into();
+        let words = in_words(&value);
+        self.add_as(key, value, words)
+    }
+
+    /// An entry that people see in other words, or not at all.
+    pub fn add_as(
+        &mut self,
+        key: &'static str,
+        value: impl Into<Value>,
+        words: Option<String>,
+    ) -> &mut Self {
+        self.entries.push((key, value.into(), words.filter(|words| !words.is_empty())));
         self
     }
 
+    pub fn add_file(&mut self, file: Self) {
+        self.warn_all(file.warnings.clone());
+        self.files.push(file);
+    }
+
     pub fn warn(&mut self, warning: impl Into<String>) {
-        self.warnings.push(warning.into());
+        let warning = warning.into();
+        if !self.warnings.contains(&warning) {
+            self.warnings.push(warning);
+        }
+    }
+
+    pub fn warn_all(&mut self, warnings: impl IntoIterator<Item = String>) {
+        warnings.into_iter().for_each(|warning| self.warn(warning));
     }
 
     /// Warns that `names` were left out for some `reason`, if there are any.
@@ -44,13 +71,24 @@ impl Summary {
             // A closed standard error is no reason to withhold the summary.
             let _ = writeln!(io::stderr(), "warning: {}", printable(warning));
         }
-        if as_json {
-            let entries = self.entries.iter().cloned().chain([("warnings", json!(self.warnings))]);
-            return print(&format!("{}\n", entries.collect::<Value>()));
-        }
-        let row =
-            |(key, value): &(&str, Value)| Some(vec![key.replace('_', " "), in_words(value)?]);
-        print(&table(&self.entries.iter().filter_map(row).collect::<Vec<_>>()))
+        print(&if as_json { format!("{}\n", self.to_json()) } else { self.to_lines() })
+    }
+
+    fn to_json(&self) -> Value {
+        let entries = self.entries.iter().map(|(key, value, _)| (*key, value.clone()));
+        let files = (!self.files.is_empty())
+            .then(|| ("files", self.files.iter().map(Self::to_json).collect()));
+        entries.chain(files).chain([("warnings", json!(self.warnings))]).collect()
+    }
+
+    fn to_lines(&self) -> String {
+        let row = |(key, _, words): &(&str, Value, Option<String>)| {
+            Some(vec![key.replace('_', " "), words.clone()?])
+        };
+        let count = self.files.len();
+        let heading = (count > 0).then(|| vec!["files".into(), count.to_string()]);
+        let rows: Vec<_> = heading.into_iter().chain(self.entries.iter().filter_map(row)).collect();
+        self.files.iter().map(|file| file.to_lines() + "\n").chain([table(&rows)]).collect()
     }
 }
 

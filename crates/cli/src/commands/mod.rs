@@ -1,6 +1,7 @@
 //! One module for each command.
 
 mod check;
+mod convert;
 mod demo;
 mod devices;
 mod info;
@@ -25,8 +26,10 @@ pub enum Command {
     Devices,
     /// Check that this machine's devices give the documented bytes
     Check(check::Check),
-    /// Describe a point file or a volume
+    /// Describe point files or volumes
     Info(info::Info),
+    /// Merge, filter and convert point files, without thinning
+    Convert(convert::Convert),
     /// Thin point clouds to one point in each grid cell
     Sample(sample::Sample),
     /// Group points by grid cell
@@ -53,6 +56,7 @@ impl Command {
             Self::Completions { shell } => return completions(shell),
             Self::Demo(demo) => demo.run(common),
             Self::Info(info) => info.run(),
+            Self::Convert(convert) => convert.run(),
             Self::Sample(sample) => sample.run(common),
             Self::Voxelize(voxelize) => voxelize.run(common),
             Self::Invert(invert) => invert.run(common),

@@ -4,8 +4,9 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 use clap::{Args, ValueEnum};
-use pointmill_io::{Decimal, Format, ReadOptions};
+use pointmill_io::{Condition, Decimal, Filter, Format, ReadOptions};
 
+use super::numbers::{self, List};
 use crate::failure::{Usage, wrong_usage};
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -17,6 +18,13 @@ enum Mark {
 #[derive(Args)]
 #[command(next_help_heading = "Reading")]
 pub struct Reading {
+    /// Keep only the points that meet this, as in classification=2,9 or 'z<120'; may be repeated
+    #[arg(long = "where", value_name = "NAME OP VALUE")]
+    conditions: Vec<Condition>,
+    /// Keep only the points in this box, its faces included
+    #[arg(long, value_name = "X0,Y0[,Z0],X1,Y1[,Z1]", value_parser = numbers::list)]
+    #[arg(allow_hyphen_values = true)]
+    clip: Option<List>,
     /// Name every column of a text, raw or NumPy file; _ skips one
     #[arg(long, value_name = "x,y,z,...", value_delimiter = ',')]
     columns: Option<Vec<String>>,
@@ -41,6 +49,12 @@ fn delimiter(text: &str) -> Result<u8, String> {
 }
 
 impl Reading {
+    pub fn filter(&self) -> Result<Filter> {
+        let filter = self.conditions.iter().cloned().fold(Filter::default(), Filter::condition);
+        let Some(List(corners)) = &self.clip else { return Ok(filter) };
+        Ok(filter.clip(corners).map_err(|error| Usage(format!("--clip: {error}")))?)
+    }
+
     pub fn options(&self) -> ReadOptions {
         let mut options = ReadOptions::default();
         if let Some(names) = &self.columns {

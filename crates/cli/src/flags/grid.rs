@@ -3,6 +3,7 @@
 use anyhow::Result;
 use clap::Args;
 use pointmill::Grid;
+use pointmill_io::Cloud;
 
 use super::numbers::{self, List};
 use crate::failure::wrong_usage;
@@ -30,6 +31,19 @@ pub struct PlacedGrid {
     pub grid: Grid,
     pub origin: Vec<f64>,
     pub cell_size: Vec<f64>,
+}
+
+impl PlacedGrid {
+    /// A warning if the cells look as if they were meant in metres, for points in degrees.
+    pub fn doubt(&self, points: &Cloud) -> Option<String> {
+        const METRES_PER_DEGREE: f64 = 111_000.0;
+        const LARGEST_LIKELY_DEGREES: f64 = 0.001;
+        let size = self.cell_size[0];
+        (points.is_in_degrees() && size > LARGEST_LIKELY_DEGREES).then(|| {
+            let metres = (size * METRES_PER_DEGREE).round();
+            format!("x and y are in degrees, so a cell of {size} is up to {metres} metres wide")
+        })
+    }
 }
 
 impl GridFlags {

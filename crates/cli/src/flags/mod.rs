@@ -4,7 +4,9 @@ mod device;
 mod files;
 mod grid;
 pub mod numbers;
+mod writing;
 
 pub use device::{BACKENDS, Common};
 pub use files::{Reading, check_output};
-pub use grid::{GridFlags, PlacedGrid};
+pub use grid::GridFlags;
+pub use writing::Writing;

@@ -10,7 +10,8 @@ use clap::{Args, ValueEnum};
 use ndarray::ArrayView3;
 use pointmill::{Engine, Inside, MeshOptions, Real};
 use pointmill_io::{
-    Coordinates, Format, ReadOptions, Volume, WriteOptions, read_volume, write_mesh,
+    Coordinates, Format, ReadOptions, Space, Volume, WriteOptions, expect_memory, read_volume,
+    write_mesh,
 };
 
 use crate::flags::{Common, check_output, numbers};
@@ -77,6 +78,9 @@ pub struct Mesh {
     /// The array of an .npz file to read
     #[arg(long, value_name = "NAME")]
     array: Option<String>,
+    /// The volume of a NIfTI series, counted from 0
+    #[arg(long, value_name = "N")]
+    volume: Option<u64>,
 }
 
 impl Mesh {
@@ -92,6 +96,8 @@ impl Mesh {
         let mut affine = self.affine(volume.affine);
         let above = self.inside == InsideFlag::Above;
         if self.close_border {
+            let padded: u128 = shape.iter().map(|&len| len as u128 + 2).product();
+            expect_memory(padded * size_of::<f32>() as u128, "closing the border")?;
             border::close(&mut volume, &mut affine, self.level as f32, above);
         }
         let options = MeshOptions::new(self.level)
@@ -102,10 +108,12 @@ impl Mesh {
             .clean_up(self.clean_up);
         let is_f64 = !self.narrow && needs_f64(&affine);
         let engine = common.engine(volume.values.len() as u64 / SAMPLES_PER_POINT, is_f64)?;
-        let mesh = match is_f64 {
+        let mut mesh = match is_f64 {
             true => extract(&engine, &volume, &options, Coordinates::F64),
             false => extract(&engine, &volume, &options, Coordinates::F32),
         }?;
+        // What the file states of its axes does not hold for a spacing that replaces them.
+        mesh.space = if self.spacing.is_some() { Space::Unknown } else { volume.space };
         write_mesh(&self.output, &mesh, &WriteOptions::default())?;
 
         let mut summary = Summary::default();
@@ -129,12 +137,14 @@ impl Mesh {
             .add("open_edges", open_edges)
             .add("area", area)
             .add("volume", closed.then_some(enclosed))
+            .add("unit", unit(mesh.space))
             .wrote(&self.output, &engine);
         Ok(summary)
     }
 
     fn read(&self) -> Result<Volume> {
         let options = self.array.iter().fold(ReadOptions::default(), ReadOptions::array);
+        let options = self.volume.into_iter().fold(options, ReadOptions::volume);
         let mut volume = read_volume(&self.input, &options)?;
         if let Some(path) = &self.weights {
             let file = read_volume(path, &ReadOptions::default())?;
@@ -197,4 +207,9 @@ pub fn value_range(values: ArrayView3<f32>) -> Option<[f32; 2]> {
     finite
         .map(|&value| [value; 2])
         .reduce(|[min, max], [value, _]| [min.min(value), max.max(value)])
+}
+
+/// The unit of length, if it is known.
+pub fn unit(space: Space) -> Option<&'static str> {
+    (space != Space::Unknown).then_some("mm")
 }

@@ -6,10 +6,12 @@ use glam::DVec3;
 use ndarray::Ix2;
 use pointmill::DeviceArray;
 use pointmill_io::Cloud;
+use pointmill_stream::axis_named;
 use rayon::prelude::*;
 
 use super::fit::{quantiles, spread};
-use crate::matrix::{axis_named, numeric_attribute};
+use crate::classes::LAS_CLASSES;
+use crate::matrix::numeric_attribute;
 use crate::picture::{bytes_to_linear, to_linear};
 use crate::summary::Summary;
 
@@ -25,6 +27,8 @@ enum Colormap {
     Gray,
     /// Ten distinct colours, for classes and labels
     Classes,
+    /// The usual colours of LAS classes: brown ground, green vegetation, red buildings, blue water
+    Las,
 }
 
 #[derive(Args)]
@@ -33,7 +37,7 @@ pub struct ColorFlags {
     /// rgb, height, depth, x, y, z or an attribute [default: rgb if the file has colours, else height]
     #[arg(long, value_name = "NAME")]
     color: Option<String>,
-    /// How values become colours [default: classes for classification and label, else viridis]
+    /// How values become colours [default: las for classification, classes for class and label, else viridis]
     #[arg(long, value_name = "MAP")]
     colormap: Option<Colormap>,
     /// The values at the ends of the map [default: the 1st and the 99th percentile]
@@ -59,6 +63,12 @@ impl Colormap {
         let (gradient, start, end) = match self {
             Self::Classes => {
                 return colorous::CATEGORY10.map(|color| bytes_to_linear(color.as_array())).into();
+            }
+            Self::Las => {
+                // Classes that the specification leaves open get the ten distinct colours in turn.
+                let open = Self::Classes.table().into_iter().cycle();
+                let defined = LAS_CLASSES.iter().map(|&(_, color)| bytes_to_linear(color));
+                return defined.chain(open).take(256).collect();
             }
             Self::Viridis => (colorous::VIRIDIS, 0.2, 1.0),
             Self::Plasma => (colorous::PLASMA, 0.1, 1.0),
@@ -114,23 +124,24 @@ impl ColorFlags {
             (_, None) => numeric_attribute(cloud, name)?,
         };
         summary.add("color", name);
-        let is_class = ["classification", "class", "label"]
-            .iter()
-            .any(|class| name.eq_ignore_ascii_case(class));
-        let map =
-            self.colormap.unwrap_or(if is_class { Colormap::Classes } else { Colormap::Viridis });
+        let map = self.colormap.unwrap_or(match name.to_ascii_lowercase().as_str() {
+            name if name.ends_with("classification") => Colormap::Las,
+            "class" | "label" => Colormap::Classes,
+            _ => Colormap::Viridis,
+        });
+        let is_for_classes = matches!(map, Colormap::Classes | Colormap::Las);
         let percentiles =
             || quantiles(spread(values.len()).map(|row| values[row]), [SATURATED, 1.0 - SATURATED]);
         let [low, high] = self.color_range.unwrap_or_else(percentiles);
-        summary.add("color_range", (map != Colormap::Classes).then_some([low, high]));
+        summary.add("color_range", (!is_for_classes).then_some([low, high]));
 
         let table = map.table();
         let len = table.len() as f64;
-        let color = |value: f64| match map {
-            _ if !value.is_finite() => bytes_to_linear(NO_VALUE),
-            Colormap::Classes => table[value.floor().rem_euclid(len) as usize],
-            _ if low == high => table[table.len() / 2],
-            _ => table[((value - low) / (high - low) * len).clamp(0.0, len - 1.0) as usize],
+        let color = |value: f64| match () {
+            () if !value.is_finite() => bytes_to_linear(NO_VALUE),
+            () if is_for_classes => table[value.floor().rem_euclid(len) as usize],
+            () if low == high => table[table.len() / 2],
+            () => table[((value - low) / (high - low) * len).clamp(0.0, len - 1.0) as usize],
         };
         Ok((values.into_par_iter().map(|value| opaque(color(value))).collect(), false))
     }

@@ -6,7 +6,7 @@ mod fit;
 mod radius;
 mod shade;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
@@ -15,7 +15,7 @@ use pointmill::limits::{MAX_IMAGE_SIDE, MAX_K};
 use pointmill::{
     Blend, CompositeOptions, DeviceArray, Dropped, Engine, Image, Radius, RasterizeOptions,
 };
-use pointmill_io::{Array, Cloud, Coordinates, Format, write_npz, write_png};
+use pointmill_io::{Array, Cloud, Coordinates, Format, list_point_files, write_npz, write_png};
 use rayon::prelude::*;
 use serde_json::json;
 
@@ -24,8 +24,8 @@ use color::ColorFlags;
 
 use crate::failure::wrong_usage;
 use crate::flags::{Common, Reading, check_output, numbers};
-use crate::inputs::Inputs;
-use crate::matrix::download;
+use crate::inputs::{self, FileRows};
+use crate::matrix::{download, download_indices};
 use crate::picture::{SUPERSAMPLING, finish};
 use crate::progress;
 use crate::summary::Summary;
@@ -45,8 +45,9 @@ Examples:
   pointmill render room.ply -o frame.png --image 640x480 --intrinsics 585,585,320,240 --pose pose.txt
   pointmill render projected.npy -o fragments.npz --ndc --image 512x512 --radius 2.5 -k 8")]
 pub struct Render {
-    /// A point file
-    input: PathBuf,
+    /// Point files or folders of them, drawn as one cloud
+    #[arg(required = true, value_name = "INPUT")]
+    inputs: Vec<PathBuf>,
     /// A .png picture, or an .npz file of each pixel's nearest points
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
@@ -97,38 +98,48 @@ struct Scene {
 
 impl Render {
     pub fn run(self, common: &Common) -> Result<Summary> {
-        let format = check_output(&self.output, &[Format::Png, Format::Npz], [&self.input])?;
+        let paths = list_point_files(&self.inputs)?;
+        let format = check_output(&self.output, &[Format::Png, Format::Npz], &paths)?;
         if self.bin_size.is_some() && format != Format::Npz {
             wrong_usage!("--bin-size needs an .npz output");
         }
         let mut summary = Summary::default();
-        let mut cloud = Inputs::open(
-            std::slice::from_ref(&self.input),
-            self.reading.options(),
-            &mut Summary::default(),
-        )?
-        .read_all()?;
+        let mut files = inputs::open(&self.inputs, &self.reading)?;
+        let pieces = files.read_pieces()?;
+        let rows = (format == Format::Npz).then(|| FileRows::of(&pieces)).transpose()?;
+        let (mut cloud, filtered) = (files.join(pieces)?, files.counts());
+        summary.warn_all(files.warnings());
+        drop(files);
         let _progress = progress::spinner("rendering");
         let engine = common
             .engine(cloud.len() as u64, matches!(cloud.coordinates(), Coordinates::F64(_)))?;
-        summary.add("points", cloud.len());
-        let scene = self.scene(&engine, &mut cloud, &mut summary)?;
-        let Dropped { non_finite, clipped, .. } = match format {
-            Format::Png => self.write_picture(&engine, &scene, &cloud, &mut summary),
-            _ => self.write_arrays(&engine, &scene),
+        summary.add("points", filtered.points);
+        let scene = self.scene(&engine, &mut cloud, &paths[0], &mut summary)?;
+        let Dropped { non_finite, clipped, .. } = match &rows {
+            None => self.write_picture(&engine, &scene, &cloud, &mut summary),
+            Some(rows) => self.write_arrays(&engine, &scene, rows),
         }?;
         summary
-            .add("dropped", json!({"non_finite": non_finite, "clipped": clipped}))
+            .add(
+                "dropped",
+                inputs::dropped(filtered, json!({"non_finite": non_finite, "clipped": clipped})),
+            )
             .add("image", format!("{}x{}", self.image.width, self.image.height))
             .add("radius", (f64::from(scene.typical_radius) * 100.0).round() / 100.0)
             .wrote(&self.output, &engine);
         Ok(summary)
     }
 
-    fn scene(&self, engine: &Engine, cloud: &mut Cloud, summary: &mut Summary) -> Result<Scene> {
+    fn scene(
+        &self,
+        engine: &Engine,
+        cloud: &mut Cloud,
+        path: &Path,
+        summary: &mut Summary,
+    ) -> Result<Scene> {
         let view = match self.ndc {
             true => View::of_projected_points(self.image),
-            false => self.camera.place(cloud, &self.input, self.image, summary)?,
+            false => self.camera.place(cloud, path, self.image, summary)?,
         };
         let points = match cloud.coordinates() {
             any if self.ndc => engine.upload(
@@ -178,7 +189,7 @@ impl Render {
             .clip(self.near as f32, self.far.unwrap_or(f64::INFINITY) as f32)
     }
 
-    fn write_arrays(&self, engine: &Engine, scene: &Scene) -> Result<Dropped> {
+    fn write_arrays(&self, engine: &Engine, scene: &Scene, rows: &FileRows) -> Result<Dropped> {
         let (radius, options) = (self.radius(scene), self.options(self.image));
         let (arrays, dropped) = match self.bin_size {
             Some(bin_size) => {
@@ -186,7 +197,7 @@ impl Render {
                 let shape = Array::new([3], bins.shape().map(|len| len as i64).to_vec())?;
                 (
                     [
-                        ("point_indices", download(&bins.point_indices)?),
+                        ("point_indices", download_indices(&bins.point_indices, rows)?),
                         ("row_splits", download(&bins.row_splits)?),
                         ("shape", shape),
                     ],
@@ -197,7 +208,7 @@ impl Render {
                 let found = engine.rasterize(&scene.points, radius, &options)?;
                 (
                     [
-                        ("indices", download(&found.indices)?),
+                        ("indices", download_indices(&found.indices, rows)?),
                         ("depth", download(&found.depth)?),
                         ("distance2", download(&found.distance2)?),
                     ],
