@@ -144,6 +144,12 @@ fn an_interrupt_while_writing_leaves_the_earlier_output() {
 
 #[test]
 #[cfg(target_os = "linux")]
+fn under_nohup_a_termination_still_removes_the_partial_file() {
+    assert_signal_leaves_the_earlier_output(&["--default-signal", "nohup"], &["HUP", "TERM"]);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
 fn what_memory_cannot_hold_is_refused_with_its_size() {
     let folder = Folder::new();
     folder.write("in.npy", npy("'|u1'", false, "1000, 1000, 1000", &[]));

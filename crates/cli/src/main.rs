@@ -5,6 +5,7 @@ mod commands;
 mod failure;
 mod flags;
 mod inputs;
+mod interrupt;
 mod matrix;
 mod picture;
 mod progress;
@@ -44,14 +45,9 @@ struct Program {
 }
 
 fn main() -> ExitCode {
-    const INTERRUPTED: i32 = 130;
     let Program { command, common } = Program::parse();
     failure::silence_caught_panics();
-    // This fails where a signal is being ignored, as under nohup, and then it must stay ignored.
-    let _ = ctrlc::try_set_handler(|| {
-        pointmill_io::discard_unfinished_outputs();
-        std::process::exit(INTERRUPTED);
-    });
+    interrupt::clean_up_on_signals();
     command.run(&common).map_or_else(|error| failure::report(&error), |()| ExitCode::SUCCESS)
 }
 
