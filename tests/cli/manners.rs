@@ -173,6 +173,24 @@ fn what_memory_cannot_hold_is_refused_with_its_size() {
 }
 
 #[test]
+fn the_log_is_shown_only_on_request() {
+    let folder = with_points(3);
+    let run = |level: &str| {
+        let mut command = folder.command(PROGRAM);
+        command.args(["sample", "in.ply", "-o", "out.csv", "--cell-size", "1"]);
+        let Output { status, stderr, .. } = command.env("POINTMILL_LOG", level).output().unwrap();
+        (status.code().unwrap(), String::from_utf8(stderr).unwrap())
+    };
+    for silent in ["", "warn", "other=debug"] {
+        assert_eq!(run(silent), (0, String::new()));
+    }
+    for level in ["debug", "DEBUG", "pointmill=trace"] {
+        assert!(run(level).1.contains("thinning earlier=0 fresh=3"), "{level}");
+    }
+    assert!(matches!(run("pointmill=loud"), (2, message) if message.contains("POINTMILL_LOG")));
+}
+
+#[test]
 fn a_pipe_gets_the_summary_and_no_progress() {
     let output =
         with_points(2000).output("sample in.ply -o out.csv --cell-size 20 --origin -10,-10,-10");

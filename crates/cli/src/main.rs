@@ -6,6 +6,7 @@ mod failure;
 mod flags;
 mod inputs;
 mod interrupt;
+mod log;
 mod matrix;
 mod picture;
 mod progress;
@@ -48,7 +49,8 @@ fn main() -> ExitCode {
     let Program { command, common } = Program::parse();
     failure::silence_caught_panics();
     interrupt::clean_up_on_signals();
-    command.run(&common).map_or_else(|error| failure::report(&error), |()| ExitCode::SUCCESS)
+    let outcome = log::start().and_then(|()| command.run(&common));
+    outcome.map_or_else(|error| failure::report(&error), |()| ExitCode::SUCCESS)
 }
 
 #[cfg(test)]
