@@ -14,7 +14,7 @@ mod summary;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 use commands::Command;
 use flags::Common;
@@ -49,7 +49,7 @@ fn main() -> ExitCode {
     let Program { command, common } = Program::parse();
     failure::silence_caught_panics();
     interrupt::clean_up_on_signals();
-    let outcome = log::start().and_then(|()| command.run(&common));
+    let outcome = log::start().and_then(|()| command.run(&common, Program::command));
     outcome.map_or_else(|error| failure::report(&error), |()| ExitCode::SUCCESS)
 }
 

@@ -12,11 +12,11 @@ mod sample;
 mod voxelize;
 
 use anyhow::Result;
-use clap::{CommandFactory, Subcommand};
+use clap::Subcommand;
 use clap_complete::Shell;
 
 use crate::flags::Common;
-use crate::{Program, summary};
+use crate::summary;
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -49,11 +49,12 @@ pub enum Command {
 }
 
 impl Command {
-    pub fn run(self, common: &Common) -> Result<()> {
+    /// `program` describes the whole command line, from which completions are made.
+    pub fn run(self, common: &Common, program: fn() -> clap::Command) -> Result<()> {
         let summary = match self {
             Self::Devices => return devices::run(common),
             Self::Check(check) => return check.run(common),
-            Self::Completions { shell } => return completions(shell),
+            Self::Completions { shell } => return completions(shell, program()),
             Self::Demo(demo) => demo.run(common),
             Self::Info(info) => info.run(),
             Self::Convert(convert) => convert.run(),
@@ -67,8 +68,8 @@ impl Command {
     }
 }
 
-fn completions(shell: Shell) -> Result<()> {
+fn completions(shell: Shell, mut program: clap::Command) -> Result<()> {
     let mut script = Vec::new();
-    clap_complete::generate(shell, &mut Program::command(), "pointmill", &mut script);
+    clap_complete::generate(shell, &mut program, "pointmill", &mut script);
     summary::print(&String::from_utf8_lossy(&script))
 }

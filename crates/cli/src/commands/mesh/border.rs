@@ -3,7 +3,7 @@
 use ndarray::Array3;
 use pointmill_io::Volume;
 
-use super::Affine;
+use super::affine::Affine;
 
 /// Surrounds the volume with samples that are outside. Each is its neighbour mirrored at the level,
 /// so the cap lies half a sample beyond the border and has no faces without area.

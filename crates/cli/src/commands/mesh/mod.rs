@@ -1,5 +1,6 @@
 //! `pointmill mesh`
 
+mod affine;
 mod border;
 mod measure;
 
@@ -14,6 +15,7 @@ use pointmill_io::{
     write_mesh,
 };
 
+use self::affine::{Affine, needs_f64};
 use crate::flags::{Common, check_output, numbers};
 use crate::matrix::triples;
 use crate::progress;
@@ -21,10 +23,6 @@ use crate::summary::Summary;
 
 /// Meshing this many samples is about as much work as sampling one point.
 const SAMPLES_PER_POINT: u64 = 16;
-/// This many samples from the origin, f32 steps by about a hundredth of a sample.
-const REACH_OF_F32: f64 = 1e5;
-
-type Affine = [[f64; 4]; 3];
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum InsideFlag {
@@ -177,10 +175,6 @@ impl Mesh {
         }
         affine
     }
-}
-
-fn needs_f64(affine: &Affine) -> bool {
-    affine.iter().any(|&[x, y, z, offset]| offset.abs() > REACH_OF_F32 * x.hypot(y).hypot(z))
 }
 
 /// Runs marching cubes and brings the mesh to the host.
