@@ -1,6 +1,8 @@
 //! End-to-end tests: each runs the real program in a folder of its own.
 
+mod attributes;
 mod check;
+mod columns;
 mod damaged;
 mod filters;
 mod formats;
