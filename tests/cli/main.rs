@@ -10,6 +10,7 @@ mod interface;
 mod invert;
 mod las;
 mod manners;
+mod meaning;
 mod mesh;
 mod real_data;
 mod render;
