@@ -148,10 +148,7 @@ fn a_laz_layer_larger_than_its_chunk_is_refused_before_it_is_allocated() {
 #[test]
 fn erased_stretches_of_a_laz_file_do_not_overflow_the_stack() {
     let folder = Folder::new();
-    // Formats up to 5 notice only the stretches on which the decoder does recurse.
-    for (minor, point_format, has_chunks, cause, least) in
-        [(2, 1, true, "never end", 1), (2, 1, false, "never end", 1), (4, 6, true, "with ones", 51)]
-    {
+    for (minor, point_format, has_chunks) in [(2, 1, true), (2, 1, false), (4, 6, true)] {
         folder.write("in.las", las_file(minor, point_format, 0.0));
         folder.convert("in.las", "whole.laz", "");
         let mut whole = folder.bytes("whole.laz");
@@ -164,16 +161,41 @@ fn erased_stretches_of_a_laz_file_do_not_overflow_the_stack() {
             folder.write("whole.laz", &whole);
         }
         assert_eq!(folder.points("whole.laz"), folder.points("in.las"));
-        let mut named = 0;
+        let (mut named, mut endless, mut tried) = (0, 0, 0);
         for start in (points_start + 8..whole.len() - 100).step_by(13) {
             let mut bytes = whole.clone();
             bytes[start..][..64].fill(0xff);
             folder.write("in.laz", bytes);
-            let error = count(&folder, "in.laz").err().map(|error| error.to_string());
-            named += usize::from(error.is_some_and(|error| error.contains(cause)));
+            let error = count(&folder, "in.laz").err().map_or(String::new(), |it| it.to_string());
+            named += usize::from(error.contains("with ones"));
+            endless += usize::from(error.contains("never end"));
+            tried += 1;
         }
-        assert!(named >= least, "only {named} were noticed in point format {point_format}");
+        assert!(named > 50 && endless > 0, "format {point_format}: {named} of {tried}, {endless}");
     }
+}
+
+#[test]
+fn a_laz_file_crafted_to_switch_between_times_forever_is_an_error() {
+    const TO_NEXT_SEQUENCE: u32 = 2;
+    let mut model = laz::models::ArithmeticModelBuilder::new(5).build();
+    let mut encoder = laz::encoders::ArithmeticEncoder::new(Vec::new());
+    (0..1_000_000).for_each(|_| encoder.encode_symbol(&mut model, TO_NEXT_SEQUENCE).unwrap());
+    encoder.done().unwrap();
+    let switches = encoder.into_inner();
+
+    let folder = Folder::new();
+    folder.write("in.las", las_file(4, 6, 0.0));
+    folder.convert("in.las", "in.laz", "");
+    let mut bytes = folder.bytes("in.laz");
+    let word = |at: usize| u32::from_le_bytes(bytes[at..][..4].try_into().unwrap()) as usize;
+    let (table_offset, first_record, count, layers, times_layer) = (8, 33, 4, 12, 8);
+    let sizes = word(96) + table_offset + first_record + count;
+    let before_times: usize = (0..times_layer).map(|layer| word(sizes + 4 * layer)).sum();
+    assert!(switches.len() <= word(sizes + 4 * times_layer));
+    bytes[sizes + 4 * layers + before_times..][..switches.len()].copy_from_slice(&switches);
+    folder.write("in.laz", bytes);
+    folder.fails("info in.laz", &["in.laz", "GPS times never end"]);
 }
 
 #[test]
