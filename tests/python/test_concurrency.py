@@ -95,6 +95,27 @@ def test_a_child_and_a_grandchild_work_while_the_parent_is_busy(tmp_path):
     assert_same(results, [own] * 5)
 
 
+def test_forks_while_other_threads_write_files(tmp_path):
+    points, finished = cloud(10, columns=3), threading.Event()
+
+    def keep_writing(name):
+        while not finished.is_set():
+            pointmill.write_points(tmp_path / name, points)
+
+    def child():
+        pointmill.write_points(tmp_path / "child.ply", points)
+        return pointmill.sample_files(tmp_path / "child.ply", 1e-3).cloud.points
+
+    with ThreadPoolExecutor(4) as threads:
+        busy = [threads.submit(keep_writing, f"{number}.ply") for number in range(4)]
+        try:
+            results = [in_fork(child) for _ in range(100)]
+        finally:
+            finished.set()
+    assert [each.result() for each in busy] == [None] * 4
+    assert_same(results, [points] * 100)
+
+
 class Thinned:
     def __len__(self):
         return 4

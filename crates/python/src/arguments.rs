@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use pointmill::{Grid, PerAxis};
+use pointmill::{Grid, PerAxis, Rule};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyFloat, PyInt, PyList, PyTuple};
@@ -89,6 +89,20 @@ pub fn set<B, V>(builder: B, value: Option<V>, setter: impl FnOnce(B, V) -> B) -
         Some(value) => setter(builder, value),
         None => builder,
     }
+}
+
+pub fn rule(name: &str, column: i64, seed: i128) -> PyResult<Rule> {
+    let column = count("column", column)?;
+    let seed = seed.try_into().map_err(|_| invalid("seed", seed, "it must be 0 to 2**64 - 1"))?;
+    let rules = [
+        ("center", Rule::Center),
+        ("corner", Rule::Corner),
+        ("first", Rule::First),
+        ("lowest", Rule::Lowest(column)),
+        ("highest", Rule::Highest(column)),
+        ("random", Rule::Random(seed)),
+    ];
+    choice("rule", name, &rules)
 }
 
 /// `cell_size`, `origin`, `range`, `cell_counts` and `dimensions`.

@@ -66,6 +66,12 @@ impl Engine {
 }
 
 impl Engine {
+    /// The library's engine, unless its driver was started before a fork.
+    pub fn usable(&self) -> PyResult<&pointmill::Engine> {
+        check_driver(self.engine.device().backend)?;
+        Ok(&self.engine)
+    }
+
     pub fn view<'a>(&self, array: &'a Any<'_>) -> PyResult<View<'a>> {
         match (&self.on_stream, array.cast::<PyTuple>()) {
             (Some((engine, _)), Ok(pair)) => dlpack::borrow(engine, array, &pair.get_item(1)?),
@@ -83,8 +89,7 @@ impl Engine {
         py: Python<'py>,
         work: impl FnOnce(&dyn Operations) -> pointmill::Result<(Arrays, Kept)> + Send,
     ) -> Returned<'py> {
-        let backend = self.engine.device().backend;
-        check_driver(backend)?;
+        let backend = self.usable()?.device().backend;
         let (buffers, kept) = detached(py, || {
             let (Arrays(buffers), kept) = work(self.engine.backend()).map_err(exception)?;
             if self.on_stream.is_some() {

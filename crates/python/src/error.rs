@@ -17,7 +17,7 @@ pub fn exception(error: pointmill::Error) -> PyErr {
 pub fn file_exception(error: pointmill_io::Error) -> PyErr {
     let message = match error.remedy() {
         Some((option, "")) => format!("{error}; pass {option}=True to allow it"),
-        Some(("scale", example)) => format!("{error}; try scale={example}"),
+        Some((option @ ("scale" | "volume"), number)) => format!("{error}; try {option}={number}"),
         Some((option, example)) => format!("{error}; try {option}={example:?}"),
         None => error.to_string(),
     };

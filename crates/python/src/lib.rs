@@ -26,7 +26,9 @@ mod _native {
     #[pymodule_export]
     use crate::{
         engine::{Engine, devices},
-        files::{PointFile, stores_f32, write_points},
+        files::points::{PointFile, read_points, stores_f32, write_points},
+        files::sample::sample_files,
+        files::surfaces::{read_volume, write_mesh},
         invert::invert,
         marching_cubes::marching_cubes,
         outputs::Record,

@@ -1,10 +1,10 @@
 //! Grid sampling.
 
+use pointmill::SampleOptions;
 use pointmill::backend::{DenseTableJob, SampleJob};
-use pointmill::{Rule, SampleOptions};
 use pyo3::prelude::*;
 
-use crate::arguments::{self, Any, GridArguments, choice, count, invalid, set, splits};
+use crate::arguments::{self, Any, GridArguments, set, splits};
 use crate::engine::{Engine, Returned};
 use crate::outputs::{Arrays, Kept};
 
@@ -22,18 +22,8 @@ pub fn sample<'py>(
     point_to_cell: bool,
     dense_table: bool,
 ) -> Returned<'py> {
-    let column = count("column", column)?;
-    let seed = seed.try_into().map_err(|_| invalid("seed", seed, "it must be 0 to 2**64 - 1"))?;
-    let rules = [
-        ("center", Rule::Center),
-        ("corner", Rule::Corner),
-        ("first", Rule::First),
-        ("lowest", Rule::Lowest(column)),
-        ("highest", Rule::Highest(column)),
-        ("random", Rule::Random(seed)),
-    ];
     let options = SampleOptions::new(arguments::grid(grid)?)
-        .rule(choice("rule", rule, &rules)?)
+        .rule(arguments::rule(rule, column, seed)?)
         .coords(coords || dense_table)
         .counts(counts)
         .point_to_cell(point_to_cell);

@@ -11,14 +11,17 @@ GPU if there is one.
 ``pointmill.dask`` samples on a cluster. Each is imported only on request.
 """
 
+from pointmill._cloud import Cloud
 from pointmill._engines import Device, devices, release_memory
-from pointmill._files import Cloud, read_points, write_points
+from pointmill._files import read_points, write_points
 from pointmill._invert import Inverted, invert_neighbors
 from pointmill._marching_cubes import Mesh, marching_cubes
 from pointmill._native import VERSION as _VERSION
 from pointmill._rasterize import Bins, Fragments, bin_points, composite, project, rasterize
 from pointmill._results import Dropped
 from pointmill._sample import Samples, sample
+from pointmill._sample_files import SampledFiles, sample_files
+from pointmill._surfaces import Volume, read_volume, write_mesh
 from pointmill._voxelize import PaddedVoxels, Voxels, reduce, voxelize, voxelize_padded
 
 __version__ = _VERSION
@@ -32,7 +35,9 @@ __all__ = [
     "Inverted",
     "Mesh",
     "PaddedVoxels",
+    "SampledFiles",
     "Samples",
+    "Volume",
     "Voxels",
     "bin_points",
     "composite",
@@ -42,10 +47,13 @@ __all__ = [
     "project",
     "rasterize",
     "read_points",
+    "read_volume",
     "reduce",
     "release_memory",
     "sample",
+    "sample_files",
     "voxelize",
     "voxelize_padded",
+    "write_mesh",
     "write_points",
 ]

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from pointmill._libraries import NumPy
+from pointmill._libraries import NumPy, on_host
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,13 @@ class Elements:
         if element[0] not in self.kinds and 0 not in array.shape:
             raise TypeError(f"{name} has dtype {array.dtype}, but it must hold {self.description}")
         return library.cast(array, self.special.get(element, self.usual))
+
+    def triples(self, name: str, value: object) -> Any:
+        """``value`` as a NumPy array [N, 3]."""
+        array = self.convert(name, NumPy(), on_host(value))
+        if array.shape[1:] != (3,):
+            raise ValueError(f"the shape of {name} is {list(array.shape)}, but it must be [N, 3]")
+        return array
 
 
 REAL = Elements("real numbers", "fiub", "float64", {("f", 2): "float32", ("f", 4): "float32"})

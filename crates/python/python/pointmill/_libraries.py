@@ -55,6 +55,27 @@ class NumPy:
         raise NotImplementedError
 
 
+class MaskedNumPy(NumPy):
+    """A masked number is NaN, which every operation leaves out and every file takes as missing."""
+
+    def wrap(self, value: Any) -> Any:
+        return value if np.ma.is_masked(value) else np.asarray(value)
+
+    def cast(self, array: Any, dtype: str) -> Any:
+        if not np.ma.is_masked(array):
+            return super().cast(array, dtype)
+        if not dtype.startswith("float"):
+            raise ValueError("an array has masked values, but here each must be given; fill them")
+        return array.astype(dtype).filled(np.nan)
+
+    def to_numpy(self, array: Any) -> Any:
+        if not np.ma.is_masked(array) or array.dtype.kind not in "fiub":
+            return np.ma.filled(array, "" if array.dtype.kind in "UT" else None)
+        if array.dtype.kind in "iu" and np.abs(array.compressed()).max(initial=0) > 2**53:
+            raise ValueError("a masked array has integers that float64 would round; fill it")
+        return self.cast(array, np.promote_types(array.dtype, "float32").name)
+
+
 class PyTorch(NumPy):
     def __init__(self) -> None:
         self.torch = torch = sys.modules["torch"]
@@ -157,8 +178,19 @@ def library_of(array: object) -> NumPy:
     return _by_type.get(type(array)) or _by_type.setdefault(type(array), _recognize(array))
 
 
+def on_host(value: object) -> Any:
+    library = library_of(value)
+    array = library.to_numpy(library.wrap(value))
+    # NumPy takes an empty list for floats, which cannot index.
+    return array.astype(np.intp) if isinstance(value, list) and not value else array
+
+
 def _recognize(array: object) -> NumPy:
-    for name, base, library in (("torch", "Tensor", PyTorch), ("cupy", "ndarray", CuPy)):
+    for name, base, library in (
+        ("torch", "Tensor", PyTorch),
+        ("cupy", "ndarray", CuPy),
+        ("numpy.ma", "MaskedArray", MaskedNumPy),
+    ):
         if isinstance(array, getattr(sys.modules.get(name), base, ())):
             return library()
     return NumPy()

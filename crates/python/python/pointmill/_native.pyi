@@ -15,10 +15,14 @@ __all__ = [
     "marching_cubes",
     "project",
     "rasterize",
+    "read_points",
+    "read_volume",
     "reduce",
     "sample",
+    "sample_files",
     "stores_f32",
     "voxelize",
+    "write_mesh",
     "write_points",
 ]
 
@@ -28,6 +32,8 @@ _Path: TypeAlias = str | os.PathLike[str]
 _Returned: TypeAlias = tuple[list[Any], Record]
 _Grid: TypeAlias = tuple[object, object, object, object, object]
 _ReadOptions: TypeAlias = tuple[list[str] | None, str | None, str | None, str | None]
+_Source: TypeAlias = tuple[list[_Path], _ReadOptions, list[str], object]
+_Columns: TypeAlias = list[tuple[str, Any]]
 
 @final
 class Engine:
@@ -42,22 +48,48 @@ class Record:
 
 @final
 class PointFile:
-    def __new__(cls, path: _Path, options: _ReadOptions) -> Self: ...
+    def __new__(cls, metadata: bytes, len: int, columns: _Columns) -> Self: ...
+    def metadata(self, len: int, columns: _Columns) -> bytes: ...
     def points(self) -> Any: ...
-    def attributes(self) -> list[tuple[str, Any]]: ...
+    def attributes(self) -> _Columns: ...
+    def crs(self) -> str | None: ...
     def select(self, rows: object) -> PointFile: ...
 
 def devices(backend: str) -> list[tuple[int, str, bool]]: ...
 def stores_f32(path: _Path, options: _ReadOptions) -> bool: ...
+def read_points(source: _Source) -> tuple[PointFile, list[str]]: ...
 def write_points(
     path: _Path,
     source: PointFile | None,
     points: object,
-    attributes: list[tuple[str, object]],
+    attributes: _Columns,
+    crs: str | None,
     narrow: bool,
     scale: float | None,
     encoding: str | None,
-) -> list[str]: ...
+) -> tuple[list[str], list[str]]: ...
+def sample_files(
+    engine: Engine,
+    source: _Source,
+    grid: _Grid,
+    rule: str,
+    by: str,
+    seed: int,
+    reduce: str | None,
+    labels: list[str],
+) -> tuple[PointFile, list[int], list[str], list[str]]: ...
+def read_volume(
+    path: _Path, array: str | None, volume: int | None
+) -> tuple[Any, Any, list[list[float]] | None, Any]: ...
+def write_mesh(
+    path: _Path,
+    vertices: object,
+    faces: object,
+    normals: object,
+    colors: object,
+    space: str | None,
+    narrow: bool,
+) -> None: ...
 def voxelize(
     engine: Engine,
     points: object,

@@ -159,7 +159,8 @@ class _Plan:
 
 
 def _read(path: _files.Path, options: _files.ReadOptions, dtype: str) -> Any:
-    return _native.PointFile(path, options).points().astype(dtype, copy=False)
+    source, _ = _native.read_points(_files.to_source(path, options, (), None))
+    return source.points().astype(dtype, copy=False)
 
 
 def _joined(chunks: list[Delayed], row_shape: tuple[int, ...], dtype: Any) -> da.Array:

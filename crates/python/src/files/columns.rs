@@ -1,0 +1,64 @@
+//! Between the columns of a cloud and NumPy's arrays.
+
+use numpy::prelude::*;
+use numpy::{PyArray1, PyReadonlyArray1, PyReadonlyArray2};
+use pointmill_io::{Attribute, Coordinates, Values};
+use pyo3::exceptions::PyTypeError;
+use pyo3::prelude::*;
+
+use crate::arguments::Any;
+
+/// Each attribute's name, with a NumPy array or a list of strings.
+pub type Columns<'py> = Vec<(String, Any<'py>)>;
+
+macro_rules! columns {
+    ($($variant:ident),*) => {
+        fn to_python(py: Python<'_>, values: Values) -> PyResult<Any<'_>> {
+            match values {
+                $(Values::$variant(numbers) => Ok(numbers.into_pyarray(py).into_any()),)*
+                Values::Text(text) => text.into_pyobject(py),
+                other => Err(PyTypeError::new_err(format!("{} has no dtype", other.type_name()))),
+            }
+        }
+
+        fn from_python(column: &Any<'_>) -> PyResult<Values> {
+            $(if let Ok(numbers) = column.extract::<PyReadonlyArray1<'_, _>>() {
+                return Ok(Values::$variant(numbers.as_array().to_vec()));
+            })*
+            Ok(Values::Text(column.extract()?))
+        }
+    };
+}
+
+columns!(U8, I8, U16, I16, U32, I32, U64, I64, F32, F64);
+
+pub fn to_columns(py: Python<'_>, attributes: Vec<Attribute>) -> PyResult<Columns<'_>> {
+    attributes.into_iter().map(|one| Ok((one.name, to_python(py, one.values)?))).collect()
+}
+
+pub fn to_attributes(columns: Columns<'_>) -> PyResult<Vec<Attribute>> {
+    columns.iter().map(|(name, values)| Ok(Attribute::new(name, from_python(values)?))).collect()
+}
+
+/// The rows of an `[N, 3]` array.
+pub fn triples<T: numpy::Element + Copy>(array: PyReadonlyArray2<'_, T>) -> Vec<[T; 3]> {
+    array.as_array().rows().into_iter().map(|row| [row[0], row[1], row[2]]).collect()
+}
+
+pub fn to_coordinates(points: &Any<'_>) -> PyResult<Coordinates> {
+    Ok(match points.extract() {
+        Ok(points) => Coordinates::F32(triples(points)),
+        Err(_) => Coordinates::F64(triples(points.extract()?)),
+    })
+}
+
+pub fn to_points<'py>(py: Python<'py>, coordinates: &Coordinates) -> PyResult<Any<'py>> {
+    fn rows<'py, T: numpy::Element>(py: Python<'py>, points: &[[T; 3]]) -> PyResult<Any<'py>> {
+        let flat = PyArray1::from_slice(py, points.as_flattened());
+        Ok(flat.reshape([points.len(), 3])?.into_any())
+    }
+    match coordinates {
+        Coordinates::F32(points) => rows(py, points),
+        Coordinates::F64(points) => rows(py, points),
+    }
+}
