@@ -1,11 +1,9 @@
-"""What pointmill writes opens in laspy, PDAL, Open3D and trimesh, and what they write opens in it.
+"""What pointmill writes opens in laspy, PDAL, PCL, Open3D and trimesh, and the other way round.
 
-POINTMILL names the program, and `pdal` is on the PATH.
+POINTMILL names the program, and `pdal` and PCL's tools are on the PATH.
 """
 
 import json
-import os
-import subprocess
 
 import laspy
 import numpy as np
@@ -13,6 +11,7 @@ import open3d as o3d
 import pytest
 import trimesh
 from numpy.testing import assert_allclose, assert_array_equal
+from support import pointmill, run
 
 COUNT = 60_000  # more than one chunk of LAZ
 RANDOM = np.random.default_rng(0)
@@ -28,19 +27,6 @@ ENCODINGS = [
     ("pcd", "ascii"),
     ("pcd", "compressed"),
 ]
-
-
-@pytest.fixture(autouse=True)
-def _scratch(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
-def run(*command):
-    return subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout
-
-
-def pointmill(*arguments):
-    return json.loads(run(os.environ["POINTMILL"], *arguments, "--json"))
 
 
 def convert(source, target, *flags):
@@ -106,6 +92,24 @@ def test_points_open_in_pdal(extension, encoding):
     assert_allclose(xyz(columns), MAP, rtol=0, atol=1e-8)
     assert_array_equal(columns["intensity"], INTENSITY)
     assert_allclose(columns["roughness"], ROUGHNESS, atol=1e-7)
+
+
+@pytest.mark.parametrize(("extension", "encoding"), ENCODINGS)
+def test_points_go_through_pcl_and_back(extension, encoding):
+    write(f"out.{extension}", LOCAL, "--narrow", f"--encoding={encoding}")
+    if extension == "ply":
+        run("pcl_ply2pcd", "out.ply", "out.pcd")
+    # Not through PLY: PCL's writer garbles the integer `rgb` of an ASCII file, even of its own.
+    run("pcl_convert_pcd_ascii_binary", "out.pcd", "text.pcd", "0", "17")
+    cloud = o3d.t.io.read_point_cloud("text.pcd").point
+    assert_array_equal(cloud.positions.numpy(), LOCAL)
+    assert_array_equal(cloud.colors.numpy(), COLORS)
+    assert_array_equal(cloud.roughness.numpy()[:, 0], ROUGHNESS)
+    run("pcl_convert_pcd_ascii_binary", "out.pcd", "pcl.pcd", "2")
+    convert("pcl.pcd", "back.npz")
+    with np.load("back.npz") as arrays:
+        assert_array_equal(arrays["intensity"], INTENSITY)
+        assert_array_equal(arrays["red"], COLORS[:, 0])
 
 
 @pytest.mark.parametrize(("extension", "encoding"), ENCODINGS)
