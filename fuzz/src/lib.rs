@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
-use pointmill_io::{PointReader, ReadOptions, WriteOptions};
+use pointmill_io::{PointFiles, PointReader, ReadOptions, WriteOptions};
 use pointmill_io::{read_points, read_volume, write_points};
 use tempfile::TempDir;
 
@@ -11,6 +11,15 @@ use tempfile::TempDir;
 const MOST_POINTS: usize = 100_000;
 
 static FOLDER: LazyLock<TempDir> = LazyLock::new(|| tempfile::tempdir().expect("a folder"));
+
+/// The other part of a merge. Its attributes are those whose scale or type a merge must settle.
+static NEIGHBOUR: LazyLock<PathBuf> = LazyLock::new(|| {
+    let path = FOLDER.path().join("neighbour.csv");
+    let names = "x,y,z,red,green,blue,intensity,classification,gps_time,scan_angle,id";
+    let row = "1,2,3,255,128,0,0.5,40,3.5e8,-7,1700000000123456789";
+    std::fs::write(&path, format!("{names}\n{row}\n")).expect("room for the file");
+    path
+});
 
 /// Keeps all work on one thread, and lets the readers catch the panics of the libraries they call.
 pub fn start() {
@@ -25,11 +34,11 @@ fn saved(bytes: &[u8], extension: &str) -> PathBuf {
     path
 }
 
-/// Reads a point file. If that works and its points can be written, they must be readable again.
+/// Reads a point file, alone or in a merge. If its points can be written, they must be readable again.
 pub fn points(bytes: &[u8], extension: &str) {
-    const OUTPUTS: [&str; 6] = ["las", "laz", "ply", "pcd", "csv", "npz"];
-    let options = ReadOptions::default();
-    let Ok(reader) = PointReader::open(saved(bytes, extension), &options) else { return };
+    const OUTPUTS: [&str; 7] = ["las", "laz", "ply", "pcd", "csv", "npz", "pts"];
+    let (input, options) = (saved(bytes, extension), ReadOptions::default());
+    let Ok(reader) = PointReader::open(&input, &options) else { return };
     if reader.info().points.is_some_and(|points| points > MOST_POINTS as u64) {
         reader.take(1).for_each(drop);
         return;
@@ -37,10 +46,23 @@ pub fn points(bytes: &[u8], extension: &str) {
     let mut cloud = reader.empty_cloud();
     let Ok(batches) = reader.collect::<Result<Vec<_>, _>>() else { return };
     cloud.append(batches);
+    drop((cloud.colors(), cloud.crs_name()));
+
+    let choice = bytes.len() / OUTPUTS.len();
     let copy = FOLDER.path().join(format!("out.{}", OUTPUTS[bytes.len() % OUTPUTS.len()]));
-    if write_points(&copy, &cloud, &WriteOptions::default()).is_ok() {
+    let merge = |paths: [&PathBuf; 2]| {
+        let mut files = PointFiles::open(paths, &options).expect("both have been read");
+        files.write(&copy, &WriteOptions::default().narrow(true))?;
+        Ok(files.counts().kept() as usize)
+    };
+    let written = match choice % 3 {
+        0 => write_points(&copy, &cloud, &WriteOptions::default()).map(|_| cloud.len()),
+        1 => merge([&input, &NEIGHBOUR]),
+        _ => merge([&NEIGHBOUR, &input]),
+    };
+    if let Ok(len) = written {
         match read_points(&copy, &options) {
-            Ok(again) => assert_eq!(again.len(), cloud.len()),
+            Ok(again) => assert_eq!(again.len(), len),
             // An attribute such as `X (m)` makes a header ambiguous.
             Err(error) => assert!(error.remedy().is_some(), "{error}"),
         }
@@ -49,5 +71,8 @@ pub fn points(bytes: &[u8], extension: &str) {
 
 /// Reads a volume.
 pub fn volume(bytes: &[u8], extension: &str) {
-    drop(read_volume(saved(bytes, extension), &ReadOptions::default()));
+    let (input, options) = (saved(bytes, extension), ReadOptions::default());
+    if read_volume(&input, &options).is_err_and(|error| error.remedy().is_some()) {
+        drop(read_volume(&input, &options.volume(1)));
+    }
 }
