@@ -1,8 +1,7 @@
-//! The backend's state, and the traits that lead to each operation's module.
+//! The traits, which lead to each operation's module.
 
 use std::sync::Arc;
 
-use bytemuck::Pod;
 use pointmill_core::{
     AnyElement, Backend, BinJob, Bins, Buffer, CompositeJob, DenseTableJob, DeviceInfo, Fragments,
     GatherJob, GridSampler, InvertJob, Inverted, MarchingCubes, MemoryUse, Mesh, MeshJob,
@@ -11,38 +10,10 @@ use pointmill_core::{
     TrianglesJob, View, VoxelizeJob, Voxelizer, Voxels,
 };
 
-use crate::memory::{Array, Pool};
+use crate::cpu::Cpu;
 use crate::threads::with_live_threads;
-use crate::tuning::{self, Tuning};
+use crate::tuning;
 use crate::{copy, invert, marching_cubes, rasterize, sample, voxelize};
-
-#[derive(Clone)]
-pub struct Cpu {
-    device: DeviceInfo,
-    pool: Arc<Pool>,
-    pub tuning: Tuning,
-}
-
-impl Cpu {
-    pub fn new(device: DeviceInfo) -> Self {
-        Self { device, pool: Arc::default(), tuning: Tuning::DEFAULT }
-    }
-
-    /// An array of `shape` that holds whatever its last user left in it.
-    pub fn array<T: Pod>(&self, shape: &[usize]) -> Result<Array<T>> {
-        self.pool.array(shape)
-    }
-
-    /// Runs a call of many steps on a worker, so that the caller is woken once and not at each.
-    fn enter<R: Send>(
-        &self,
-        input: &View<'_>,
-        call: impl FnOnce() -> Result<R> + Send,
-    ) -> Result<R> {
-        let is_small = input.len() <= self.tuning.least_chunk;
-        with_live_threads(|| if is_small { call() } else { rayon::scope(|_| call()) })
-    }
-}
 
 impl Sealed for Cpu {}
 

@@ -6,7 +6,8 @@ use ndarray::{ArrayView2, ArrayView3, ArrayViewMutD, Axis, Dimension, Ix1, IxDyn
 use pointmill_core::{Buffer, Element, GatherJob, Result, View};
 use rayon::prelude::*;
 
-use crate::Cpu;
+use crate::cpu::Cpu;
+use crate::memory::copy_in_parallel;
 use crate::simd::prefetch;
 
 /// Calls a function that is generic over an unsigned integer with the one of `$dtype`'s size.
@@ -19,12 +20,6 @@ macro_rules! by_size {
             _ => $function::<u64>($($argument),*),
         }
     };
-}
-
-pub fn copy_in_parallel<T: Copy + Send + Sync>(from: &[T], into: &mut [T]) {
-    let chunk = (1 << 20) / size_of::<T>();
-    let tasks = into.par_chunks_mut(chunk).zip(from.par_chunks(chunk));
-    tasks.for_each(|(into, from)| into.copy_from_slice(from));
 }
 
 /// The elements of a result of this backend.

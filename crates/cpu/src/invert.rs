@@ -10,8 +10,8 @@ use pointmill_core::{
 };
 use rayon::prelude::*;
 
-use crate::Cpu;
 use crate::copy::{Flat, take_rows};
+use crate::cpu::Cpu;
 use crate::memory::Array;
 use crate::parallel::{Shared, for_each_segment, pieces};
 use crate::simd::{prefetch_for_scatter, vectorized};

@@ -6,6 +6,7 @@
 mod backend;
 mod capacity;
 mod copy;
+mod cpu;
 mod float;
 mod grid;
 mod invert;
@@ -24,7 +25,7 @@ use std::sync::Arc;
 
 use pointmill_core::{BackendKind, DeviceInfo, Operations, Result, fork};
 
-use backend::Cpu;
+use cpu::Cpu;
 pub use threads::with_live_threads;
 
 /// The one device of this backend: all cores of the host.

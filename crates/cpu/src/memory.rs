@@ -11,9 +11,9 @@ use memmap2::MmapMut;
 use pointmill_core::{
     Account, Buffer, DType, Element, Error, Ledger, Memory, MemoryUse, Result, fork,
 };
+use rayon::prelude::*;
 
 use crate::capacity::{at_most_the_host, host_bytes};
-use crate::copy::copy_in_parallel;
 use crate::threads::with_live_threads;
 
 const HUGE_PAGE: usize = 2 << 20;
@@ -219,6 +219,12 @@ impl<T: Pod + Send + Sync> Memory for Array<T> {
     fn host(&self) -> Option<&[u8]> {
         Some(&self.block.bytes()[..self.bytes])
     }
+}
+
+pub fn copy_in_parallel<T: Copy + Send + Sync>(from: &[T], into: &mut [T]) {
+    let chunk = (1 << 20) / size_of::<T>();
+    let tasks = into.par_chunks_mut(chunk).zip(from.par_chunks(chunk));
+    tasks.for_each(|(into, from)| into.copy_from_slice(from));
 }
 
 #[cfg(test)]

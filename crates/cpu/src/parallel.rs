@@ -9,7 +9,7 @@ use ndarray::ArrayView1;
 use pointmill_core::Result;
 use rayon::prelude::*;
 
-use crate::Cpu;
+use crate::cpu::Cpu;
 use crate::memory::Array;
 use crate::simd::vectorized;
 

@@ -2,9 +2,26 @@
 
 use pointmill_core::Operation;
 
-use crate::grid::KeyWidth;
-use crate::rasterize::Drawing;
-use crate::sample::Sampling;
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum KeyWidth {
+    Bits32,
+    Bits64,
+    /// Forces the path of keys that are wider than 64 bits.
+    OneAxis,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sampling {
+    Table,
+    Tiles,
+    Sort,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Drawing {
+    DepthBuffer,
+    Bands,
+}
 
 #[derive(Clone, Copy, Debug)]
 pub struct Tuning {

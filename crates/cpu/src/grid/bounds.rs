@@ -7,8 +7,8 @@ use pointmill_core::{Error, MAX_DIMENSIONS, Result};
 use rayon::prelude::*;
 
 use super::{BLOCK, CellSpan, GriddedPoints};
-use crate::Cpu;
 use crate::copy::{load_column, load_columns};
+use crate::cpu::Cpu;
 use crate::float::Float;
 use crate::parallel::pieces;
 use crate::simd::vectorized;

@@ -6,11 +6,12 @@ use std::sync::atomic::Ordering::Relaxed;
 use pointmill_core::{Batch, Buffer, Dropped, Result};
 use rayon::prelude::*;
 
-use super::{GriddedPoints, KeyLayout, KeyWidth, Tally};
-use crate::Cpu;
+use super::{GriddedPoints, KeyLayout, Tally};
+use crate::cpu::Cpu;
 use crate::memory::Array;
 use crate::parallel::{Shared, partition_point};
 use crate::sort::{Buckets, Groups, Key, Record, Value, sort_in_place};
+use crate::tuning::KeyWidth;
 
 /// What a record says of its point.
 pub trait Member: Value {
@@ -50,7 +51,7 @@ macro_rules! with_cells {
         let layout = $points.sort_layout($cpu);
         if layout.bits <= u32::BITS
             && layout.lowest_axis == 0
-            && $cpu.tuning.least_key_width == $crate::grid::KeyWidth::Bits32
+            && $cpu.tuning.least_key_width == $crate::tuning::KeyWidth::Bits32
         {
             let $cells = $crate::grid::Cells::<u32, _>::new($cpu, $points, layout)?;
             $body

@@ -3,17 +3,10 @@
 use pointmill_core::{Buffer, Result};
 
 use super::{BLOCK, CellSpan};
-use crate::Cpu;
+use crate::cpu::Cpu;
 use crate::parallel::pieces;
 use crate::sort::bits_below;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum KeyWidth {
-    Bits32,
-    Bits64,
-    /// Forces the path of keys that are wider than 64 bits.
-    OneAxis,
-}
+use crate::tuning::KeyWidth;
 
 /// A key is `prefix * prefix_step` plus, on each axis, `(cell - first) * step`.
 ///

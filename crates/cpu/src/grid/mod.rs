@@ -11,10 +11,10 @@ use pointmill_core::{Batch, DType, GridLayout, Result, View};
 
 pub(crate) use group::with_cells;
 pub use group::{Cells, Member, cloud_starts};
-pub use keys::{KeyLayout, KeyWidth};
+pub use keys::KeyLayout;
 pub use locate::Tally;
 
-use crate::Cpu;
+use crate::cpu::Cpu;
 use crate::float::Float;
 
 /// Points are located this many at a time.

@@ -5,6 +5,7 @@
 use std::ops::{BitAnd, BitOr, BitXor, Not};
 
 use crate::simd::{mask_of, set_bits};
+use crate::tuning::Tuning;
 
 pub const WORD: usize = 64;
 
@@ -13,6 +14,11 @@ pub const LANES: usize = 8;
 
 /// The samples of one [`Bits`].
 pub const GROUP: usize = WORD * LANES;
+
+/// Most samples cost a fraction of what a point does, so a task takes more of them.
+pub fn groups_per_task(tuning: &Tuning, groups: usize) -> usize {
+    tuning.chunk_rows(groups, GROUP / 4)
+}
 
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(transparent)]

@@ -7,9 +7,9 @@ use bytemuck::Pod;
 use pointmill_core::Result;
 use rayon::prelude::*;
 
-use super::Geometry;
+use super::geometry::Geometry;
 use super::vertices::BETWEEN_SAMPLES;
-use crate::Cpu;
+use crate::cpu::Cpu;
 use crate::float::Float;
 use crate::memory::Array;
 use crate::parallel::Shared;

@@ -4,9 +4,9 @@ use ndarray::{ArrayView3, Axis, Ix3, Ix4};
 use pointmill_core::{MeshJob, Result};
 use rayon::prelude::*;
 
-use super::bits::{Bits, GROUP, pack};
-use crate::Cpu;
+use super::bits::{Bits, GROUP, groups_per_task, pack};
 use crate::copy::Flat;
+use crate::cpu::Cpu;
 use crate::float::Float;
 use crate::memory::Array;
 use crate::parallel::par_pieces;
@@ -87,7 +87,7 @@ impl<'a> Field<'a> {
         let (groups, count) = (self.groups(), self.samples.len());
         let (mut inside, mut observed) = (cpu.array(&[groups])?, cpu.array(&[groups])?);
         let (samples, weights) = (Flat::new(self.samples), self.weights.map(Flat::new));
-        let chunk = super::groups_per_task(cpu, groups);
+        let chunk = groups_per_task(&cpu.tuning, groups);
         let tasks = (
             par_pieces(groups, chunk),
             inside.par_chunks_mut(chunk),

@@ -4,6 +4,7 @@ mod bits;
 mod clean_up;
 mod faces;
 mod field;
+mod geometry;
 mod numbering;
 mod surface;
 mod triangles;
@@ -16,30 +17,19 @@ use pointmill_core::marching_cubes::table::CASES;
 use pointmill_core::{AnyElement, Buffer, DType, Mesh, MeshJob, Result};
 use rayon::prelude::*;
 
-use bits::GROUP;
+use bits::groups_per_task;
 use faces::FaceWriter;
 use field::Field;
+use geometry::{Geometry, triples};
 use numbering::{Numberer, WORDS_OF_A_GROUP};
 use surface::{Counts, Surface};
 pub use triangles::triangles;
 use vertices::VertexSlots;
 
-use crate::Cpu;
+use crate::cpu::Cpu;
 use crate::float::Float;
 use crate::memory::Array;
 use crate::parallel::{par_pieces, split};
-
-/// Most samples cost a fraction of what a point does, so a task takes more of them.
-fn groups_per_task(cpu: &Cpu, groups: usize) -> usize {
-    cpu.tuning.chunk_rows(groups, GROUP / 4)
-}
-
-/// A mesh before it becomes a result. `normals` is empty unless they are wanted.
-struct Geometry<T> {
-    vertices: Array<[T; 3]>,
-    normals: Array<[f32; 3]>,
-    faces: Array<[i32; 3]>,
-}
 
 pub fn mesh(cpu: &Cpu, job: &MeshJob<'_>) -> Result<Mesh<AnyElement>> {
     match job.vertex_type() {
@@ -51,7 +41,7 @@ pub fn mesh(cpu: &Cpu, job: &MeshJob<'_>) -> Result<Mesh<AnyElement>> {
 fn mesh_as<T: Float>(cpu: &Cpu, job: &MeshJob<'_>) -> Result<Mesh<AnyElement>> {
     let field = Field::new(job)?;
     let surface = Surface::new(cpu, &field, job.wants_normals())?;
-    let chunk = groups_per_task(cpu, field.groups());
+    let chunk = groups_per_task(&cpu.tuning, field.groups());
     let pieces = || par_pieces(field.groups(), chunk);
     let cells: Vec<_> = pieces().map(|groups| surface.cell_count(groups)).collect();
     let mut cases = cpu.array(&[cells.iter().sum()])?;
@@ -110,11 +100,6 @@ fn mesh_as<T: Float>(cpu: &Cpu, job: &MeshJob<'_>) -> Result<Mesh<AnyElement>> {
     let normals = job.wants_normals().then(|| triples(normals));
     // SAFETY: the faces name only vertices that were written.
     Ok(unsafe { job.result(triples(vertices), triples(faces), normals, active) })
-}
-
-fn triples<T: pointmill_core::Element>(rows: Array<[T; 3]>) -> Buffer {
-    let shape = [rows.len(), 3];
-    rows.into_buffer_of(T::DTYPE, &shape)
 }
 
 /// The groups of each task, and what they add to the mesh.

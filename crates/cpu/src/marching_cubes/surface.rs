@@ -6,9 +6,9 @@ use pointmill_core::Result;
 use pointmill_core::marching_cubes::table::CASES;
 use rayon::prelude::*;
 
-use super::bits::{Bits, GROUP, Plane, WORD};
+use super::bits::{Bits, GROUP, Plane, WORD, groups_per_task};
 use super::field::Field;
-use crate::Cpu;
+use crate::cpu::Cpu;
 use crate::memory::Array;
 use crate::simd::{set_bits, vectorized};
 
@@ -36,7 +36,7 @@ impl<'a> Surface<'a> {
         let corners = field.corner_offsets();
         let (is_inside, is_observed) = (Plane::new(&inside), Plane::new(&observed));
         let mut active = cpu.array(&[field.groups()])?;
-        let chunk = super::groups_per_task(cpu, field.groups());
+        let chunk = groups_per_task(&cpu.tuning, field.groups());
         active.par_chunks_mut(chunk).enumerate().for_each(|(task, active)| {
             vectorized(
                 #[inline(always)]

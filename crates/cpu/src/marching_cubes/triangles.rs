@@ -2,8 +2,9 @@
 
 use pointmill_core::{AnyElement, DType, Result, Triangles, TrianglesJob};
 
-use crate::Cpu;
+use super::geometry::triples;
 use crate::copy::{elements, take_rows};
+use crate::cpu::Cpu;
 use crate::float::{Float, unit};
 
 pub fn triangles(cpu: &Cpu, job: &TrianglesJob<'_>) -> Result<Triangles<AnyElement>> {
@@ -18,7 +19,7 @@ fn triangles_as<T: Float>(cpu: &Cpu, job: &TrianglesJob<'_>) -> Result<Triangles
     let corners = take_rows(cpu, &job.vertices(), faces, &[faces.len() / 3, 3, 3])?;
     let loose: &[[[T; 3]; 3]] = bytemuck::cast_slice(elements::<T>(&corners.view())?);
     let normals = cpu.tabulate(loose.len(), |face| flat_normal(loose[face]))?;
-    Ok(job.result(corners, super::triples(normals)))
+    Ok(job.result(corners, triples(normals)))
 }
 
 fn flat_normal<T: Float>([a, b, c]: [[T; 3]; 3]) -> [f32; 3] {

@@ -9,9 +9,11 @@ use std::ops::Range;
 use pointmill_core::Result;
 use rayon::prelude::*;
 
-use super::discs::Disc;
-use super::{Discs, Pixels, Slots, canvas};
-use crate::Cpu;
+use super::canvas;
+use super::discs::{Disc, Discs};
+use super::pixels::Pixels;
+use super::slots::Slots;
+use crate::cpu::Cpu;
 use crate::simd::vectorized;
 use crate::sort::{Buckets, Record, bits_below};
 

@@ -6,10 +6,9 @@ use std::sync::atomic::Ordering::Relaxed;
 use pointmill_core::{Axis, BinJob, Bins, Buffer, PadBinsJob, Result};
 use rayon::prelude::*;
 
-use super::Discs;
-use super::discs::Disc;
-use crate::Cpu;
+use super::discs::{Disc, Discs};
 use crate::copy::elements;
+use crate::cpu::Cpu;
 use crate::parallel::Shared;
 use crate::simd::prefetch_for_scatter;
 use crate::sort::{Buckets, Record, bits_below};

@@ -9,9 +9,9 @@ use std::ops::Range;
 use pointmill_core::Result;
 
 use super::discs::Disc;
-use super::pixels::distance2;
-use super::{Pixels, Slots};
-use crate::Cpu;
+use super::pixels::{Pixels, distance2};
+use super::slots::Slots;
+use crate::cpu::Cpu;
 use crate::simd::{mask_below, set_bits, vectorized};
 
 /// Pixels are tested in squares of this side, one bit each.

@@ -4,8 +4,8 @@ use ndarray::Ix2;
 use pointmill_core::exhaustive::Blend;
 use pointmill_core::{Buffer, CompositeJob, KeptRadius, Result};
 
-use crate::Cpu;
 use crate::copy::elements;
+use crate::cpu::Cpu;
 use crate::float::Float;
 
 /// The normalized blend never divides by less.

@@ -3,9 +3,10 @@
 use pointmill_core::Result;
 use rayon::prelude::*;
 
-use super::pixels::distance2;
-use super::{Discs, Pixels, Slots};
-use crate::Cpu;
+use super::discs::Discs;
+use super::pixels::{Pixels, distance2};
+use super::slots::Slots;
+use crate::cpu::Cpu;
 use crate::parallel::{MINIMA_BATCH, Shared, lower_to};
 use crate::simd::vectorized;
 

@@ -8,7 +8,7 @@ use ndarray::{ArrayView1, ArrayView2, Ix1, Ix2, aview1};
 use pointmill_core::{Dropped, RadiusView, Result, Scene};
 use rayon::prelude::*;
 
-use crate::Cpu;
+use crate::cpu::Cpu;
 use crate::parallel::for_each_segment;
 use crate::simd::prefetch;
 

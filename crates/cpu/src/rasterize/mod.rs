@@ -8,23 +8,20 @@ mod depth_buffer;
 mod discs;
 mod pixels;
 mod project;
+mod slots;
 
 use pointmill_core::{Fragments, KeptRadius, RadiusView, RasterizeJob, Result};
-use rayon::prelude::*;
 
 pub use bin::{bin, pad_bins};
 pub use composite::composite;
 use discs::Discs;
 use pixels::Pixels;
 pub use project::project;
+use slots::Slots;
 
-use crate::{Cpu, copy};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Drawing {
-    DepthBuffer,
-    Bands,
-}
+use crate::copy;
+use crate::cpu::Cpu;
+use crate::tuning::Drawing;
 
 /// A depth buffer sorts nothing, but it visits every covered pixel and takes 8 bytes for each.
 fn choose(points: usize, pixels: usize, widest_in_pixels: f32) -> Drawing {
@@ -33,22 +30,6 @@ fn choose(points: usize, pixels: usize, widest_in_pixels: f32) -> Drawing {
         Drawing::DepthBuffer
     } else {
         Drawing::Bands
-    }
-}
-
-/// Some pixels' slots in the three results.
-struct Slots<'a> {
-    indices: &'a mut [i32],
-    depth: &'a mut [f32],
-    distance2: &'a mut [f32],
-}
-
-impl<'a> Slots<'a> {
-    fn par_chunks(self, len: usize) -> impl IndexedParallelIterator<Item = Slots<'a>> {
-        let Self { indices, depth, distance2 } = self;
-        (indices.par_chunks_mut(len), depth.par_chunks_mut(len), distance2.par_chunks_mut(len))
-            .into_par_iter()
-            .map(|(indices, depth, distance2)| Slots { indices, depth, distance2 })
     }
 }
 

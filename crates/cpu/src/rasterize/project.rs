@@ -3,7 +3,7 @@
 use ndarray::Ix2;
 use pointmill_core::{Buffer, DType, ProjectJob, Result};
 
-use crate::Cpu;
+use crate::cpu::Cpu;
 use crate::float::{Float, transform};
 
 pub fn project(cpu: &Cpu, job: &ProjectJob<'_>) -> Result<Buffer> {

@@ -10,17 +10,11 @@ use ndarray::aview1;
 use pointmill_core::{Buffer, DenseTableJob, Result, SampleJob, Samples};
 use rayon::prelude::*;
 
-use crate::Cpu;
 use crate::copy::elements;
+use crate::cpu::Cpu;
 use crate::grid::{GriddedPoints, KeyLayout, with_cells};
 use crate::parallel::{Shared, for_each_segment};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Sampling {
-    Table,
-    Tiles,
-    Sort,
-}
+use crate::tuning::Sampling;
 
 /// Tables are quicker until clearing and reading them cost more than sorting the points would.
 fn choose(points: usize, cells: u64) -> Sampling {

@@ -3,7 +3,7 @@
 use pointmill_core::{Result, SampleJob, Samples};
 use rayon::prelude::*;
 
-use crate::Cpu;
+use crate::cpu::Cpu;
 use crate::grid::{Cells, Member, cloud_starts};
 use crate::memory::Array;
 use crate::sort::{Key, Record};

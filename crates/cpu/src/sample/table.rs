@@ -5,7 +5,7 @@ use std::ops::Range;
 use pointmill_core::{Result, SampleJob, Samples};
 use rayon::prelude::*;
 
-use crate::Cpu;
+use crate::cpu::Cpu;
 use crate::grid::{BLOCK, GriddedPoints, KeyLayout, Member, Tally, cloud_starts};
 use crate::memory::Array;
 use crate::parallel::{Shared, lower_to};

@@ -4,7 +4,7 @@ use pointmill_core::{Result, SampleJob, Samples};
 use rayon::prelude::*;
 
 use super::table::{self, EMPTY};
-use crate::Cpu;
+use crate::cpu::Cpu;
 use crate::grid::{GriddedPoints, KeyLayout, Member, Tally};
 use crate::memory::Array;
 use crate::parallel::split;

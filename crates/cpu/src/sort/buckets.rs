@@ -5,8 +5,9 @@ use std::ops::Range;
 use pointmill_core::Result;
 use rayon::prelude::*;
 
-use super::{Key, Record, Value, bits_below};
-use crate::Cpu;
+use super::pass::pass;
+use super::record::{Key, Record, Value, bits_below};
+use crate::cpu::Cpu;
 use crate::memory::Array;
 use crate::parallel::{pieces, split};
 use crate::simd::prefetch;
@@ -67,7 +68,7 @@ impl<K: Key, V: Value> Buckets<K, V> {
                 let spare = &mut spare.as_mut().map_err(|error| error.clone())?[..*room];
                 let made = make(items.clone(), spare);
                 bounds[0] = 0;
-                super::radix::pass(&spare[..made], into, shift, &mut bounds[1..]);
+                pass(&spare[..made], into, shift, &mut bounds[1..]);
                 Ok(())
             },
         )?;

@@ -5,8 +5,10 @@ use std::ops::Range;
 use pointmill_core::Result;
 use rayon::prelude::*;
 
-use super::{Buckets, Record, Value, counting, for_each_piece};
-use crate::Cpu;
+use super::buckets::{Buckets, for_each_piece};
+use super::counting;
+use super::record::{Record, Value};
+use crate::cpu::Cpu;
 use crate::memory::Array;
 
 impl<V: Value> Buckets<u32, V> {

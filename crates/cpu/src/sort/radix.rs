@@ -3,11 +3,13 @@
 use pointmill_core::Result;
 use rayon::prelude::*;
 
-use super::{Buckets, Key, Record, Value, counting};
-use crate::Cpu;
+use super::buckets::Buckets;
+use super::pass::pass;
+use super::record::{Key, Record, Value};
+use crate::cpu::Cpu;
 use crate::memory::Array;
 use crate::parallel::split;
-use crate::simd::{prefetch_for_scatter, vectorized};
+use crate::simd::vectorized;
 
 const MOST_DIGIT_BITS: u32 = 11;
 
@@ -50,10 +52,7 @@ impl<K: Key, V: Value> Buckets<K, V> {
 }
 
 /// Sorts with all threads, by the bits in which the keys differ.
-pub(crate) fn sort_in_place<K: Key, V: Value>(
-    cpu: &Cpu,
-    records: &mut [Record<K, V>],
-) -> Result<()> {
+pub fn sort_in_place<K: Key, V: Value>(cpu: &Cpu, records: &mut [Record<K, V>]) -> Result<()> {
     let Some(first) = records.first().map(|record| record.key()) else { return Ok(()) };
     let chunks = records.par_chunks(cpu.tuning.chunk(records.len()));
     let differing = chunks.map(|chunk| differing_bits(chunk, first)).reduce(|| 0, |a, b| a | b);
@@ -93,32 +92,4 @@ fn sort_in_cache<K: Key, V: Value>(records: &mut [Record<K, V>], spare: &mut [Re
     if in_spare {
         into.copy_from_slice(from);
     }
-}
-
-/// A stable counting sort by the digit at `shift`. `ends` has a place for each of its values, a
-/// power of two, and is left holding where their records end.
-pub(super) fn pass<K: Key, V: Value>(
-    from: &[Record<K, V>],
-    into: &mut [Record<K, V>],
-    shift: u32,
-    ends: &mut [u32],
-) {
-    const STRETCH: usize = 16;
-    vectorized(
-        #[inline(always)]
-        move || {
-            let mask = ends.len().checked_sub(1).expect("at least one digit value");
-            let digit = move |record: &Record<K, V>| (record.key() >> shift) as usize & mask;
-            ends.fill(0);
-            // A little of `into` is asked for at a time, so that it arrives during the counting.
-            let (stretches, rest) = from.as_chunks::<STRETCH>();
-            for (from, into) in stretches.iter().zip(into.as_chunks::<STRETCH>().0) {
-                prefetch_for_scatter(into);
-                counting::count(from, ends, digit);
-            }
-            counting::count(rest, ends, digit);
-            ends.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start));
-            counting::scatter(from, ends, digit, |position, record| into[position] = *record);
-        },
-    );
 }

@@ -6,8 +6,8 @@ use ndarray::aview1;
 use pointmill_core::{Buffer, Element, PaddedJob, Result};
 use rayon::prelude::*;
 
-use crate::Cpu;
 use crate::copy::Flat;
+use crate::cpu::Cpu;
 use crate::memory::Array;
 use crate::parallel::{for_each_segment, par_pieces};
 

@@ -7,11 +7,12 @@ use pointmill_core::{AnyElement, DType, PaddedJob, PaddedVoxels, Result};
 use rayon::prelude::*;
 
 use super::blocks::{self, Blocks};
-use crate::Cpu;
-use crate::grid::{GriddedPoints, KeyLayout, KeyWidth, Tally};
+use crate::cpu::Cpu;
+use crate::grid::{GriddedPoints, KeyLayout, Tally};
 use crate::memory::Array;
 use crate::parallel::{for_each_segment, split};
 use crate::simd::{prefetch, vectorized};
+use crate::tuning::KeyWidth;
 
 /// Stands for the key or the voxel of a point that is left out, and for a free place in the table.
 const NONE: u32 = u32::MAX;

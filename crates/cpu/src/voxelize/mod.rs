@@ -13,8 +13,8 @@ use pointmill_core::{
 pub use reduce::reduce;
 use selection::Selection;
 
-use crate::Cpu;
 use crate::copy::Flat;
+use crate::cpu::Cpu;
 use crate::grid::{Cells, GriddedPoints, with_cells};
 use crate::parallel::for_each_segment;
 use crate::sort::Key;

@@ -5,8 +5,8 @@ use pointmill_core::exhaustive::Reduction;
 use pointmill_core::{Buffer, DType, ReduceJob, Result, SUM_RUN};
 use rayon::prelude::*;
 
-use crate::Cpu;
 use crate::copy::{elements, take_rows};
+use crate::cpu::Cpu;
 use crate::float::Float;
 use crate::parallel::par_pieces;
 

@@ -6,7 +6,7 @@ use ndarray::aview1;
 use pointmill_core::{Buffer, Dropped, Result, VoxelizeJob};
 use rayon::prelude::*;
 
-use crate::Cpu;
+use crate::cpu::Cpu;
 use crate::grid::{Cells, cloud_starts};
 use crate::memory::Array;
 use crate::parallel::{Shared, for_each_segment};

@@ -1,0 +1,38 @@
+//! What every step of an operation is given: memory and tuning.
+
+use std::sync::Arc;
+
+use bytemuck::Pod;
+use pointmill_core::{DeviceInfo, Result, View};
+
+use crate::memory::{Array, Pool};
+use crate::threads::with_live_threads;
+use crate::tuning::Tuning;
+
+#[derive(Clone)]
+pub struct Cpu {
+    pub device: DeviceInfo,
+    pub pool: Arc<Pool>,
+    pub tuning: Tuning,
+}
+
+impl Cpu {
+    pub fn new(device: DeviceInfo) -> Self {
+        Self { device, pool: Arc::default(), tuning: Tuning::DEFAULT }
+    }
+
+    /// An array of `shape` that holds whatever its last user left in it.
+    pub fn array<T: Pod>(&self, shape: &[usize]) -> Result<Array<T>> {
+        self.pool.array(shape)
+    }
+
+    /// Runs a call of many steps on a worker, so that the caller is woken once and not at each.
+    pub fn enter<R: Send>(
+        &self,
+        input: &View<'_>,
+        call: impl FnOnce() -> Result<R> + Send,
+    ) -> Result<R> {
+        let is_small = input.len() <= self.tuning.least_chunk;
+        with_live_threads(|| if is_small { call() } else { rayon::scope(|_| call()) })
+    }
+}
