@@ -6,7 +6,7 @@ use pointmill_core::Operation;
 pub enum KeyWidth {
     Bits32,
     Bits64,
-    /// Forces the path of keys that are wider than 64 bits.
+    /// Several sorts, for cells that 64 bits cannot tell apart. Forced, each takes one axis.
     OneAxis,
 }
 

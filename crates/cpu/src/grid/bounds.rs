@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use ndarray::ArrayView2;
-use pointmill_core::{Error, MAX_DIMENSIONS, Result};
+use pointmill_core::{Error, GridLayout, MAX_DIMENSIONS, Result};
 use rayon::prelude::*;
 
-use super::{BLOCK, CellSpan, GriddedPoints};
+use super::cell::{BLOCK, CellSpan, cell_of};
 use crate::copy::{load_column, load_columns};
 use crate::cpu::Cpu;
 use crate::float::Float;
@@ -22,9 +22,16 @@ fn no_extremes<T: Float>() -> Extremes<T> {
     [(T::infinity(), T::neg_infinity()); MAX_DIMENSIONS]
 }
 
-impl GriddedPoints<'_> {
+/// The search for the cells of the points that are kept.
+pub struct Bounds<'a> {
+    pub grid: &'a GridLayout,
+    /// Must be finite, as the coordinates must.
+    pub checked_column: Option<usize>,
+}
+
+impl Bounds<'_> {
     /// A cell never decreases as its coordinate grows, so the extreme points settle the spans.
-    pub(super) fn occupied_spans<T: Float>(
+    pub fn occupied_spans<T: Float>(
         &self,
         cpu: &Cpu,
         points: ArrayView2<'_, T>,
@@ -41,7 +48,7 @@ impl GriddedPoints<'_> {
             });
         let span = |axis: usize| {
             let (least, greatest) = extremes[axis];
-            match (self.cell_of(least, axis), self.cell_of(greatest, axis)) {
+            match (cell_of(self.grid, least, axis), cell_of(self.grid, greatest, axis)) {
                 _ if least > greatest => Ok(CellSpan { first: 0, reach: 0 }),
                 ((true, first), (true, last)) => {
                     Ok(CellSpan { first, reach: last.abs_diff(first) })
@@ -62,10 +69,10 @@ impl GriddedPoints<'_> {
             let mut poison = [T::zero(); BLOCK];
             poison[block.len()..].fill(T::nan());
             load_columns(points, block.clone(), &mut columns[..axes]);
-            if let Some(column) = self.scored_column() {
+            if let Some(column) = self.checked_column {
                 load_column(points, block, column, &mut columns[axes]);
             }
-            for values in &columns[..axes + usize::from(self.scored_column().is_some())] {
+            for values in &columns[..axes + usize::from(self.checked_column.is_some())] {
                 for (poison, &value) in poison.iter_mut().zip(values) {
                     *poison = *poison + value * T::zero();
                 }
@@ -96,8 +103,8 @@ impl GriddedPoints<'_> {
         let axes = || 0..self.grid.dimensions();
         let overflow = |point: usize| {
             let row = points.row(point);
-            let axis = axes().find(|&axis| !self.cell_of(row[axis], axis).0)?;
-            let is_kept = axes().chain(self.scored_column()).all(|column| row[column].is_finite());
+            let axis = axes().find(|&axis| !cell_of(self.grid, row[axis], axis).0)?;
+            let is_kept = axes().chain(self.checked_column).all(|column| row[column].is_finite());
             is_kept.then_some((point, axis))
         };
         let first = cpu.chunks(points.nrows()).find_map_first(|mut range| range.find_map(overflow));

@@ -2,7 +2,7 @@
 
 use pointmill_core::{Buffer, Result};
 
-use super::{BLOCK, CellSpan};
+use super::cell::{BLOCK, CellSpan};
 use crate::cpu::Cpu;
 use crate::parallel::pieces;
 use crate::sort::bits_below;
@@ -34,6 +34,18 @@ impl KeyLayout {
             }
         }
         Self::with_radices(spans.len(), lowest_axis, bits, |axis| 1 << field(axis))
+    }
+
+    /// How a sort tells the cells of `clouds` apart: by the narrowest keys that can, or the `least`
+    /// that is allowed. The layout is that of the first pass.
+    pub fn plan(clouds: usize, spans: &[CellSpan], least: KeyWidth) -> (KeyWidth, Self) {
+        let layout = Self::fields(clouds, spans, least);
+        let width = match layout {
+            Self { lowest_axis: 1.., .. } => KeyWidth::OneAxis,
+            Self { bits: ..=32, .. } if least == KeyWidth::Bits32 => KeyWidth::Bits32,
+            _ => KeyWidth::Bits64,
+        };
+        (width, layout)
     }
 
     /// Keys without gaps, for a table of [`cell_count`](Self::cell_count) places.
@@ -131,5 +143,29 @@ impl Field {
     #[inline(always)]
     fn cell(self, key: u64) -> i32 {
         self.first.wrapping_add((key >> self.shift & self.mask) as i32)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use KeyWidth::{Bits32, Bits64, OneAxis};
+
+    fn width(clouds: usize, cells: [u32; 3], least: KeyWidth) -> KeyWidth {
+        KeyLayout::plan(clouds, &cells.map(|n| CellSpan { first: -7, reach: n - 1 }), least).0
+    }
+
+    #[test]
+    fn keys_are_as_narrow_as_the_cells_and_the_clouds_allow() {
+        assert_eq!(width(4, [1024; 3], Bits32), Bits32);
+        assert_eq!(width(5, [1024; 3], Bits32), Bits64);
+        assert_eq!(width(4, [1025, 1024, 1024], Bits32), Bits64);
+        assert_eq!(width(1, [1 << 21; 3], Bits32), Bits64);
+        assert_eq!(width(2, [1 << 21; 3], Bits32), OneAxis);
+    }
+
+    #[test]
+    fn wider_keys_can_be_forced() {
+        assert_eq!([Bits64, OneAxis].map(|least| width(1, [4; 3], least)), [Bits64, OneAxis]);
     }
 }

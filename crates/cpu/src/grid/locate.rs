@@ -5,15 +5,16 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
 use ndarray::{ArrayView2, aview1};
-use pointmill_core::exhaustive::Rule;
 use pointmill_core::{Dropped, MAX_DIMENSIONS};
 
-use super::{BLOCK, CellSpan, GriddedPoints, KeyLayout, with_points};
-use crate::copy::{load_column, load_columns};
+use super::cell::{BLOCK, CellSpan};
+use super::keys::KeyLayout;
+use super::points::{GriddedPoints, with_points};
+use crate::copy::load_columns;
 use crate::float::{Float, Wholes};
 use crate::parallel::{for_each_segment, pieces};
 use crate::simd::vectorized;
-use crate::sort::Key;
+use crate::sort::{Key, Record, Value};
 
 const OUT_OF_RANGE: u32 = 1;
 const NON_FINITE: u32 = 2;
@@ -27,6 +28,86 @@ pub struct Located<K> {
     /// 0 for a point that is kept.
     pub faults: [u32; BLOCK],
     pub are_all_kept: bool,
+}
+
+impl<K> Located<K> {
+    /// Leaves out the points whose `values` are not finite.
+    #[inline(always)]
+    pub fn require_finite<T: Float>(&mut self, values: &[T; BLOCK]) {
+        (0..BLOCK).for_each(|n| self.faults[n] |= finiteness(values[n]));
+    }
+}
+
+/// What a record says of its point.
+pub trait Member: Value {
+    fn new(point: u32, score: u32) -> Self;
+
+    fn point(self) -> u32;
+}
+
+impl Member for u32 {
+    #[inline(always)]
+    fn new(point: u32, _: u32) -> Self {
+        point
+    }
+
+    #[inline(always)]
+    fn point(self) -> u32 {
+        self
+    }
+}
+
+/// The score above the point, so that the least is the winner.
+impl Member for u64 {
+    #[inline(always)]
+    fn new(point: u32, score: u32) -> Self {
+        u64::from(score) << 32 | u64::from(point)
+    }
+
+    #[inline(always)]
+    fn point(self) -> u32 {
+        self as u32
+    }
+}
+
+/// Scores points while they are located, which spares a second pass over them.
+pub trait Scorer: Sync {
+    /// What a record keeps of a point and its score.
+    type Member: Member;
+
+    /// The place in a cell, from 0 to 1 on every axis, from which it needs each point's distance.
+    fn target(&self) -> Option<f64>;
+
+    /// Writes the scores of `block`, given its coordinates and its squared `distances`.
+    fn score<T: Float, K>(
+        &self,
+        points: ArrayView2<'_, T>,
+        columns: &[[T; BLOCK]],
+        distances: &[T; BLOCK],
+        block: &mut Located<K>,
+    );
+}
+
+/// For an operation that only groups points.
+pub struct Unscored;
+
+impl Scorer for Unscored {
+    type Member = u32;
+
+    #[inline(always)]
+    fn target(&self) -> Option<f64> {
+        None
+    }
+
+    #[inline(always)]
+    fn score<T, K>(
+        &self,
+        _: ArrayView2<'_, T>,
+        _: &[[T; BLOCK]],
+        _: &[T; BLOCK],
+        _: &mut Located<K>,
+    ) {
+    }
 }
 
 /// Counts the points that are left out, on any thread.
@@ -81,17 +162,48 @@ impl<T: Float, K: Key> GridAxis<T, K> {
 }
 
 impl GriddedPoints<'_> {
+    /// Writes a record for each point of `range` that is kept, and says how many there are.
+    pub fn records<K: Key, S: Scorer>(
+        &self,
+        range: Range<usize>,
+        layout: &KeyLayout,
+        scorer: &S,
+        tally: &Tally,
+        records: &mut [Record<K, S::Member>],
+    ) -> usize {
+        let mut made = 0;
+        self.locate::<K>(range, layout, scorer, tally, &mut |block| {
+            let (first, records) = (block.points.start, &mut records[made..][..block.points.len()]);
+            let located = (first as u32..).zip(block.keys.iter().zip(&block.scores));
+            let all = located
+                .map(|(point, (&key, &score))| Record::new(key.into(), Member::new(point, score)));
+            if block.are_all_kept {
+                records.iter_mut().zip(all).for_each(|(into, record)| *into = record);
+                made += records.len();
+            } else {
+                let mut kept = 0;
+                for (record, &fault) in all.zip(&block.faults[..records.len()]) {
+                    records[kept] = record;
+                    kept += usize::from(fault == 0);
+                }
+                made += kept;
+            }
+        });
+        made
+    }
+
     /// Gives `visit` each block of `range` in turn.
     pub fn locate<K: Key>(
         &self,
         range: Range<usize>,
         layout: &KeyLayout,
+        scorer: &impl Scorer,
         tally: &Tally,
         visit: &mut dyn FnMut(&Located<K>),
     ) {
-        with_points!(self, |points| vectorized(
+        with_points!(self.points, |points| vectorized(
             #[inline(always)]
-            || self.locate_as(points, range, layout, tally, visit),
+            || self.locate_as(points, range, layout, scorer, tally, visit),
         ));
     }
 
@@ -101,6 +213,7 @@ impl GriddedPoints<'_> {
         points: ArrayView2<'_, T>,
         range: Range<usize>,
         layout: &KeyLayout,
+        scorer: &impl Scorer,
         tally: &Tally,
         visit: &mut dyn FnMut(&Located<K>),
     ) {
@@ -113,7 +226,7 @@ impl GriddedPoints<'_> {
         let (mut non_finite, mut out_of_range) = (0, 0);
         for range in pieces(range, BLOCK) {
             block.points = range.clone();
-            for_each_segment(aview1(self.batch.splits()), range.clone(), |cloud, part| {
+            for_each_segment(aview1(self.batch().splits()), range.clone(), |cloud, part| {
                 let keys = &mut block.keys[part.start - range.start..part.end - range.start];
                 keys.fill(K::of(cloud as u64 * layout.prefix_step));
             });
@@ -121,15 +234,14 @@ impl GriddedPoints<'_> {
             load_columns(points, range.clone(), columns);
             let mut distances = [T::zero(); BLOCK];
             for (axis, values) in axes.iter().zip(&*columns) {
-                match self.rule {
-                    Rule::Center | Rule::Corner => {
-                        let target = T::of(if self.rule == Rule::Center { 0.5 } else { 0.0 });
-                        axis.add(values, &mut block, Some(target), &mut distances);
+                match scorer.target() {
+                    Some(target) => {
+                        axis.add(values, &mut block, Some(T::of(target)), &mut distances)
                     }
-                    _ => axis.add(values, &mut block, None, &mut distances),
+                    None => axis.add(values, &mut block, None, &mut distances),
                 }
             }
-            self.score(points, columns, &distances, &mut block);
+            scorer.score(points, columns, &distances, &mut block);
             let faults = &mut block.faults[..range.len()];
             block.are_all_kept = faults.iter().fold(0, |any, fault| any | fault) == 0;
             // A coordinate that is not finite is in no cell, so only now need the two be told apart.
@@ -157,59 +269,9 @@ impl GriddedPoints<'_> {
             step: K::of(layout.steps[axis]),
         }
     }
-
-    #[inline(always)]
-    fn score<T: Float, K>(
-        &self,
-        points: ArrayView2<'_, T>,
-        columns: &[[T; BLOCK]],
-        distances: &[T; BLOCK],
-        block: &mut Located<K>,
-    ) {
-        let Located { points: range, scores, faults, .. } = block;
-        match self.rule {
-            // Floats that are not negative are ordered as their bits are.
-            Rule::Center | Rule::Corner => {
-                (0..BLOCK).for_each(|n| scores[n] = distances[n].narrow().to_bits());
-            }
-            Rule::Lowest(column) | Rule::Highest(column) => {
-                let sign = if self.rule == Rule::Lowest(column) { 1.0 } else { -1.0 };
-                let mut values = [T::zero(); BLOCK];
-                load_column(points, range.clone(), column, &mut values);
-                for n in 0..BLOCK {
-                    faults[n] |= finiteness(values[n]);
-                    scores[n] = ordered(values[n].narrow() * sign);
-                }
-            }
-            Rule::Random(seed) => {
-                let mut hashes = [seed; BLOCK];
-                for values in columns {
-                    (0..BLOCK).for_each(|n| hashes[n] = mix(hashes[n] ^ values[n].widened_bits()));
-                }
-                (0..BLOCK).for_each(|n| scores[n] = (hashes[n] >> 40) as u32);
-            }
-            Rule::First => {}
-        }
-    }
 }
 
 #[inline(always)]
 fn finiteness<T: Float>(value: T) -> u32 {
     if value.abs() < T::infinity() { 0 } else { NON_FINITE }
-}
-
-/// An integer that is ordered as `score` is, with -0 equal to 0.
-#[inline(always)]
-fn ordered(score: f32) -> u32 {
-    let bits = (score + 0.0).to_bits();
-    bits ^ ((bits as i32 >> 31) as u32 | 1 << 31)
-}
-
-/// One step of [`pointmill_core::Rule::Random`].
-#[inline(always)]
-fn mix(state: u64) -> u64 {
-    let z = state.wrapping_add(0x9e37_79b9_7f4a_7c15);
-    let z = (z ^ z >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-    let z = (z ^ z >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
-    z ^ z >> 31
 }

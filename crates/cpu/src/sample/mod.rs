@@ -1,5 +1,6 @@
 //! Grid sampling, through a table of all cells, a table for each tile, or by sorting the points.
 
+mod score;
 mod sorted;
 mod table;
 mod tiles;
@@ -12,7 +13,7 @@ use rayon::prelude::*;
 
 use crate::copy::elements;
 use crate::cpu::Cpu;
-use crate::grid::{GriddedPoints, KeyLayout, with_cells};
+use crate::grid::{GriddedPoints, KeyLayout, with_cell_index};
 use crate::parallel::{Shared, for_each_segment};
 use crate::tuning::Sampling;
 
@@ -29,7 +30,8 @@ fn choose(points: usize, cells: u64) -> Sampling {
 pub fn sample(cpu: &Cpu, job: &SampleJob<'_>) -> Result<Samples> {
     /// The largest table that a test can force on few points.
     const MOST_FORCED_CELLS: u64 = 1 << 22;
-    let points = &GriddedPoints::new(cpu, job.points(), job.grid(), job.batch(), job.rule())?;
+    let column = score::scored_column(job.rule());
+    let points = &GriddedPoints::new(cpu, job.points(), job.grid(), job.batch(), column)?;
     let cells = KeyLayout::cell_count(job.batch().clouds(), &points.spans);
     let forced =
         cpu.tuning.sampling.filter(|&way| way == Sampling::Sort || cells <= MOST_FORCED_CELLS);
@@ -38,7 +40,7 @@ pub fn sample(cpu: &Cpu, job: &SampleJob<'_>) -> Result<Samples> {
     match forced.unwrap_or(choose(points.count(), cells)) {
         Sampling::Table if table_serves => table::sample(cpu, job, points, cells as usize),
         Sampling::Tiles if table_serves => tiles::sample(cpu, job, points, cells as usize),
-        _ => with_cells!(cpu, points, |cells| sorted::sample(cpu, job, &cells)),
+        _ => with_cell_index!(cpu, points, &job.rule(), |cells| sorted::sample(cpu, job, &cells)),
     }
 }
 

@@ -4,16 +4,16 @@ use pointmill_core::{Result, SampleJob, Samples};
 use rayon::prelude::*;
 
 use crate::cpu::Cpu;
-use crate::grid::{Cells, Member, cloud_starts};
+use crate::grid::{CellIndex, Member, cloud_starts};
 use crate::memory::Array;
 use crate::sort::{Key, Record};
 
 pub fn sample<K: Key>(
     cpu: &Cpu,
     job: &SampleJob<'_>,
-    cells: &Cells<'_, K, u64>,
+    cells: &CellIndex<'_, K, u64>,
 ) -> Result<Samples> {
-    let (count, members) = (cells.groups.count(), cells.groups.members());
+    let (count, members) = (cells.groups().count(), cells.groups().members());
     let least = |records: &[Record<K, u64>]| {
         records.iter().fold(u64::MAX, |least, record| least.min(record.value()))
     };
@@ -36,7 +36,7 @@ pub fn sample<K: Key>(
             coords.transpose()?,
             counts.transpose()?.map(Array::into_vector),
             labels.transpose()?,
-            cells.dropped.into(),
+            cells.dropped().into(),
         )
     })
 }

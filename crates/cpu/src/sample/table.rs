@@ -24,7 +24,7 @@ pub fn sample(
     let shared = u64::shared(&mut table);
     cpu.chunks(points.count()).for_each(|range| {
         let (mut slots, mut bids) = ([0; BLOCK], [EMPTY; BLOCK]);
-        points.locate::<u32>(range, &layout, &tally, &mut |block| {
+        points.locate::<u32>(range, &layout, &job.rule(), &tally, &mut |block| {
             vectorized(
                 #[inline(always)]
                 || {

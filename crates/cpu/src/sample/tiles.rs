@@ -27,7 +27,7 @@ pub fn sample(
     cells: usize,
 ) -> Result<Samples> {
     let (layout, tally) = (KeyLayout::dense(&points.spans), Tally::default());
-    let make = |range, bids: &mut [Bid]| points.records(range, &layout, &tally, bids);
+    let make = |range, bids: &mut [Bid]| points.records(range, &layout, &job.rule(), &tally, bids);
     let tiles = Buckets::new(cpu, points.count(), 1, bits_below(cells as u64), &make)?;
     let tile_cells = 1 << tiles.shift();
     // One more place than a tile can have winners, so that every cell can be written blindly.

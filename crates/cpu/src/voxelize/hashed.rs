@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::blocks::{self, Blocks};
 use crate::cpu::Cpu;
-use crate::grid::{GriddedPoints, KeyLayout, Tally};
+use crate::grid::{GriddedPoints, KeyLayout, Tally, Unscored};
 use crate::memory::Array;
 use crate::parallel::{for_each_segment, split};
 use crate::simd::{prefetch, vectorized};
@@ -39,7 +39,7 @@ pub fn padded(
     let within_cloud = (layout.prefix_step - 1) as u32;
     // These hold each point's key until the walk has replaced it with the point's voxel.
     let mut labels = cpu.fill_chunks(total, 1, |range, keys| {
-        points.locate::<u32>(range.clone(), layout, &tally, &mut |block| {
+        points.locate::<u32>(range.clone(), layout, &Unscored, &tally, &mut |block| {
             let keys = &mut keys[block.points.start - range.start..block.points.end - range.start];
             let located = block.keys.iter().zip(&block.faults);
             let key = move |(&key, &fault): (&u32, &u32)| {

@@ -5,7 +5,6 @@ mod hashed;
 mod reduce;
 mod selection;
 
-use pointmill_core::exhaustive::Rule;
 use pointmill_core::{
     AnyElement, Buffer, Element, PaddedJob, PaddedVoxels, Result, VoxelizeJob, Voxels,
 };
@@ -15,38 +14,38 @@ use selection::Selection;
 
 use crate::copy::Flat;
 use crate::cpu::Cpu;
-use crate::grid::{Cells, GriddedPoints, with_cells};
+use crate::grid::{CellIndex, GriddedPoints, Unscored, with_cell_index};
 use crate::parallel::for_each_segment;
 use crate::sort::Key;
 
 fn gridded<'a>(cpu: &Cpu, job: &'a VoxelizeJob<'a>) -> Result<GriddedPoints<'a>> {
-    GriddedPoints::new(cpu, job.points(), job.grid(), job.batch(), Rule::First)
+    GriddedPoints::new(cpu, job.points(), job.grid(), job.batch(), None)
 }
 
 pub fn lists(cpu: &Cpu, job: &VoxelizeJob<'_>) -> Result<Voxels> {
     let points = &gridded(cpu, job)?;
-    with_cells!(cpu, points, |cells| write_lists(cpu, job, &cells))
+    with_cell_index!(cpu, points, &Unscored, |cells| write_lists(cpu, job, &cells))
 }
 
 pub fn padded(cpu: &Cpu, job: &PaddedJob<'_>) -> Result<PaddedVoxels<AnyElement>> {
     let points = &gridded(cpu, job.groups())?;
     match hashed::layout(cpu, job, points) {
         Some(layout) => hashed::padded(cpu, job, points, &layout),
-        None => with_cells!(cpu, points, |cells| write_padded(cpu, job, &cells)),
+        None => with_cell_index!(cpu, points, &Unscored, |cells| write_padded(cpu, job, &cells)),
     }
 }
 
 fn write_lists<K: Key>(
     cpu: &Cpu,
     job: &VoxelizeJob<'_>,
-    cells: &Cells<'_, K, u32>,
+    cells: &CellIndex<'_, K, u32>,
 ) -> Result<Voxels> {
-    let selection = Selection::new(cpu, job, &cells.groups)?;
+    let selection = Selection::new(cpu, job, cells.groups())?;
     let (count, group_of, members) =
-        (selection.count(), selection.groups(), cells.groups.members());
+        (selection.count(), selection.groups(), cells.groups().members());
     let (row_splits, point_indices);
     if selection.is_identity() && job.max_points_per_voxel().is_none() {
-        let (starts, records) = (&*cells.groups.starts, &*cells.groups.records);
+        let (starts, records) = (&*cells.groups().starts, &*cells.groups().records);
         row_splits = cpu.tabulate(count + 1, |voxel| i64::from(starts[voxel]))?;
         point_indices = cpu.tabulate(records.len(), |n| records[n].value() as i32)?;
     } else {
@@ -78,11 +77,11 @@ fn write_lists<K: Key>(
 fn write_padded<K: Key>(
     cpu: &Cpu,
     job: &PaddedJob<'_>,
-    cells: &Cells<'_, K, u32>,
+    cells: &CellIndex<'_, K, u32>,
 ) -> Result<PaddedVoxels<AnyElement>> {
-    let selection = Selection::new(cpu, job.groups(), &cells.groups)?;
+    let selection = Selection::new(cpu, job.groups(), cells.groups())?;
     let (count, group_of, members) =
-        (selection.count(), selection.groups(), cells.groups.members());
+        (selection.count(), selection.groups(), cells.groups().members());
     let voxels = match job.groups().points().dtype().size() {
         4 => pad_rows::<u32, K>(cpu, job, cells, &selection),
         _ => pad_rows::<u64, K>(cpu, job, cells, &selection),
@@ -101,13 +100,13 @@ fn write_padded<K: Key>(
 fn pad_rows<Bits: Element, K: Key>(
     cpu: &Cpu,
     job: &PaddedJob<'_>,
-    cells: &Cells<'_, K, u32>,
+    cells: &CellIndex<'_, K, u32>,
     selection: &Selection,
 ) -> Result<Buffer> {
     let points = job.groups().points();
     let (rows, width) = (Flat::<Bits>::of(points)?, points.shape()[1]);
     let (count, group_of, members) =
-        (selection.count(), selection.groups(), cells.groups.members());
+        (selection.count(), selection.groups(), cells.groups().members());
     let voxel_len = job.slots() * width;
     let voxels = cpu.fill_chunks(count, voxel_len, |voxels, into| {
         into.fill(Bits::zeroed());

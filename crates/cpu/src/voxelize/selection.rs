@@ -7,7 +7,7 @@ use pointmill_core::{Buffer, Dropped, Result, VoxelizeJob};
 use rayon::prelude::*;
 
 use crate::cpu::Cpu;
-use crate::grid::{Cells, cloud_starts};
+use crate::grid::{CellIndex, cloud_starts};
 use crate::memory::Array;
 use crate::parallel::{Shared, for_each_segment};
 use crate::sort::{Groups, Key};
@@ -58,12 +58,12 @@ impl Selection {
         &self,
         cpu: &Cpu,
         job: &VoxelizeJob<'_>,
-        cells: &Cells<'_, K, u32>,
+        cells: &CellIndex<'_, K, u32>,
     ) -> Dropped {
-        let mut dropped = cells.dropped;
-        if job.max_points_per_voxel().is_some() || self.count < cells.groups.count() {
+        let mut dropped = cells.dropped();
+        if job.max_points_per_voxel().is_some() || self.count < cells.groups().count() {
             let cap = job.max_points_per_voxel().unwrap_or(usize::MAX);
-            let (members, group_of) = (cells.groups.members(), self.groups());
+            let (members, group_of) = (cells.groups().members(), self.groups());
             let add = |a: (usize, usize), b: (usize, usize)| (a.0 + b.0, a.1 + b.1);
             let sizes = |voxel| {
                 let size = members(group_of(voxel)).len();
@@ -71,7 +71,7 @@ impl Selection {
             };
             let chunk_sums = cpu.chunks(self.count).map(|range| range.map(sizes).fold((0, 0), add));
             let (in_voxels, kept) = chunk_sums.reduce(|| (0, 0), add);
-            dropped.over_voxel_cap = cells.groups.records.len() - in_voxels;
+            dropped.over_voxel_cap = cells.groups().records.len() - in_voxels;
             dropped.over_point_cap = in_voxels - kept;
         }
         dropped

@@ -1,116 +1,60 @@
-//! Grouping points by cell, with a stable sort by key.
+//! The cell index: points grouped by cell, with a stable sort by key.
 
-use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 
 use pointmill_core::{Batch, Buffer, Dropped, Result};
 use rayon::prelude::*;
 
-use super::{GriddedPoints, KeyLayout, Tally};
+use super::keys::KeyLayout;
+use super::locate::{Member, Scorer, Tally};
+use super::points::GriddedPoints;
 use crate::cpu::Cpu;
 use crate::memory::Array;
 use crate::parallel::{Shared, partition_point};
-use crate::sort::{Buckets, Groups, Key, Record, Value, sort_in_place};
+use crate::sort::{Buckets, Groups, Key, Record, sort_in_place};
 use crate::tuning::KeyWidth;
 
-/// What a record says of its point.
-pub trait Member: Value {
-    fn new(point: u32, score: u32) -> Self;
-
-    fn point(self) -> u32;
-}
-
-impl Member for u32 {
-    #[inline(always)]
-    fn new(point: u32, _: u32) -> Self {
-        point
-    }
-
-    #[inline(always)]
-    fn point(self) -> u32 {
-        self
-    }
-}
-
-/// The score above the point, so that the least is the winner.
-impl Member for u64 {
-    #[inline(always)]
-    fn new(point: u32, score: u32) -> Self {
-        u64::from(score) << 32 | u64::from(point)
-    }
-
-    #[inline(always)]
-    fn point(self) -> u32 {
-        self as u32
-    }
-}
-
-/// Runs `$body` with `$cells` bound to the [`Cells`] of `$points`, under the narrowest key that fits.
-macro_rules! with_cells {
-    ($cpu:expr, $points:expr, |$cells:ident| $body:expr) => {{
-        let layout = $points.sort_layout($cpu);
-        if layout.bits <= u32::BITS
-            && layout.lowest_axis == 0
-            && $cpu.tuning.least_key_width == $crate::tuning::KeyWidth::Bits32
-        {
-            let $cells = $crate::grid::Cells::<u32, _>::new($cpu, $points, layout)?;
-            $body
-        } else {
-            let $cells = $crate::grid::Cells::<u64, _>::new($cpu, $points, layout)?;
-            $body
+/// Runs `$body` with `$cells` bound to the [`CellIndex`] of `$points`, under the narrowest key that
+/// fits. Its members are what `$scorer` makes of the points.
+macro_rules! with_cell_index {
+    ($cpu:expr, $points:expr, $scorer:expr, |$cells:ident| $body:expr) => {{
+        let (clouds, least) = ($points.batch().clouds(), $cpu.tuning.least_key_width);
+        match $crate::grid::KeyLayout::plan(clouds, &$points.spans, least) {
+            ($crate::tuning::KeyWidth::Bits32, layout) => {
+                let $cells =
+                    $crate::grid::CellIndex::<u32, _>::new($cpu, $points, $scorer, layout)?;
+                $body
+            }
+            (_, layout) => {
+                let $cells =
+                    $crate::grid::CellIndex::<u64, _>::new($cpu, $points, $scorer, layout)?;
+                $body
+            }
         }
     }};
 }
-pub(crate) use with_cells;
+pub(crate) use with_cell_index;
 
-impl GriddedPoints<'_> {
-    pub fn sort_layout(&self, cpu: &Cpu) -> KeyLayout {
-        KeyLayout::fields(self.batch.clouds(), &self.spans, cpu.tuning.least_key_width)
-    }
-
-    /// Writes a record for each point of `range` that is kept, and says how many there are.
-    pub fn records<K: Key, M: Member>(
-        &self,
-        range: Range<usize>,
-        layout: &KeyLayout,
-        tally: &Tally,
-        records: &mut [Record<K, M>],
-    ) -> usize {
-        let mut made = 0;
-        self.locate::<K>(range, layout, tally, &mut |block| {
-            let (first, records) = (block.points.start, &mut records[made..][..block.points.len()]);
-            let located = (first as u32..).zip(block.keys.iter().zip(&block.scores));
-            let all = located
-                .map(|(point, (&key, &score))| Record::new(key.into(), M::new(point, score)));
-            if block.are_all_kept {
-                records.iter_mut().zip(all).for_each(|(into, record)| *into = record);
-                made += records.len();
-            } else {
-                let mut kept = 0;
-                for (record, &fault) in all.zip(&block.faults[..records.len()]) {
-                    records[kept] = record;
-                    kept += usize::from(fault == 0);
-                }
-                made += kept;
-            }
-        });
-        made
-    }
-}
-
-/// The occupied cells in key order, each with its points in ascending order.
-pub struct Cells<'a, K, M> {
+/// The occupied cells in key order, each with its points in ascending order. It never changes, so
+/// any number of steps may read one.
+pub struct CellIndex<'a, K, M> {
     points: &'a GriddedPoints<'a>,
     layout: KeyLayout,
-    pub groups: Groups<K, M>,
-    pub dropped: Dropped,
+    groups: Groups<K, M>,
+    dropped: Dropped,
 }
 
-impl<'a, K: Key, M: Member> Cells<'a, K, M> {
-    pub fn new(cpu: &Cpu, points: &'a GriddedPoints<'a>, layout: KeyLayout) -> Result<Self> {
+impl<'a, K: Key, M: Member> CellIndex<'a, K, M> {
+    pub fn new(
+        cpu: &Cpu,
+        points: &'a GriddedPoints<'a>,
+        scorer: &impl Scorer<Member = M>,
+        layout: KeyLayout,
+    ) -> Result<Self> {
         let tally = Tally::default();
-        let make =
-            |range, records: &mut [Record<K, M>]| points.records(range, &layout, &tally, records);
+        let make = |range, records: &mut [Record<K, M>]| {
+            points.records(range, &layout, scorer, &tally, records)
+        };
         let sorted = Buckets::new(cpu, points.count(), 1, layout.bits, &make)?.into_sorted(cpu)?;
         let mut groups = Groups::new(cpu, sorted)?;
         let mut axes_left = layout.lowest_axis;
@@ -119,6 +63,16 @@ impl<'a, K: Key, M: Member> Cells<'a, K, M> {
                 refine(cpu, points, groups, axes_left, cpu.tuning.least_key_width)?;
         }
         Ok(Self { points, layout, groups, dropped: tally.into_dropped() })
+    }
+
+    /// A group of records for each occupied cell.
+    pub fn groups(&self) -> &Groups<K, M> {
+        &self.groups
+    }
+
+    /// The points that are in no cell.
+    pub fn dropped(&self) -> Dropped {
+        self.dropped
     }
 
     /// `[count, D]`: the cell of group `chosen(n)` in row `n`.
