@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicI32, AtomicI64, AtomicU32, AtomicU64};
 
 use bytemuck::Pod;
-use ndarray::ArrayView1;
+use ndarray::{ArrayView1, aview1};
 use pointmill_core::Result;
 use rayon::prelude::*;
 
@@ -176,6 +176,22 @@ impl Cpu {
             }
         });
         Ok(kept)
+    }
+
+    /// One `field` of every item of `parts`, in order. Threads share the items, however uneven the parts.
+    pub fn concatenate<S: Copy + Sync, T: Pod + Send>(
+        &self,
+        parts: &[&[S]],
+        field: impl Fn(S) -> T + Sync,
+    ) -> Result<Array<T>> {
+        let starts = &*self.running_totals(parts.len(), |part| parts[part].len())?;
+        self.fill_chunks(starts[parts.len()] as usize, 1, |range, into| {
+            for_each_segment(aview1(starts), range.clone(), |part, items| {
+                let from = &parts[part][items.start - starts[part] as usize..];
+                let into = &mut into[items.start - range.start..][..items.len()];
+                into.iter_mut().zip(from).for_each(|(into, &item)| *into = field(item));
+            });
+        })
     }
 
     /// The `len + 1` running totals of `count`, from 0.

@@ -6,7 +6,6 @@ use rayon::prelude::*;
 use super::table::{self, EMPTY};
 use crate::cpu::Cpu;
 use crate::grid::{GriddedPoints, KeyLayout, Member, Tally};
-use crate::memory::Array;
 use crate::parallel::split;
 use crate::simd::vectorized;
 use crate::sort::{Buckets, Record, bits_below, for_each_piece};
@@ -48,8 +47,8 @@ pub fn sample(
     );
     let found = found.collect::<Result<Vec<_>>>()?;
     drop(tiles);
-    let winners = concatenate(cpu, &found, |winner| winner.value() as i32)?;
-    let keys = job.wants_coords().then(|| concatenate(cpu, &found, |winner| winner.key() as u32));
+    let winners = cpu.concatenate(&found, |winner| winner.value() as i32)?;
+    let keys = job.wants_coords().then(|| cpu.concatenate(&found, |winner| winner.key() as u32));
     table::result(cpu, job, points, winners, keys.transpose()?, tally)
 }
 
@@ -85,19 +84,4 @@ fn settle(pieces: &[&[Bid]], first_key: usize, table: &mut [u64], winners: &mut 
             count
         },
     )
-}
-
-fn concatenate<T: bytemuck::Pod + Send>(
-    cpu: &Cpu,
-    tiles: &[&[Winner]],
-    field: impl Fn(Winner) -> T + Sync,
-) -> Result<Array<T>> {
-    let lengths = || tiles.iter().map(|winners| winners.len());
-    let mut all = cpu.array(&[lengths().sum()])?;
-    let least_task = cpu.tuning.least_chunk * tiles.len() / all.len().max(1);
-    let tasks = split(&mut all, lengths()).into_par_iter().zip(tiles);
-    tasks.with_min_len(least_task.max(1)).for_each(|(into, winners)| {
-        into.iter_mut().zip(*winners).for_each(|(into, &winner)| *into = field(winner));
-    });
-    Ok(all)
 }

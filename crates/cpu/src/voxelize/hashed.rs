@@ -9,7 +9,6 @@ use rayon::prelude::*;
 use super::blocks::{self, Blocks};
 use crate::cpu::Cpu;
 use crate::grid::{GriddedPoints, KeyLayout, Tally, Unscored};
-use crate::memory::Array;
 use crate::parallel::{for_each_segment, split};
 use crate::simd::{prefetch, vectorized};
 use crate::tuning::KeyWidth;
@@ -73,7 +72,7 @@ pub fn padded(
         [only] => only,
         _ => {
             number_through_batch(cpu, points, &splits, &mut labels);
-            joined = join(cpu, &clouds, &splits)?;
+            joined = cpu.concatenate(&clouds, |key| key)?;
             &joined
         }
     };
@@ -152,13 +151,4 @@ fn number_through_batch(
             }
         });
     });
-}
-
-fn join(cpu: &Cpu, clouds: &[&[u32]], splits: &[i64]) -> Result<Array<u32>> {
-    cpu.fill_chunks(splits[clouds.len()] as usize, 1, |range, into| {
-        for_each_segment(aview1(splits), range.clone(), |cloud, part| {
-            let from = &clouds[cloud][part.start - splits[cloud] as usize..][..part.len()];
-            into[part.start - range.start..][..part.len()].copy_from_slice(from);
-        });
-    })
 }
