@@ -3,6 +3,7 @@
 use pointmill_core::GridLayout;
 
 use crate::float::Float;
+use crate::sort::bits_below;
 
 /// Points are located this many at a time.
 pub const BLOCK: usize = crate::parallel::MINIMA_BATCH;
@@ -13,6 +14,13 @@ pub struct CellSpan {
     pub first: i32,
     /// The last cell less the first.
     pub reach: u32,
+}
+
+impl CellSpan {
+    /// The bits that tell its cells apart.
+    pub fn bits(self) -> u32 {
+        bits_below(u64::from(self.reach) + 1)
+    }
 }
 
 /// Whether the cell of `value` on `axis` fits an i32, and that cell.

@@ -23,7 +23,7 @@ pub struct KeyLayout {
 impl KeyLayout {
     /// Bit fields for as many axes as fit, from the last of `spans` down.
     pub fn fields(prefixes: usize, spans: &[CellSpan], width: KeyWidth) -> Self {
-        let field = |axis: usize| bits_below(u64::from(spans[axis].reach) + 1);
+        let field = |axis: usize| spans[axis].bits();
         let (mut bits, mut lowest_axis) = (bits_below(prefixes as u64), spans.len());
         // One spare bit lets `prefix_step` fit. A prefix and one axis never need it.
         while lowest_axis > 0 && bits + field(lowest_axis - 1) < u64::BITS {

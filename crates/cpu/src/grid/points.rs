@@ -62,6 +62,11 @@ impl<'a> GriddedPoints<'a> {
         self.batch
     }
 
+    /// The points of each cloud.
+    pub fn cloud_sizes(&self) -> impl Iterator<Item = usize> {
+        self.batch.splits().windows(2).map(|ends| (ends[1] - ends[0]) as usize)
+    }
+
     /// The cell on `axis` of a point that is kept.
     pub(super) fn cell(&self, point: usize, axis: usize) -> i32 {
         with_points!(self.points, |points| cell_of(self.grid, points[[point, axis]], axis).1)

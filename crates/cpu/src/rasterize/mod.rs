@@ -7,6 +7,7 @@ mod composite;
 mod depth_buffer;
 mod discs;
 mod pixels;
+mod plan;
 mod project;
 mod slots;
 
@@ -16,22 +17,13 @@ pub use bin::{bin, pad_bins};
 pub use composite::composite;
 use discs::Discs;
 use pixels::Pixels;
+use plan::{Sizes, plan};
 pub use project::project;
 use slots::Slots;
 
 use crate::copy;
 use crate::cpu::Cpu;
 use crate::tuning::Drawing;
-
-/// A depth buffer sorts nothing, but it visits every covered pixel and takes 8 bytes for each.
-fn choose(points: usize, pixels: usize, widest_in_pixels: f32) -> Drawing {
-    let is_worth_its_memory = pixels <= 4 * points;
-    if is_worth_its_memory && widest_in_pixels <= 8.0 {
-        Drawing::DepthBuffer
-    } else {
-        Drawing::Bands
-    }
-}
 
 pub fn rasterize(cpu: &Cpu, job: &RasterizeJob<'_>) -> Result<Fragments> {
     let (discs, shape) = (Discs::new(cpu, job.scene())?, job.shape());
@@ -43,12 +35,12 @@ pub fn rasterize(cpu: &Cpu, job: &RasterizeJob<'_>) -> Result<Fragments> {
     };
     let pixels = Pixels::new(job.scene());
     let widest = pixels.across(discs.largest_radius);
-    let drawing = cpu.tuning.drawing.unwrap_or(choose(discs.count(), indices.len(), widest));
-    let buffer_serves = job.k() == 1 && u32::try_from(indices.len()).is_ok();
+    let sizes =
+        Sizes { points: discs.count(), pixels: indices.len() / job.k(), k: job.k(), widest };
     let slots = Slots { indices: &mut indices, depth: &mut depth, distance2: &mut distance2 };
-    match drawing {
-        Drawing::DepthBuffer if buffer_serves => depth_buffer::draw(cpu, &discs, &pixels, slots),
-        _ => bands::draw(cpu, &discs, &pixels, job.k(), slots),
+    match plan(sizes, &cpu.tuning) {
+        Drawing::DepthBuffer => depth_buffer::draw(cpu, &discs, &pixels, slots),
+        Drawing::Bands => bands::draw(cpu, &discs, &pixels, job.k(), slots),
     }?;
     // SAFETY: each index is -1 or one of the scene's points.
     Ok(unsafe {

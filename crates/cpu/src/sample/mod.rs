@@ -1,5 +1,6 @@
 //! Grid sampling, through a table of all cells, a table for each tile, or by sorting the points.
 
+mod plan;
 mod score;
 mod sorted;
 mod table;
@@ -16,31 +17,19 @@ use crate::cpu::Cpu;
 use crate::grid::{GriddedPoints, KeyLayout, with_cell_index};
 use crate::parallel::{Shared, for_each_segment};
 use crate::tuning::Sampling;
-
-/// Tables are quicker until clearing and reading them cost more than sorting the points would.
-fn choose(points: usize, cells: u64) -> Sampling {
-    const CELLS_IN_CACHE: u64 = 1 << 18;
-    match cells {
-        _ if cells > 12 * points as u64 => Sampling::Sort,
-        ..=CELLS_IN_CACHE => Sampling::Table,
-        _ => Sampling::Tiles,
-    }
-}
+use plan::{Sizes, plan};
 
 pub fn sample(cpu: &Cpu, job: &SampleJob<'_>) -> Result<Samples> {
-    /// The largest table that a test can force on few points.
-    const MOST_FORCED_CELLS: u64 = 1 << 22;
     let column = score::scored_column(job.rule());
     let points = &GriddedPoints::new(cpu, job.points(), job.grid(), job.batch(), column)?;
     let cells = KeyLayout::cell_count(job.batch().clouds(), &points.spans);
-    let forced =
-        cpu.tuning.sampling.filter(|&way| way == Sampling::Sort || cells <= MOST_FORCED_CELLS);
-    let table_serves =
-        cells <= u32::MAX.into() && !job.wants_counts() && !job.wants_point_to_cell();
-    match forced.unwrap_or(choose(points.count(), cells)) {
-        Sampling::Table if table_serves => table::sample(cpu, job, points, cells as usize),
-        Sampling::Tiles if table_serves => tiles::sample(cpu, job, points, cells as usize),
-        _ => with_cell_index!(cpu, points, &job.rule(), |cells| sorted::sample(cpu, job, &cells)),
+    let needs_members = job.wants_counts() || job.wants_point_to_cell();
+    match plan(Sizes { points: points.count(), cells, needs_members }, &cpu.tuning) {
+        Sampling::Table => table::sample(cpu, job, points, cells as usize),
+        Sampling::Tiles => tiles::sample(cpu, job, points, cells as usize),
+        Sampling::Sort => {
+            with_cell_index!(cpu, points, &job.rule(), |cells| sorted::sample(cpu, job, &cells))
+        }
     }
 }
 

@@ -1,6 +1,4 @@
 //! Padded voxels in first-seen order, from one walk over each cloud with a hash table of its cells.
-//!
-//! That is less work than sorting, but a cloud gets only one thread for it.
 
 use ndarray::aview1;
 use pointmill_core::{AnyElement, DType, PaddedJob, PaddedVoxels, Result};
@@ -16,24 +14,12 @@ use crate::tuning::KeyWidth;
 /// Stands for the key or the voxel of a point that is left out, and for a free place in the table.
 const NONE: u32 = u32::MAX;
 
-/// The keys of the cells within a cloud, if this path can give the result and is the quicker.
-pub fn layout(cpu: &Cpu, job: &PaddedJob<'_>, points: &GriddedPoints<'_>) -> Option<KeyLayout> {
-    let layout = KeyLayout::fields(1, &points.spans, KeyWidth::Bits32);
-    let serves = job.groups().first_seen() && layout.lowest_axis == 0 && layout.bits < u32::BITS;
-    let is_quicker = cloud_sizes(points).all(|size| size <= cpu.tuning.most_hashed);
-    (serves && is_quicker).then_some(layout)
-}
-
-fn cloud_sizes(points: &GriddedPoints<'_>) -> impl Iterator<Item = usize> {
-    points.batch().splits().windows(2).map(|ends| (ends[1] - ends[0]) as usize)
-}
-
 pub fn padded(
     cpu: &Cpu,
     job: &PaddedJob<'_>,
     points: &GriddedPoints<'_>,
-    layout: &KeyLayout,
 ) -> Result<PaddedVoxels<AnyElement>> {
+    let layout = &KeyLayout::fields(1, &points.spans, KeyWidth::Bits32);
     let (total, tally) = (points.count(), Tally::default());
     let within_cloud = (layout.prefix_step - 1) as u32;
     // These hold each point's key until the walk has replaced it with the point's voxel.
@@ -51,9 +37,9 @@ pub fn padded(
         });
     })?;
     let cap = job.groups().max_voxels().unwrap_or(usize::MAX);
-    let rooms = || cloud_sizes(points).map(|size| size.min(cap) + 1);
+    let rooms = || points.cloud_sizes().map(|size| size.min(cap) + 1);
     let mut found = cpu.array(&[rooms().sum()])?;
-    let clouds = (split(&mut labels, cloud_sizes(points)), split(&mut found, rooms()));
+    let clouds = (split(&mut labels, points.cloud_sizes()), split(&mut found, rooms()));
     let least_task = cpu.tuning.least_chunk * points.batch().clouds() / total.max(1);
     let most_places = table_size(rooms().max().unwrap_or(0));
     let clouds = clouds.into_par_iter().with_min_len(least_task.max(1)).map_init(
