@@ -11,8 +11,8 @@ use pointmill_core::{
 };
 
 use crate::cpu::Cpu;
+use crate::strategies::strategies;
 use crate::threads::with_live_threads;
-use crate::tuning;
 use crate::{copy, invert, marching_cubes, rasterize, sample, voxelize};
 
 impl Sealed for Cpu {}
@@ -51,13 +51,12 @@ impl Backend for Cpu {
     }
 
     fn strategies(&self, operation: Operation) -> Vec<Strategy> {
-        let forced = |(name, tuning)| Strategy {
-            name,
-            backend: Arc::new(Self { tuning, ..self.clone() }),
-            must_take: &[],
-            log: PathLog::kept(),
+        let forced = |(name, tuning, must_take)| {
+            let log = PathLog::kept();
+            let backend = Arc::new(Self { tuning, paths: log.clone(), ..self.clone() });
+            Strategy { name, backend, must_take, log }
         };
-        tuning::strategies(operation).into_iter().map(forced).collect()
+        strategies(operation).into_iter().map(forced).collect()
     }
 }
 

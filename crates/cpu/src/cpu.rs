@@ -1,9 +1,9 @@
-//! What every step of an operation is given: memory and tuning.
+//! What every step of an operation is given: memory, the tuning and the record of paths.
 
 use std::sync::Arc;
 
 use bytemuck::Pod;
-use pointmill_core::{DeviceInfo, Result, View};
+use pointmill_core::{DeviceInfo, PathLog, Result, View};
 
 use crate::memory::{Array, Pool};
 use crate::threads::with_live_threads;
@@ -14,11 +14,13 @@ pub struct Cpu {
     pub device: DeviceInfo,
     pub pool: Arc<Pool>,
     pub tuning: Tuning,
+    /// Each path names itself here as it starts.
+    pub paths: PathLog,
 }
 
 impl Cpu {
     pub fn new(device: DeviceInfo) -> Self {
-        Self { device, pool: Arc::default(), tuning: Tuning::DEFAULT }
+        Self { device, pool: Arc::default(), tuning: Tuning::DEFAULT, paths: PathLog::default() }
     }
 
     /// An array of `shape` that holds whatever its last user left in it.

@@ -33,6 +33,7 @@ enum Cargo<'a> {
 type Lists = (Buffer, Array<u32>, Array<i64>);
 
 pub fn invert(cpu: &Cpu, job: &InvertJob<'_>) -> Result<Inverted<AnyElement, AnyElement>> {
+    cpu.paths.record("invert.sort");
     let width = job.attribute_width();
     let carried = |view: &&View<'_>| width == 1 && view.dtype().size() == 4;
     let carried = job.attributes().filter(carried).filter(|_| !job.wants_permutation());

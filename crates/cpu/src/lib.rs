@@ -17,6 +17,7 @@ mod rasterize;
 mod sample;
 mod simd;
 mod sort;
+mod strategies;
 mod threads;
 mod tuning;
 mod voxelize;

@@ -1,7 +1,5 @@
 //! The numbers that decide how work is cut up. None of them shows in a result.
 
-use pointmill_core::Operation;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum KeyWidth {
     Bits32,
@@ -52,7 +50,7 @@ impl Tuning {
     };
 
     /// Makes small inputs cross every kind of boundary.
-    const TINY: Self =
+    pub const TINY: Self =
         Self { least_chunk: 3, most_chunk: 37, crowd: 90, band_rows: Some(2), ..Self::DEFAULT };
 
     /// The items of one task, so that each thread gets several of them.
@@ -63,42 +61,5 @@ impl Tuning {
     /// As [`chunk`](Self::chunk), counted in rows of `width` items.
     pub fn chunk_rows(&self, rows: usize, width: usize) -> usize {
         self.chunk(rows.saturating_mul(width)).div_ceil(width.max(1))
-    }
-}
-
-/// Each path of `operation`, forced.
-pub fn strategies(operation: Operation) -> Vec<(&'static str, Tuning)> {
-    let (usual, tiny) = (Tuning::DEFAULT, Tuning::TINY);
-    let sort = |least_key_width, base| Tuning {
-        least_key_width,
-        most_hashed: 0,
-        sampling: Some(Sampling::Sort),
-        ..base
-    };
-    let sorts = [
-        ("sort", sort(KeyWidth::Bits32, usual)),
-        ("sort, tiny chunks", sort(KeyWidth::Bits32, tiny)),
-        ("sort by 64-bit keys", sort(KeyWidth::Bits64, usual)),
-        ("sort axis by axis, tiny chunks", sort(KeyWidth::OneAxis, tiny)),
-    ];
-    let sample = |way, base| Tuning { sampling: Some(way), ..base };
-    let tables = [
-        ("table", sample(Sampling::Table, usual)),
-        ("table, tiny chunks", sample(Sampling::Table, tiny)),
-        ("tiles", sample(Sampling::Tiles, usual)),
-        ("tiles, tiny chunks", sample(Sampling::Tiles, tiny)),
-    ];
-    let hash = [("hash, tiny chunks", Tuning { most_hashed: usize::MAX, ..tiny })];
-    let draw = |drawing, base| Tuning { drawing: Some(drawing), ..base };
-    match operation {
-        Operation::Voxelize => [&sorts[..], &hash].concat(),
-        Operation::Sample => [sorts, tables].concat(),
-        Operation::Rasterize => vec![
-            ("bands", draw(Drawing::Bands, usual)),
-            ("bands, tiny chunks", draw(Drawing::Bands, tiny)),
-            ("depth buffer", draw(Drawing::DepthBuffer, usual)),
-            ("depth buffer, tiny chunks", draw(Drawing::DepthBuffer, tiny)),
-        ],
-        Operation::Invert | Operation::MarchingCubes => vec![("tiny chunks", tiny)],
     }
 }

@@ -51,6 +51,7 @@ impl<'a, K: Key, M: Member> CellIndex<'a, K, M> {
         scorer: &impl Scorer<Member = M>,
         layout: KeyLayout,
     ) -> Result<Self> {
+        cpu.paths.record(if size_of::<K>() == 4 { "cells.keys-32" } else { "cells.keys-64" });
         let tally = Tally::default();
         let make = |range, records: &mut [Record<K, M>]| {
             points.records(range, &layout, scorer, &tally, records)
@@ -133,6 +134,7 @@ fn refine<K: Key, M: Member>(
     axes: usize,
     width: KeyWidth,
 ) -> Result<(Groups<K, M>, usize)> {
+    cpu.paths.record("cells.axis-by-axis");
     let layout = KeyLayout::fields(groups.count(), &points.spans[..axes], width);
     let Groups { mut records, starts } = groups;
     let chunk = cpu.tuning.chunk(records.len());

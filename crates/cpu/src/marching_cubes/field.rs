@@ -84,6 +84,7 @@ impl<'a> Field<'a> {
 
     /// Which samples are inside, and which are observed.
     pub fn classify(&self, cpu: &Cpu) -> Result<(Array<Bits>, Array<Bits>)> {
+        cpu.paths.record("marching-cubes.rows");
         let (groups, count) = (self.groups(), self.samples.len());
         let (mut inside, mut observed) = (cpu.array(&[groups])?, cpu.array(&[groups])?);
         let (samples, weights) = (Flat::new(self.samples), self.weights.map(Flat::new));

@@ -43,6 +43,7 @@ pub fn draw(
     k: usize,
     slots: Slots<'_>,
 ) -> Result<()> {
+    cpu.paths.record("rasterize.bands");
     let (width, height, clouds) = (pixels.width(), pixels.height(), discs.clouds());
     let chosen = choose_rows(pixels, clouds, k, pixels.across(discs.largest_radius));
     let most_bands = (1u64 << (u64::BITS - DEPTH_BITS)) / clouds.max(1) as u64 - 1;

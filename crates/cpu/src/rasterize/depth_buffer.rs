@@ -13,6 +13,7 @@ use crate::simd::vectorized;
 const EMPTY: u64 = u64::MAX;
 
 pub fn draw(cpu: &Cpu, discs: &Discs<'_>, pixels: &Pixels, slots: Slots<'_>) -> Result<()> {
+    cpu.paths.record("rasterize.depth-buffer");
     let (width, height) = (pixels.width(), pixels.height());
     let mut nearest = cpu.filled(slots.indices.len(), EMPTY)?;
     let shared = u64::shared(&mut nearest);

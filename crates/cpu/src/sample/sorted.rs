@@ -13,6 +13,7 @@ pub fn sample<K: Key>(
     job: &SampleJob<'_>,
     cells: &CellIndex<'_, K, u64>,
 ) -> Result<Samples> {
+    cpu.paths.record("sample.sort");
     let (count, members) = (cells.groups().count(), cells.groups().members());
     let least = |records: &[Record<K, u64>]| {
         records.iter().fold(u64::MAX, |least, record| least.min(record.value()))

@@ -19,6 +19,7 @@ pub fn sample(
     points: &GriddedPoints<'_>,
     cells: usize,
 ) -> Result<Samples> {
+    cpu.paths.record("sample.table");
     let (layout, tally) = (KeyLayout::dense(&points.spans), Tally::default());
     let mut table = cpu.filled(cells, EMPTY)?;
     let shared = u64::shared(&mut table);

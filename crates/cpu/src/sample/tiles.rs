@@ -25,6 +25,7 @@ pub fn sample(
     points: &GriddedPoints<'_>,
     cells: usize,
 ) -> Result<Samples> {
+    cpu.paths.record("sample.tiles");
     let (layout, tally) = (KeyLayout::dense(&points.spans), Tally::default());
     let make = |range, bids: &mut [Bid]| points.records(range, &layout, &job.rule(), &tally, bids);
     let tiles = Buckets::new(cpu, points.count(), 1, bits_below(cells as u64), &make)?;

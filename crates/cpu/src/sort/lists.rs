@@ -53,6 +53,9 @@ impl<V: Value> Buckets<u32, V> {
         let pieces = self.pieces(bucket);
         let shares = (size / cpu.tuning.crowd.max(keys)).clamp(1, 2 * rayon::current_num_threads());
         let shares = || pieces.par_chunks(pieces.len().div_ceil(shares));
+        if shares().len() > 1 {
+            cpu.paths.record("lists.crowded");
+        }
         let first_key = bucket << self.shift();
         let list = move |record: &Record<u32, V>| record.key() as usize - first_key;
         // The padding keeps two threads' counters out of one cache line.

@@ -47,7 +47,10 @@ impl<K: Key, V: Value> Buckets<K, V> {
         )?;
         drop(self);
         buckets.retain(|records| records.len() > crowd);
-        buckets.into_par_iter().try_for_each(|records| sort_in_place(cpu, records))
+        buckets.into_par_iter().try_for_each(|records| {
+            cpu.paths.record("sort.crowded");
+            sort_in_place(cpu, records)
+        })
     }
 }
 

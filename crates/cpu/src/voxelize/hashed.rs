@@ -19,6 +19,7 @@ pub fn padded(
     job: &PaddedJob<'_>,
     points: &GriddedPoints<'_>,
 ) -> Result<PaddedVoxels<AnyElement>> {
+    cpu.paths.record("voxelize.hash");
     let layout = &KeyLayout::fields(1, &points.spans, KeyWidth::Bits32);
     let (total, tally) = (points.count(), Tally::default());
     let within_cloud = (layout.prefix_step - 1) as u32;

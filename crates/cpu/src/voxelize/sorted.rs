@@ -16,6 +16,7 @@ pub fn lists<K: Key>(
     job: &VoxelizeJob<'_>,
     cells: &CellIndex<'_, K, u32>,
 ) -> Result<Voxels> {
+    cpu.paths.record("voxelize.sort");
     let selection = Selection::new(cpu, job, cells.groups())?;
     let (count, group_of, members) =
         (selection.count(), selection.groups(), cells.groups().members());
@@ -55,6 +56,7 @@ pub fn padded<K: Key>(
     job: &PaddedJob<'_>,
     cells: &CellIndex<'_, K, u32>,
 ) -> Result<PaddedVoxels<AnyElement>> {
+    cpu.paths.record("voxelize.sort");
     let selection = Selection::new(cpu, job.groups(), cells.groups())?;
     let (count, group_of, members) =
         (selection.count(), selection.groups(), cells.groups().members());
