@@ -14,7 +14,7 @@ Array = NDArray[Any]
 
 @dataclass(frozen=True)
 class Peer:
-    """Another library, set up for one workload."""
+    """Another library or program, set up for one workload."""
 
     name: str
     version: str
@@ -22,6 +22,8 @@ class Peer:
     """One call. It returns when the result is complete."""
     check: Callable[[Any], None]
     """Raises Disagreement unless that result is pointmill's."""
+    is_plain: bool = False
+    """Whether it is a program written for this one task, and not a library."""
 
 
 @dataclass(frozen=True)
@@ -64,7 +66,7 @@ def hold(contest: Contest, runs: int, rounds: int) -> dict[str, Any]:
     ]
     ours, *theirs = np.min(turns, axis=0).tolist()
     peers = {
-        peer.name: {"ms": ms, "version": peer.version}
+        peer.name: {"ms": ms, "version": peer.version, "plain": peer.is_plain}
         for peer, ms in zip(contest.peers, theirs, strict=True)
     }
     return {"name": contest.name, "ours_ms": ours, "peers": peers}

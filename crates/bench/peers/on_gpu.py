@@ -1,9 +1,11 @@
 """The peers on an NVIDIA GPU. Their inputs and results stay on the device, as ours do."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+import on_cub
 from contest import Peer, expect_equal
 from ours import Exported
 
@@ -52,11 +54,7 @@ class TorchGrid:
             self.torch.cuda.synchronize()
             return results
 
-        def check(results: dict[str, Any]) -> None:
-            for name, array in results.items():
-                expect_equal(name, array.cpu().numpy(), workload.results[name])
-
-        return Peer(f"PyTorch {method}", self.torch.__version__, run, check)
+        return Peer(f"PyTorch {method}", self.torch.__version__, run, workload.expect_tensors)
 
 
 def torch_voxelize(workload: Exported) -> Peer:
@@ -126,13 +124,15 @@ def cusparse_invert(workload: Exported) -> Peer:
     return Peer("cuSPARSE csr2cscEx2", f"CuPy {cupy.__version__}", run, check)
 
 
-PEERS = {
-    "voxelize-cube-10m": [torch_voxelize],
-    "voxelize-terrain-100m": [torch_voxelize],
+SetUp = Callable[[Exported], Peer]
+INVERTERS: list[SetUp] = [on_cub.invert, on_cub.invert_by_gathering, cusparse_invert]
+PEERS: dict[str, list[SetUp]] = {
+    "voxelize-cube-10m": [on_cub.voxelize, torch_voxelize],
+    "voxelize-terrain-100m": [on_cub.voxelize, torch_voxelize],
     "sample-cube-10m": [torch_sample_dense],
     "sample-terrain-100m": [torch_sample_sparse],
     "sample-cube-300m": [torch_sample_dense],
-    "invert-random": [cusparse_invert],
-    "invert-local": [cusparse_invert],
-    "invert-hubs": [cusparse_invert],
+    "invert-random": INVERTERS,
+    "invert-local": INVERTERS,
+    "invert-hubs": INVERTERS,
 }

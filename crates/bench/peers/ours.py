@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from contest import Array, Contest, Peer
+from contest import Array, Contest, Peer, expect_equal
 
 ROOT = Path(__file__).resolve().parents[3]
 
@@ -22,6 +22,11 @@ class Exported:
     task: dict[str, Any]
     inputs: dict[str, Array]
     results: dict[str, Array]
+
+    def expect_tensors(self, tensors: dict[str, Any]) -> None:
+        """Raises Disagreement unless each of these PyTorch tensors is the result of its name."""
+        for name, tensor in tensors.items():
+            expect_equal(name, tensor.cpu().numpy(), self.results[name])
 
 
 def output_of(*command: str | Path) -> str:
