@@ -20,6 +20,7 @@ mod grid;
 mod invert;
 mod ledger;
 pub mod marching_cubes;
+mod memory;
 mod operation;
 mod paths;
 mod rasterize;
@@ -34,7 +35,7 @@ pub use backend::{
     Operations, PointRasterizer, Sealed, Strategy, Voxelizer,
 };
 pub use batch::Batch;
-pub use buffer::{Buffer, Memory, host_vec};
+pub use buffer::Buffer;
 pub use dropped::{Dropped, DroppedCounts};
 pub use element::{AnyElement, DType, Element, Index, Real};
 pub use error::{Error, ErrorKind, MAX_COUNT, Result, check_count};
@@ -45,6 +46,7 @@ pub use ledger::{Account, Ledger};
 pub use marching_cubes::{
     ActiveCells, Inside, Mesh, MeshJob, MeshOptions, Triangles, TrianglesJob, Volume,
 };
+pub use memory::{Memory, host_vec};
 pub use operation::Operation;
 pub use paths::PathLog;
 pub use rasterize::{

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use ndarray::{ArrayView, ArrayViewD, Axis, Dimension, IxDyn, ShapeBuilder};
 
-use crate::{Buffer, DType, Element, Error, Memory, Result};
+use crate::{DType, Element, Error, Memory, Result};
 
 #[derive(Clone)]
 enum Location {
@@ -43,16 +43,22 @@ impl<'a> View<'a> {
         Self { location, dtype, shape, strides, borrow: PhantomData }
     }
 
-    pub(crate) fn of_buffer(buffer: &'a Buffer) -> Self {
-        let location = match buffer.host_bytes() {
+    /// # Safety
+    /// `memory` holds all the elements of `shape`.
+    pub(crate) unsafe fn row_major(
+        memory: &'a Arc<dyn Memory>,
+        dtype: DType,
+        shape: &[usize],
+    ) -> Self {
+        let location = match memory.host() {
             Some(bytes) => {
-                assert!(bytes.as_ptr().addr().is_multiple_of(buffer.dtype().size()));
+                assert!(bytes.len() >= shape.iter().product::<usize>() * dtype.size());
+                assert!(bytes.as_ptr().addr().is_multiple_of(dtype.size()));
                 Location::Host(bytes.as_ptr())
             }
-            None => Location::Device(buffer.memory().clone()),
+            None => Location::Device(memory.clone()),
         };
-        let strides = row_major_strides(buffer.shape());
-        Self::at(location, buffer.dtype(), buffer.shape(), &strides)
+        Self::at(location, dtype, shape, &row_major_strides(shape))
     }
 
     /// A view of device memory.

@@ -2,57 +2,24 @@
 
 mod bin;
 mod composite;
+mod image;
+mod options;
 mod project;
 mod scene;
-
-use std::sync::Arc;
 
 use ndarray::Ix4;
 
 pub use bin::{BinJob, Bins, PadBinsJob};
 pub use composite::{Blend, CompositeJob, CompositeOptions};
+pub use image::{Image, MAX_IMAGE_SIDE};
+pub use options::RasterizeOptions;
 pub use project::{Camera, ProjectJob};
-pub use scene::{Axis, Image, MAX_IMAGE_SIDE, Radius, RadiusView, Scene};
+pub use scene::{Axis, Radius, RadiusView, Scene};
 
 use crate::{Buffer, DeviceArray, DroppedCounts, Error, Result, View};
 
 /// The most points that a pixel can keep.
 pub const MAX_K: usize = 256;
-
-/// How to rasterize or bin.
-#[derive(Clone, Debug)]
-pub struct RasterizeOptions {
-    image: Image,
-    batch_splits: Option<Arc<[i64]>>,
-    k: usize,
-    near: f32,
-    far: f32,
-}
-
-impl RasterizeOptions {
-    /// One cloud, the nearest point of each pixel, depths from 0 up.
-    pub fn new(image: Image) -> Self {
-        Self { image, batch_splits: None, k: 1, near: 0.0, far: f32::INFINITY }
-    }
-
-    /// Where each cloud of a packed batch begins: from 0 up to the number of points.
-    pub fn batch_splits(mut self, splits: impl Into<Vec<i64>>) -> Self {
-        self.batch_splits = Some(splits.into().into());
-        self
-    }
-
-    /// How many points each pixel keeps, 1 to 256. Binning ignores it.
-    pub fn k(mut self, k: usize) -> Self {
-        self.k = k;
-        self
-    }
-
-    /// Leaves out the points whose depth is less than `near` or more than `far`.
-    pub fn clip(mut self, near: f32, far: f32) -> Self {
-        (self.near, self.far) = (near, far);
-        self
-    }
-}
 
 /// A checked request to rasterize.
 #[derive(Debug)]
