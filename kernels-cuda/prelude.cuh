@@ -1,7 +1,16 @@
-// CUDA's side of the vocabulary that the portable kernels are written in: OpenCL C's names, and
-// collectives built on warps.
-//
-// The build defines GROUP, SORT_ITEMS, REAL_BITS and THREE_AXES.
+// CUDA's side of the vocabulary that the kernels are written in.
+
+// CUB comes before our macros, whose names it also uses. It is slow to compile, so the portable
+// kernels go without.
+#ifdef USES_CUB
+#include <cub/agent/single_pass_scan_operators.cuh>
+#include <cub/block/block_load.cuh>
+#include <cub/block/block_reduce.cuh>
+#include <cub/block/block_scan.cuh>
+#include <cub/block/block_store.cuh>
+#include <cub/warp/warp_scan.cuh>
+#include <cooperative_groups.h>
+#endif
 
 typedef unsigned char uchar;
 typedef unsigned short ushort;
@@ -9,21 +18,28 @@ typedef unsigned int uint;
 typedef unsigned long ulong;
 static_assert(sizeof(long) == 8, "OpenCL's long has 64 bits");
 
+#include "tuning.h"
+
 #define HAS_F64 1
 #define HAS_ATOMIC64 1
 
-#ifndef RESIDENT_GROUPS
-#define RESIDENT_GROUPS 1
-#endif
-#define KERNEL extern "C" __global__ void __launch_bounds__(GROUP, RESIDENT_GROUPS)
+// `resident` blocks must fit on a multiprocessor, which bounds their registers.
+#define KERNEL_OF(threads, resident) extern "C" __global__ void __launch_bounds__(threads, resident)
+#define KERNEL KERNEL_OF(THREADS, 1)
 #define DEVICE static __device__ __forceinline__
+#define METHOD __device__ __forceinline__
 #define SHARED __shared__
-#define __global
-#define __local
+#define GLOBAL
+#define IN_SHARED
+#define SCALAR(type, name) type *name
+#define AT(name) (name)
 #define UNROLL _Pragma("unroll")
-#define LID threadIdx.x
-#define GROUP_ID blockIdx.x
-#define GROUPS gridDim.x
+#define THREAD threadIdx.x
+#define BLOCK blockIdx.x
+#define BLOCKS gridDim.x
+#define LANE (THREAD % 32)
+#define WARP (THREAD / 32)
+#define WHOLE_WARP 0xffffffffu
 #define BARRIER() __syncthreads()
 #define GLOBAL_BARRIER() __syncthreads()
 
@@ -43,52 +59,36 @@ static_assert(sizeof(long) == 8, "OpenCL's long has 64 bits");
 #define atomic_inc(address) atomicAdd(address, 1u)
 #define atomic_dec(address) atomicSub(address, 1u)
 #define atom_min(address, value) atomicMin((unsigned long long *)(address), value)
-#define peek32(address) __ldcg(address)
-#define peek64(address) __ldcg(address)
+#define load_relaxed(address) __ldcg(address)
+#define load_relaxed64(address) __ldcg(address)
 
-#define WHOLE_WARP 0xffffffffu
-#define SCAN_SCRATCH (GROUP / 32)
+#define SCAN_SCRATCH (THREADS / 32)
 
-template <typename T> DEVICE T group_scan(T value, T *scratch, T *total) {
-    uint lane = LID % 32, warp = LID / 32;
+template <typename T> DEVICE T block_scan(T value, T *scratch, T *total) {
     T sum = value;
     UNROLL for (uint step = 1; step < 32; step *= 2) {
         T lower = __shfl_up_sync(WHOLE_WARP, sum, step);
-        if (lane >= step) sum += lower;
+        if (LANE >= step) sum += lower;
     }
     BARRIER();
-    if (lane == 31) scratch[warp] = sum;
+    if (LANE == 31) scratch[WARP] = sum;
     BARRIER();
     T before = sum - value, all = 0;
-    UNROLL for (uint i = 0; i < GROUP / 32; i++) {
-        if (i == warp) before += all;
+    UNROLL for (uint i = 0; i < THREADS / 32; i++) {
+        if (i == WARP) before += all;
         all += scratch[i];
     }
     *total = all;
     return before;
 }
-#define group_scan64 group_scan<ulong>
+#define block_scan64 block_scan<ulong>
 
-DEVICE void vote(uint *word, bool flag) {
+DEVICE void store_ballot(uint *word, bool flag) {
     uint bits = __ballot_sync(WHOLE_WARP, flag);
-    if (LID % 32 == 0) *word = bits;
+    if (LANE == 0) *word = bits;
 }
 
-// A ballot for each bit of the digit finds the lanes that share it, with no shared memory.
-#define PEER_WORDS 0
-DEVICE uint rank_in_team(uint digit, bool live, uint *counts, uint *) {
-    uint same = __ballot_sync(WHOLE_WARP, live);
-    if (!same) return 0;
-    UNROLL for (uint bit = 1; bit < GROUP; bit *= 2) {
-        uint agree;
-        asm volatile("{ .reg .pred set; and.b32 %0, %1, %2; setp.ne.u32 set, %0, 0;"
-            "vote.sync.ballot.b32 %0, set, 0xffffffff; @!set not.b32 %0, %0; }"
-            : "=r"(agree) : "r"(digit), "r"(bit));
-        same &= agree;
-    }
-    uint earlier = popcount(same & ((1u << LID % 32) - 1)), before = counts[digit];
-    __syncwarp();
-    if (live && earlier == 0) counts[digit] = before + popcount(same);
-    __syncwarp();
-    return before + earlier;
+// How many of a ballot's set lanes come before this one.
+DEVICE uint lanes_before(uint ballot) {
+    return popcount(ballot & ((1u << LANE) - 1));
 }

@@ -1,8 +1,8 @@
 // The operations that the one-answer rule rests on, for the host to compare with its own results.
 
 #define DEFINE_SELF_TEST(name, type)                                                \
-    KERNEL name(__global const type *operands, __global type *results) {            \
-        uint i = GROUP_ID * GROUP + LID;                                            \
+    KERNEL name(GLOBAL const type *operands, GLOBAL type *results) {                \
+        uint i = BLOCK * THREADS + THREAD;                                          \
         type a = operands[3 * i], b = operands[3 * i + 1], c = operands[3 * i + 2]; \
         results[4 * i] = a / b;                                                     \
         results[4 * i + 1] = sqrt(fabs(a));                                         \

@@ -1,46 +1,19 @@
-//! The kernels of pointmill as embedded PTX, so that running them takes only a driver.
+//! CUDA's own kernels, and the PTX of those and of the portable ones, so that running them takes
+//! only a driver.
 //!
-//! `cargo xtask kernels` compiles `prelude.cuh` and the portable kernels to the files in `ptx/`.
+//! Each `.cu` file of `kernels/` is a module here, with a struct of typed arguments for each kernel.
+//! Programs should depend on `pointmill`, not on this crate.
 
-pub mod shape;
+#[allow(missing_docs, reason = "it has the comments of the kernels' sources")]
+mod generated;
 
-use std::ffi::CStr;
+pub use generated::*;
+use pointmill_kernels::launch::Module;
 
-use pointmill_kernels_opencl::Module;
-
-macro_rules! by_name {
-    ($module:expr, $($name:literal),*) => {
-        match $module.name().as_str() {
-            $($name => concat!(include_str!(concat!("../ptx/", $name, ".ptx")), "\0"),)*
-            other => unreachable!("{other}.ptx is not embedded"),
-        }
-    };
-}
-
-/// The PTX of `module`, for compute capability 7.0 and up.
-pub fn ptx(module: Module) -> &'static CStr {
-    let text = by_name!(
-        module,
-        "primitives",
-        "sort",
-        "sort_buckets",
-        "grid",
-        "grid_3d",
-        "grid_f64",
-        "grid_f64_3d",
-        "voxelize",
-        "reduce",
-        "reduce_f64",
-        "sample",
-        "invert",
-        "rasterize",
-        "rasterize_deep",
-        "project",
-        "project_f64",
-        "marching_cubes",
-        "marching_cubes_f64"
-    );
-    CStr::from_bytes_with_nul(text.as_bytes()).expect("PTX is text")
+/// The PTX of `module`, unless it is another runtime's.
+pub fn ptx_of(module: Module) -> Option<&'static str> {
+    let wanted = module.name();
+    ptx::MODULES.iter().find(|(name, _)| *name == wanted).map(|&(_, text)| text)
 }
 
 #[cfg(test)]
@@ -48,13 +21,18 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_module_is_embedded_and_rounds_each_operation() {
-        for module in Module::all() {
-            let text = ptx(module).to_str().unwrap();
-            assert!(text.contains(".entry"), "{module:?}");
+    fn every_module_rounds_each_operation() {
+        for (name, text) in ptx::MODULES {
+            assert!(text.contains(".entry"), "{name}");
             for inexact in ["fma.", "mad.f", ".ftz", ".approx", "div.full", "atom.global.add.f"] {
-                assert!(!text.contains(inexact), "{module:?} has {inexact}");
+                assert!(!text.contains(inexact), "{name} has {inexact}");
             }
         }
+    }
+
+    #[test]
+    fn a_variant_is_found_by_its_flags() {
+        let grid = |f64| ptx_of(pointmill_kernels::grid::MODULE.with(&[f64, true])).unwrap();
+        assert!(grid(true).contains("div.rn.f64") && !grid(false).contains("div.rn.f64"));
     }
 }

@@ -7,21 +7,37 @@ use std::sync::{Mutex, PoisonError, RwLock};
 
 use cudarc::driver::sys::CUdevice_attribute::{
     CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR,
+    CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN,
+    CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT,
     CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES,
 };
-use cudarc::driver::{result, sys};
+use cudarc::driver::sys::CUfunction_attribute::{
+    CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES,
+};
+use cudarc::driver::{DriverError, result, sys};
 use pointmill_core::{DeviceInfo, Result, fork};
-use pointmill_gpu::{Kernel, Module, Transfers};
+use pointmill_gpu::transfer::Transfers;
+use pointmill_kernels::launch::{Kernel, Module};
 
+use crate::card::Card;
 use crate::driver::{self, While};
-use crate::transfer::Stage;
 
 /// The PTX is compiled for this generation and later ones.
 const OLDEST_CAPABILITY: i32 = 7;
 
+/// A pinned buffer, and the event after the last copy that used it. Neither is ever freed.
+pub struct Stage {
+    pub bytes: *mut u8,
+    pub done: sys::CUevent,
+}
+
+// SAFETY: a stage owns its buffer, and the driver lets any thread use an event.
+unsafe impl Send for Stage {}
+
 /// It lasts as long as the process, as the primary contexts of PyTorch and CuPy do.
 pub struct Context {
     pub info: DeviceInfo,
+    pub card: Card,
     pub transfers: Transfers<Stage>,
     /// Whether a queued copy may read pageable memory in place, after the call has returned.
     pub reads_pageable_late: bool,
@@ -70,10 +86,14 @@ impl Context {
         }
         let reads_pageable_late =
             ask(CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES)? != 0;
+        let card = Card {
+            multiprocessors: ask(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)? as usize,
+            shared_bytes: ask(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)? as usize,
+        };
         // SAFETY: as above.
         let raw = unsafe { result::primary_ctx::retain(device) }.during(&doing)?;
         let (transfers, modules, functions) = Default::default();
-        Ok(Self { info, transfers, reads_pageable_late, raw, modules, functions })
+        Ok(Self { info, card, transfers, reads_pageable_late, raw, modules, functions })
     }
 
     pub fn enter(&self) -> Result<Current> {
@@ -99,7 +119,10 @@ impl Context {
         let module = match modules.get(&kernel.module) {
             Some(&module) => module,
             None => {
-                let ptx = pointmill_kernels_cuda::ptx(kernel.module);
+                let ptx = pointmill_kernels_cuda::ptx_of(kernel.module);
+                let ptx =
+                    CString::new(ptx.expect("only portable kernels and our own are launched"))
+                        .expect("PTX is text");
                 // SAFETY: the image is PTX that ends with a NUL.
                 let module = unsafe { result::module::load_data(ptx.as_ptr().cast()) };
                 *modules.entry(kernel.module).or_insert(module.during(&doing)?)
@@ -108,8 +131,25 @@ impl Context {
         let name = CString::new(kernel.name).expect("a kernel's name");
         // SAFETY: modules are never unloaded.
         let function = unsafe { result::module::get_function(module, name) }.during(&doing)?;
+        self.allow_all_shared_memory(function).during(&doing)?;
         self.functions.write().unwrap_or_else(PoisonError::into_inner).insert(kernel, function);
         Ok(function)
+    }
+
+    /// A block gets more than 48 KiB only if its kernel has asked beforehand.
+    fn allow_all_shared_memory(&self, function: sys::CUfunction) -> Result<(), DriverError> {
+        // SAFETY: the function has just been loaded.
+        unsafe {
+            let fixed = result::function::get_function_attribute(
+                function,
+                CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES,
+            )?;
+            let (attribute, rest) = (
+                CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                self.card.shared_bytes as i32 - fixed,
+            );
+            result::function::set_function_attribute(function, attribute, rest)
+        }
     }
 }
 

@@ -1,4 +1,4 @@
-//! One stream of one device, as the pipelines see it.
+//! One stream of one device, as the stages see it.
 
 use std::ffi::c_void;
 use std::ptr;
@@ -6,16 +6,23 @@ use std::ptr;
 use cudarc::driver::result::stream::StreamKind;
 use cudarc::driver::{result, sys};
 use pointmill_core::{DeviceInfo, Result};
-use pointmill_gpu::{Argument, Device, Handle, Kernel, Limits, MOST_ARGUMENTS};
-use pointmill_kernels_cuda::shape;
+use pointmill_gpu::device::{Device, Limits, Shape};
+use pointmill_gpu::status::STATUS_BYTES;
+use pointmill_kernels::launch::{Argument, Handle, Kernel};
+use pointmill_kernels_cuda::tuning::{DIGIT_BITS, THREADS};
 
 use crate::context::Context;
 use crate::driver::{self, While};
-use crate::transfer;
+use crate::transfer::Copier;
+
+/// No kernel takes more arguments.
+const MOST_ARGUMENTS: usize = 32;
+/// Enough for the chains and histograms of most calls. A fill of this size takes no longer than any.
+const ZEROED_BYTES: usize = (32 << 10) - STATUS_BYTES;
 
 pub struct Queue {
     pub context: &'static Context,
-    pub stream: sys::CUstream,
+    stream: sys::CUstream,
     owned: bool,
 }
 
@@ -32,7 +39,7 @@ impl Queue {
     }
 
     /// # Safety
-    /// As for [`open_on_stream`](crate::open_on_stream).
+    /// As for `Cuda::on_stream`.
     pub unsafe fn borrowed(context: &'static Context, stream: usize) -> Result<Self> {
         const PER_THREAD_STREAM: usize = 2;
         if stream == PER_THREAD_STREAM {
@@ -40,6 +47,10 @@ impl Queue {
             return Err(pointmill_core::Error::invalid("the stream", stream, rule));
         }
         Ok(Self { context, stream: ptr::with_exposed_provenance_mut(stream), owned: false })
+    }
+
+    fn copier(&self) -> Copier {
+        Copier { context: self.context, stream: self.stream }
     }
 }
 
@@ -49,7 +60,12 @@ impl Device for Queue {
     }
 
     fn limits(&self) -> Limits {
-        Limits { group: shape::GROUP, sort_items: shape::SORT_ITEMS, has_atomic64: true }
+        Limits {
+            threads: THREADS as usize,
+            digit_bits: DIGIT_BITS,
+            has_atomic64: true,
+            zeroed_bytes: ZEROED_BYTES,
+        }
     }
 
     fn allocate(&self, bytes: usize) -> Result<Option<Handle>> {
@@ -74,29 +90,46 @@ impl Device for Queue {
 
     unsafe fn write(&self, to: Handle, bytes: &[u8]) -> Result<()> {
         // SAFETY: the caller promises the same.
-        unsafe { transfer::upload(self, to, bytes) }
+        unsafe { self.copier().upload(to, bytes) }
     }
 
     unsafe fn read(&self, from: Handle, into: &mut [u8]) -> Result<()> {
         // SAFETY: the caller promises the same.
-        unsafe { transfer::download(self, from, into) }
+        unsafe { self.copier().download(from, into) }
     }
 
-    unsafe fn launch(&self, kernel: Kernel, groups: u32, arguments: &[Argument<'_>]) -> Result<()> {
+    unsafe fn launch(
+        &self,
+        kernel: Kernel,
+        shape: Shape,
+        arguments: &[Argument<'_>],
+    ) -> Result<()> {
         let current = self.context.enter()?;
         let function = self.context.function(&current, kernel)?;
+        let mut addresses = [0; MOST_ARGUMENTS];
         let mut parameters = [ptr::null_mut::<c_void>(); MOST_ARGUMENTS];
-        for (parameter, argument) in parameters.iter_mut().zip(arguments) {
-            *parameter = match argument {
-                Argument::Memory(Some(address)) => ptr::from_ref(address).cast_mut().cast(),
-                Argument::Memory(None) => ptr::from_ref::<Handle>(&0).cast_mut().cast(),
-                Argument::Value(bytes) => bytes.as_ptr().cast_mut().cast(),
+        assert!(arguments.len() <= MOST_ARGUMENTS);
+        for ((parameter, address), argument) in
+            parameters.iter_mut().zip(&mut addresses).zip(arguments)
+        {
+            *address = match *argument {
+                Argument::Memory(memory) => memory,
+                Argument::Slot { memory, offset, .. } => memory + offset as u64,
+                Argument::Value(bytes) => {
+                    *parameter = bytes.as_ptr().cast_mut().cast();
+                    continue;
+                }
             };
+            *parameter = ptr::from_mut(address).cast();
         }
-        let (grid, block) = ((groups, 1, 1), (shape::GROUP, 1, 1));
+        let grid = (u32::try_from(shape.blocks).expect("counts were checked"), 1, 1);
+        let (block, shared) =
+            ((kernel.threads.unwrap_or(THREADS), 1, 1), shape.shared_bytes as u32);
         // SAFETY: the caller vouches for the arguments, which the driver copies and does not write.
-        unsafe { result::launch_kernel(function, grid, block, 0, self.stream, &mut parameters) }
-            .during(format_args!("launching {}", kernel.name))
+        unsafe {
+            result::launch_kernel(function, grid, block, shared, self.stream, &mut parameters)
+        }
+        .during(format_args!("launching {}", kernel.name))
     }
 
     fn synchronize(&self) -> Result<()> {

@@ -4,26 +4,27 @@ use std::slice;
 
 use cudarc::driver::{result, sys};
 use pointmill_core::Result;
-use pointmill_gpu::{Handle, Pinning, STAGE_BYTES, Span};
+use pointmill_gpu::transfer::{ByteRange, Pinning, STAGE_BYTES};
+use pointmill_kernels::launch::Handle;
 
+use crate::context::{Context, Stage};
 use crate::driver::While;
-use crate::queue::Queue;
 
 /// Up to this size the driver takes pageable bytes at once, without waiting for the stream.
 const INLINE_BYTES: usize = 64 << 10;
 const SENDING: &str = "copying to the device";
 const FETCHING: &str = "running kernels or copying from the device";
 
-/// A pinned buffer, and the event after the last copy that used it. Neither is ever freed.
-pub struct Stage {
-    bytes: *mut u8,
-    done: sys::CUevent,
+/// A stream, as copies see it.
+pub struct Copier {
+    pub context: &'static Context,
+    pub stream: sys::CUstream,
 }
 
-// SAFETY: a stage owns its buffer, and the driver lets any thread use an event.
-unsafe impl Send for Stage {}
+// SAFETY: the driver lets any thread use a stream.
+unsafe impl Sync for Copier {}
 
-impl Pinning for Queue {
+impl Pinning for Copier {
     type Stage = Stage;
 
     fn stage(&self) -> Result<Stage> {
@@ -47,9 +48,9 @@ impl Pinning for Queue {
         }
     }
 
-    unsafe fn send(&self, stage: &mut Stage, to: Span) -> Result<()> {
+    unsafe fn send(&self, stage: &mut Stage, to: ByteRange) -> Result<()> {
         let (address, _current) = (to.memory + to.offset as u64, self.context.enter()?);
-        // SAFETY: both sides hold the span, and the buffer is left alone until its event.
+        // SAFETY: both sides hold the range, and the buffer is left alone until its event.
         unsafe {
             let staged = slice::from_raw_parts(stage.bytes, to.length);
             result::memcpy_htod_async(address, staged, self.stream).during(SENDING)?;
@@ -57,7 +58,7 @@ impl Pinning for Queue {
         }
     }
 
-    unsafe fn fetch(&self, stage: &mut Stage, from: Span) -> Result<()> {
+    unsafe fn fetch(&self, stage: &mut Stage, from: ByteRange) -> Result<()> {
         let (address, _current) = (from.memory + from.offset as u64, self.context.enter()?);
         // SAFETY: as for `send`.
         unsafe {
@@ -68,32 +69,34 @@ impl Pinning for Queue {
     }
 }
 
-/// # Safety
-/// `to` is a live allocation that holds `bytes`.
-pub unsafe fn upload(queue: &Queue, to: Handle, bytes: &[u8]) -> Result<()> {
-    let _current = queue.context.enter()?;
-    if bytes.len() > INLINE_BYTES || queue.context.reads_pageable_late {
-        // SAFETY: the caller promises the same.
-        return unsafe { queue.context.transfers.upload(queue, to, bytes) };
+impl Copier {
+    /// # Safety
+    /// `to` is a live allocation that holds `bytes`.
+    pub unsafe fn upload(&self, to: Handle, bytes: &[u8]) -> Result<()> {
+        let _current = self.context.enter()?;
+        if bytes.len() > INLINE_BYTES || self.context.reads_pageable_late {
+            // SAFETY: the caller promises the same.
+            return unsafe { self.context.transfers.upload(self, to, bytes) };
+        }
+        // The caller's memory may be pinned, and then the driver would read it after we return.
+        let pageable = bytes.to_vec();
+        // SAFETY: this device cannot read pageable bytes, so the driver has staged them when it returns.
+        // `to` holds them.
+        unsafe { result::memcpy_htod_async(to, &pageable, self.stream) }.during(SENDING)
     }
-    // The caller's memory may be pinned, and then the driver would read it after we return.
-    let pageable = bytes.to_vec();
-    // SAFETY: this device cannot read pageable bytes, so the driver has staged them when it returns.
-    // `to` holds them.
-    unsafe { result::memcpy_htod_async(to, &pageable, queue.stream) }.during(SENDING)
-}
 
-/// # Safety
-/// `from` is a live allocation that holds as many bytes as `into`.
-pub unsafe fn download(queue: &Queue, from: Handle, into: &mut [u8]) -> Result<()> {
-    let _current = queue.context.enter()?;
-    if into.len() > INLINE_BYTES {
-        // SAFETY: the caller promises the same.
-        return unsafe { queue.context.transfers.download(queue, from, into) };
-    }
-    // SAFETY: `from` holds these bytes, and the copy has finished before `into` is given back.
-    unsafe {
-        result::memcpy_dtoh_async(into, from, queue.stream).during(FETCHING)?;
-        result::stream::synchronize(queue.stream).during(FETCHING)
+    /// # Safety
+    /// `from` is a live allocation that holds as many bytes as `into`.
+    pub unsafe fn download(&self, from: Handle, into: &mut [u8]) -> Result<()> {
+        let _current = self.context.enter()?;
+        if into.len() > INLINE_BYTES {
+            // SAFETY: the caller promises the same.
+            return unsafe { self.context.transfers.download(self, from, into) };
+        }
+        // SAFETY: `from` holds these bytes, and the copy has finished before `into` is given back.
+        unsafe {
+            result::memcpy_dtoh_async(into, from, self.stream).during(FETCHING)?;
+            result::stream::synchronize(self.stream).during(FETCHING)
+        }
     }
 }

@@ -1,105 +1,20 @@
-//! One call in progress: its arrays, its launches and its report.
+//! One call in progress: its arrays, its scalars and its launches.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::sync::Arc;
 
-use bytemuck::{Pod, Zeroable};
-use pointmill_core::{
-    Buffer, DType, Dropped, DroppedCounts, Error, ErrorKind, Memory, Result, View,
-};
+use bytemuck::Pod;
+use pointmill_core::{DType, Error, ErrorKind, Result, View};
+use pointmill_kernels::abi::Fetched;
+use pointmill_kernels::launch::Binding;
+use pointmill_kernels::memory::{FetchElement, Fill};
 
-use crate::backend::{Gpu, Path};
+use crate::array::Array;
+use crate::device::{Limits, Shape};
 use crate::pool::Pool;
-use crate::{Argument, Block, Kernel, Limits, MOST_ARGUMENTS, Module};
-
-/// "No index" in the kernels, which is -1 in results.
-pub const NONE: u32 = u32::MAX;
-/// Elements for each work-item of the kernels that use `ITEM`.
-pub const ITEMS: usize = 4;
-/// Kernels that loop with `FOR_EACH` take any count with this many groups.
-const MOST_LOOPING_GROUPS: usize = 1 << 20;
-/// Enough groups to fill a device, for kernels whose groups all end on the same atomics.
-const MOST_REDUCING_GROUPS: usize = 2048;
-
-/// What the kernels tell the host. Mirrors `Report` in `common.cl`.
-#[repr(C)]
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
-pub struct Report {
-    pub totals: [u64; 3],
-    pub value: u64,
-    pub before: u64,
-    pub non_finite: u32,
-    pub outside: u32,
-    pub sorted: u32,
-    pub selected: u32,
-    pub stored: u32,
-    pub bad: u32,
-    pub bad_split: u32,
-    pub detail: u32,
-    pub low: [u32; 8],
-    pub high: [u32; 8],
-}
-
-impl Report {
-    fn read(array: &Array) -> Result<Self> {
-        let mut report = Self::zeroed();
-        array.0.read(bytemuck::bytes_of_mut(&mut report))?;
-        Ok(report)
-    }
-
-    /// The total of the last scan's first array.
-    pub fn total(&self) -> usize {
-        self.totals[0] as usize
-    }
-}
-
-/// The position that `report_first` left in a field, if any.
-pub fn first_fault(complement: u32) -> Option<usize> {
-    (complement != 0).then_some(!complement as usize)
-}
-
-/// Untyped device memory. It goes back to the pool with its last clone.
-#[derive(Clone)]
-pub struct Array(pub Arc<Block>);
-
-impl Array {
-    pub fn shaped(self, dtype: DType, shape: &[usize]) -> Buffer {
-        Buffer::new(self.0, dtype, shape)
-    }
-}
-
-/// Anything that a kernel takes.
-pub trait AsArgument {
-    fn argument(&self) -> Argument<'_>;
-}
-
-impl AsArgument for Array {
-    fn argument(&self) -> Argument<'_> {
-        Argument::Memory(Some(self.0.handle))
-    }
-}
-
-impl AsArgument for Option<Array> {
-    fn argument(&self) -> Argument<'_> {
-        Argument::Memory(self.as_ref().map(|array| array.0.handle))
-    }
-}
-
-/// A null pointer, for an optional array.
-pub const NULL: &Option<Array> = &None;
-
-/// Lets kernels take these plain types by value.
-macro_rules! by_value {
-    ($($type:ty),*) => {$(
-        impl $crate::call::AsArgument for $type {
-            fn argument(&self) -> $crate::Argument<'_> {
-                $crate::Argument::Value(bytemuck::bytes_of(self))
-            }
-        }
-    )*};
-}
-pub(crate) use by_value;
-by_value!(u32, u64, i64, f32);
+use crate::state::State;
+use crate::status::{STATUS_BYTES, Scalar};
+use crate::tuning::Tuning;
 
 /// The bits of `value` as a kernel's `real` of type `dtype`.
 pub fn real_bits(dtype: DType, value: f64) -> u64 {
@@ -111,23 +26,42 @@ pub fn bits_below(count: usize) -> u32 {
     usize::BITS - count.saturating_sub(1).leading_zeros()
 }
 
-pub struct Call<'a> {
-    pub pool: &'a Arc<Pool>,
+/// What the stages of one call share.
+pub struct Call {
+    /// What the device can do.
     pub limits: Limits,
-    /// The path to take wherever it can give the result.
-    pub forced: Option<Path>,
-    report: OnceCell<Array>,
+    /// What decides between paths.
+    pub tuning: &'static Tuning,
+    state: State,
+    status: OnceCell<Array<u8>>,
+    status_used: Cell<usize>,
 }
 
-impl<'a> Call<'a> {
-    pub fn new(gpu: &'a Gpu) -> Self {
-        let limits = gpu.pool.device.limits();
-        Self { pool: &gpu.pool, limits, forced: gpu.forced, report: OnceCell::new() }
+impl Call {
+    /// A call that has no memory yet.
+    pub fn new(state: &State) -> Self {
+        let (limits, tuning) = (state.pool.device.limits(), state.tuning);
+        Self {
+            limits,
+            tuning,
+            state: state.clone(),
+            status: OnceCell::new(),
+            status_used: 0.into(),
+        }
+    }
+
+    pub(crate) fn pool(&self) -> &Arc<Pool> {
+        &self.state.pool
+    }
+
+    /// Names the path that is being taken, for `tracing` and for tests.
+    pub fn takes(&self, path: &'static str) {
+        self.state.log.record(path);
     }
 
     /// Refuses `what` on a device without f64.
     pub fn require_f64(&self, what: &str) -> Result<()> {
-        let device = self.pool.device.info();
+        let device = self.pool().device.info();
         if device.has_f64 {
             return Ok(());
         }
@@ -145,86 +79,89 @@ impl<'a> Call<'a> {
     }
 
     /// Room for `shape` elements of `size` bytes. It holds whatever its last user left.
-    pub fn array(&self, size: usize, shape: &[usize]) -> Result<Array> {
+    pub fn sized<T>(&self, size: usize, shape: &[usize]) -> Result<Array<T>> {
         let bytes = shape.iter().fold(size as u128, |bytes, &n| bytes.saturating_mul(n as u128));
-        Ok(Array(Arc::new(self.pool.take(bytes)?)))
+        Ok(Array::new(Arc::new(self.pool().take(bytes)?)))
+    }
+
+    /// Room for `shape` elements. It holds whatever its last user left.
+    pub fn array<T: Pod>(&self, shape: &[usize]) -> Result<Array<T>> {
+        self.sized(size_of::<T>(), shape)
     }
 
     /// As [`array`](Self::array), if it is `wanted`.
-    pub fn optional(&self, wanted: bool, size: usize, shape: &[usize]) -> Result<Option<Array>> {
-        wanted.then(|| self.array(size, shape)).transpose()
+    pub fn optional<T: Pod>(&self, wanted: bool, shape: &[usize]) -> Result<Option<Array<T>>> {
+        wanted.then(|| self.array(shape)).transpose()
     }
 
-    pub fn launch(
-        &self,
-        module: Module,
-        name: &'static str,
-        groups: usize,
-        values: &[&dyn AsArgument],
-    ) -> Result<()> {
-        if groups == 0 {
+    /// An array with `word` in every 32 bits.
+    pub fn filled<T: Pod>(&self, shape: &[usize], word: u32) -> Result<Array<T>> {
+        let array = self.array(shape)?;
+        let vectors = (size_of::<T>() * shape.iter().product::<usize>()).div_ceil(16);
+        let kernel = Fill { to: &array.cast(), vectors: vectors as u64, value: word };
+        // SAFETY: allocations are padded to whole vectors.
+        unsafe { self.launch(self.looping(vectors), &kernel) }?;
+        Ok(array)
+    }
+
+    /// The call's scalars and then [`Limits::zeroed_bytes`] more, all zeroed on first use.
+    pub fn status_block(&self) -> Result<&Array<u8>> {
+        if let Some(block) = self.status.get() {
+            return Ok(block);
+        }
+        let block = self.filled(&[STATUS_BYTES + self.limits.zeroed_bytes], 0)?;
+        Ok(self.status.get_or_init(|| block))
+    }
+
+    /// A new scalar. Those of one type that are made in a row are neighbours.
+    pub fn scalar<T: Pod>(&self) -> Result<Scalar<T>> {
+        let index = self.status_used.get().div_ceil(size_of::<T>());
+        self.status_used.set((index + 1) * size_of::<T>());
+        Ok(Scalar::new(self.status_block()?, index))
+    }
+
+    /// Queues a kernel, unless it has no blocks.
+    ///
+    /// # Safety
+    /// Each array is on this device and holds all that the kernel reaches in it with this shape.
+    pub unsafe fn launch(&self, shape: impl Into<Shape>, kernel: &impl Binding) -> Result<()> {
+        let shape = shape.into();
+        if shape.blocks == 0 {
             return Ok(());
         }
-        let mut arguments = [Argument::Memory(None); MOST_ARGUMENTS];
-        for (argument, value) in arguments.iter_mut().zip(values) {
-            *argument = value.argument();
-        }
-        let groups = u32::try_from(groups).expect("counts were checked");
-        // SAFETY: only this crate's pipelines get here. They size every array from the job's checked
-        // shapes or from counts read back, and kernels check a caller's index before they use it.
-        // Conformance under Oclgrind and compute-sanitizer holds each launch to that.
-        unsafe {
-            self.pool.device.launch(Kernel { module, name }, groups, &arguments[..values.len()])
-        }
+        // SAFETY: a binding has its kernel's own arguments, and the caller promises the rest.
+        unsafe { self.pool().device.launch(kernel.kernel(), shape, kernel.arguments().as_ref()) }
     }
 
-    /// Groups that give each of `count` elements a work-item.
+    /// Blocks that give each of `count` elements a thread.
     pub fn covering(&self, count: usize) -> usize {
-        count.div_ceil(self.limits.group as usize)
+        count.div_ceil(self.limits.threads)
     }
 
-    /// Groups for a kernel that loops over `count` elements.
+    /// Blocks for a kernel that loops over `count` elements.
     pub fn looping(&self, count: usize) -> usize {
-        self.covering(count).min(MOST_LOOPING_GROUPS)
+        self.covering(count).min(self.tuning.most_looping_blocks)
     }
 
-    /// Groups for a kernel that loops over `count` elements and reports something of all of them.
+    /// Blocks for a kernel that loops over `count` elements and reports something of all of them.
     pub fn reducing(&self, count: usize) -> usize {
-        self.covering(count).min(MOST_REDUCING_GROUPS)
+        self.covering(count).min(self.tuning.most_reducing_blocks)
     }
 
-    /// The call's [`Report`] on the device, zeroed on first use.
-    pub fn report(&self) -> Result<&Array> {
-        if let Some(report) = self.report.get() {
-            return Ok(report);
-        }
-        let report = self.filled(size_of::<Report>(), &[1], 0)?;
-        Ok(self.report.get_or_init(|| report))
-    }
-
-    /// Waits for the launches so far.
-    pub fn read_report(&self) -> Result<Report> {
-        Report::read(self.report()?)
-    }
-
-    /// Counts that are fetched only if the caller asks for them, so that the call need not wait.
-    pub fn dropped(
+    /// The elements of `size` bytes at and before `position`, for an error's message.
+    ///
+    /// # Safety
+    /// `array` has that position.
+    pub unsafe fn fetch<T>(
         &self,
-        count: impl Fn(&Report, &mut Dropped) + Send + Sync + 'static,
-    ) -> Result<DroppedCounts> {
-        let report = self.report()?.clone();
-        Ok(DroppedCounts::deferred(move || {
-            let mut dropped = Dropped::default();
-            count(&Report::read(&report)?, &mut dropped);
-            Ok(dropped)
-        }))
-    }
-
-    /// A report whose `value` and `before` are the elements at and before `position`.
-    pub fn fetch(&self, array: &Array, position: usize, size: usize) -> Result<Report> {
-        let arguments: [&dyn AsArgument; 4] =
-            [array, &(position as u64), &(size as u32), self.report()?];
-        self.launch(Module::Primitives, "report_element", 1, &arguments)?;
-        self.read_report()
+        array: &Array<T>,
+        position: usize,
+        size: usize,
+    ) -> Result<Fetched> {
+        let fetched = &self.scalar()?;
+        let (position, size) = (position as u64, size as u32);
+        // SAFETY: the caller promises the same.
+        unsafe { self.launch(1, &FetchElement { array: &array.cast(), position, size, fetched }) }?;
+        fetched.read()
     }
 }

@@ -1,42 +1,34 @@
-//! What the pipelines need from a runtime: memory, copies and launches on one in-order queue.
+//! What the stages need from a runtime: memory, copies and launches on one in-order queue.
 
 use pointmill_core::{DeviceInfo, Result};
+use pointmill_kernels::launch::{Argument, Handle, Kernel};
 
-use crate::Module;
-
-/// An allocation: a CUDA address or an OpenCL memory object. Never 0.
-pub type Handle = u64;
-
-/// No kernel takes more arguments.
-pub const MOST_ARGUMENTS: usize = 16;
-
-/// One entry point of one module.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Kernel {
-    /// The module that holds it.
-    pub module: Module,
-    /// Its name in the source.
-    pub name: &'static str,
-}
-
-/// One argument of a launch.
-#[derive(Clone, Copy, Debug)]
-pub enum Argument<'a> {
-    /// An array, or a null pointer.
-    Memory(Option<Handle>),
-    /// The bytes of a number or a structure.
-    Value(&'a [u8]),
-}
-
-/// The sizes that a device's kernels were built for, and what else decides between paths.
+/// What a device's portable kernels were built for, and what else decides between paths.
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
-    /// Work-items in a group, which is also the number of digits of the sort.
-    pub group: u32,
-    /// Records that one work-item of the sort holds.
-    pub sort_items: u32,
+    /// Threads in a block of a portable kernel.
+    pub threads: usize,
+    /// The most bits that one pass of its sort takes.
+    pub digit_bits: u32,
     /// Whether kernels can take the atomic minimum of 64 bits.
     pub has_atomic64: bool,
+    /// Bytes after a call's scalars that are zeroed with them, for the backend's own kernels.
+    pub zeroed_bytes: usize,
+}
+
+/// The size of a launch.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Shape {
+    /// Its blocks.
+    pub blocks: usize,
+    /// Dynamic shared memory for each, which only CUDA's own kernels take.
+    pub shared_bytes: usize,
+}
+
+impl From<usize> for Shape {
+    fn from(blocks: usize) -> Self {
+        Self { blocks, ..Self::default() }
+    }
 }
 
 /// A device and one queue on it. Copies and launches run in the order in which they were made, from
@@ -74,11 +66,12 @@ pub trait Device: Send + Sync + 'static {
     /// `from` is live and holds that many bytes.
     unsafe fn read(&self, from: Handle, into: &mut [u8]) -> Result<()>;
 
-    /// Queues `groups` groups of a kernel, at least one.
+    /// Queues a kernel, with at least one block.
     ///
     /// # Safety
     /// The arguments are the kernel's, and each array holds what the kernel reaches in it.
-    unsafe fn launch(&self, kernel: Kernel, groups: u32, arguments: &[Argument<'_>]) -> Result<()>;
+    unsafe fn launch(&self, kernel: Kernel, shape: Shape, arguments: &[Argument<'_>])
+    -> Result<()>;
 
     /// Waits until the queue is empty.
     fn synchronize(&self) -> Result<()>;

@@ -1,120 +1,106 @@
-//! Points on a grid, and the keys of their cells. See `grid.cl`.
+//! Points on a grid, and the keys of their cells. See `cells.h` and `grid.c`.
 
 use std::ops::Range;
 
-use bytemuck::{Pod, Zeroable};
 use pointmill_core::exhaustive::Rule;
-use pointmill_core::{Batch, DType, Dropped, GridLayout, Result, View};
+use pointmill_core::{Batch, DType, Dropped, DroppedCounts, GridLayout, Result, View};
+use pointmill_kernels::abi::{self, Grid, ITEMS, LeftOut, NONE, Overflow};
+use pointmill_kernels::cell_index::CloudSplits;
+use pointmill_kernels::grid::{GridBounds, GridCoords, GridKeys, GridOverflow};
+use pointmill_kernels::launch::Real;
 
-use crate::Module;
-use crate::call::{
-    Array, AsArgument, Call, ITEMS, NONE, Report, bits_below, by_value, first_fault, real_bits,
-};
-use crate::sort::{Payload, Records};
+use crate::array::Array;
+use crate::call::{Call, bits_below, real_bits};
+use crate::primitives::{Payload, Records};
 use crate::staging::Matrix;
+use crate::status::{Scalar, first_fault};
 
 /// A range with more key bits than this is probably much larger than its points, and measuring
 /// them costs less than the passes of the sort that it saves.
 const MOST_UNMEASURED_BITS: u32 = 40;
 
-/// Mirrors `Grid` in `grid_layout.cl`.
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-pub struct GridParameters {
-    row_stride: i64,
-    column_stride: i64,
-    origin: [u64; 8],
-    size: [u64; 8],
-    upper: [u64; 8],
-    seed: u64,
-    low: [i32; 8],
-    last: [u32; 8],
-    bits: [u32; 8],
-    points: u32,
-    axes: u32,
-    clouds: u32,
-    rule: u32,
-    column: u32,
-    first_word_bits: u32,
-    key_words: u32,
-    linear: u32,
-}
-by_value!(GridParameters);
-
+/// A call's points and their grid.
 pub struct GriddedPoints<'a> {
-    call: &'a Call<'a>,
+    call: &'a Call,
     layout: &'a GridLayout,
-    module: Module,
-    pub parameters: GridParameters,
-    pub points: Matrix,
-    pub batch: Option<Array>,
+    /// What kernels know of both.
+    pub grid: Grid,
+    /// The points.
+    pub points: Matrix<Real>,
+    /// Where each cloud begins, if there are several.
+    pub batch: Option<Array<i64>>,
+    /// The same on the host.
     pub splits: &'a [i64],
+    /// The points in no cell, which the one kernel that places them counts.
+    pub left_out: Scalar<LeftOut>,
+    /// The number of points.
     pub count: usize,
+    /// The grid's dimensions.
     pub axes: usize,
+    /// The number of clouds.
     pub clouds: usize,
+    /// The variant `F64` of the kernels.
+    pub f64: bool,
 }
 
 impl<'a> GriddedPoints<'a> {
+    /// Puts the points on the device.
     pub fn new(
-        call: &'a Call<'a>,
+        call: &'a Call,
         view: &View<'_>,
         layout: &'a GridLayout,
         batch: &'a Batch,
-        rule: Rule,
     ) -> Result<Self> {
         let (count, axes, clouds) = (view.shape()[0], layout.dimensions(), batch.clouds());
-        let module = Module::Grid { f64: call.is_f64(view, "f64 points")?, three_axes: axes == 3 };
+        let f64 = call.is_f64(view, "f64 points")?;
         let (points, splits, batch) = (call.matrix(view)?, batch.splits(), call.batch(batch)?);
-        let (rule, column, seed) = match rule {
-            Rule::Center => (0, 0, 0),
-            Rule::Corner => (1, 0, 0),
-            Rule::First => (2, 0, 0),
-            Rule::Lowest(column) => (3, column as u32, 0),
-            Rule::Highest(column) => (4, column as u32, 0),
-            Rule::Random(seed) => (5, 0, seed),
-        };
-        let mut parameters = GridParameters {
+        let mut grid = Grid {
             row_stride: points.row_stride,
             column_stride: points.column_stride,
             points: count as u32,
             axes: axes as u32,
             clouds: clouds as u32,
-            rule,
-            column,
-            seed,
-            ..Zeroable::zeroed()
+            rule: abi::Rule::First,
+            ..Grid::default()
         };
         for axis in 0..axes {
             let (low, last, upper) =
                 layout.range().map_or((i32::MIN, NONE, f64::INFINITY), |range| {
                     (0, range.cells[axis] as u32 - 1, range.upper[axis])
                 });
-            (parameters.low[axis], parameters.last[axis]) = (low, last);
-            parameters.origin[axis] = real_bits(view.dtype(), layout.origin()[axis]);
-            parameters.size[axis] = real_bits(view.dtype(), layout.size()[axis]);
-            parameters.upper[axis] = real_bits(view.dtype(), upper);
+            (grid.low[axis], grid.last[axis]) = (low, last);
+            grid.origin[axis] = real_bits(view.dtype(), layout.origin()[axis]);
+            grid.size[axis] = real_bits(view.dtype(), layout.size()[axis]);
+            grid.upper[axis] = real_bits(view.dtype(), upper);
         }
-        Ok(Self { call, layout, module, parameters, points, batch, splits, count, axes, clouds })
+        let left_out = call.scalar()?;
+        Ok(Self { call, layout, grid, points, batch, splits, left_out, count, axes, clouds, f64 })
     }
 
-    /// Launches a kernel whose first arguments are the grid and the points.
-    pub fn launch(
-        &self,
-        name: &'static str,
-        groups: usize,
-        rest: &[&dyn AsArgument],
-    ) -> Result<()> {
-        let leading: [&dyn AsArgument; 2] = [&self.parameters, &self.points.memory];
-        self.call.launch(self.module, name, groups, &[&leading, rest].concat())
+    /// Scores the points by `rule`.
+    pub fn score_by(&mut self, rule: Rule) {
+        (self.grid.rule, self.grid.column, self.grid.seed) = match rule {
+            Rule::Center => (abi::Rule::Center, 0, 0),
+            Rule::Corner => (abi::Rule::Corner, 0, 0),
+            Rule::First => (abi::Rule::First, 0, 0),
+            Rule::Lowest(column) => (abi::Rule::Lowest, column as u32, 0),
+            Rule::Highest(column) => (abi::Rule::Highest, column as u32, 0),
+            Rule::Random(seed) => (abi::Rule::Random, 0, seed),
+        };
     }
 
-    /// Groups for the kernels that take `ITEMS` points in each work-item.
-    pub fn groups(&self) -> usize {
-        self.call.covering(self.count.div_ceil(ITEMS))
+    /// The variant `THREE_AXES` of the kernels.
+    pub fn three_axes(&self) -> bool {
+        self.axes == 3
+    }
+
+    /// Blocks for the kernels that take `ITEMS` points in each thread.
+    pub fn blocks(&self) -> usize {
+        self.call.covering(self.count.div_ceil(ITEMS as usize))
     }
 
     fn extents(&self) -> impl Iterator<Item = usize> {
-        self.parameters.last[..self.axes].iter().map(|&last| last as usize + 1)
+        self.grid.last[..self.axes].iter().map(|&last| last as usize + 1)
     }
 
     /// The cells of all clouds together.
@@ -127,26 +113,35 @@ impl<'a> GriddedPoints<'a> {
         if self.layout.range().is_some() && self.cell_bits() <= MOST_UNMEASURED_BITS {
             return Ok(());
         }
-        self.launch("grid_bounds", self.call.reducing(self.count), &[self.call.report()?])?;
-        let report = self.call.read_report()?;
-        self.check_overflow(&report)?;
+        let Self { call, f64, grid, .. } = *self;
+        let (points, bounds, fault) = (&self.points.memory, &call.scalar()?, &call.scalar()?);
+        let kernel = GridBounds { f64, three_axes: self.three_axes(), grid, points, bounds, fault };
+        // SAFETY: the grid has the points' own count and strides.
+        unsafe { call.launch(call.reducing(self.count), &kernel) }?;
+        let status = bounds.status()?;
+        self.check_overflow(status.get(fault))?;
+        let bounds = status.get(bounds);
         for axis in 0..self.axes {
-            let greatest = report.high[axis];
-            let least = (!report.low[axis]).min(greatest);
-            self.parameters.low[axis] = self.parameters.low[axis].wrapping_add_unsigned(least);
-            self.parameters.last[axis] = greatest - least;
+            let greatest = bounds.high[axis];
+            let least = (!bounds.low[axis]).min(greatest);
+            self.grid.low[axis] = self.grid.low[axis].wrapping_add_unsigned(least);
+            self.grid.last[axis] = greatest - least;
         }
         Ok(())
     }
 
-    /// The error for a cell of an unbounded grid that is no i32, if `report` has one.
-    pub fn check_overflow(&self, report: &Report) -> Result<()> {
-        let Some(point) = first_fault(report.bad).filter(|_| self.layout.range().is_none()) else {
+    /// The error for a cell of an unbounded grid that is no i32, if `fault` has its point.
+    pub fn check_overflow(&self, fault: u32) -> Result<()> {
+        let Some(point) = first_fault(fault).filter(|_| self.layout.range().is_none()) else {
             return Ok(());
         };
-        let groups = self.call.reducing(self.count);
-        self.launch("grid_overflow", groups, &[&(point as u32), self.call.report()?])?;
-        let Report { value, selected: largest, detail: axis, .. } = self.call.read_report()?;
+        let Self { call, f64, grid, .. } = *self;
+        let (points, index, overflow) = (&self.points.memory, point as u32, &call.scalar()?);
+        let kernel =
+            GridOverflow { f64, three_axes: self.three_axes(), grid, points, index, overflow };
+        // SAFETY: the grid has the points' own count and strides, and the index is clamped to them.
+        unsafe { call.launch(call.reducing(self.count), &kernel) }?;
+        let Overflow { value, axis, largest } = overflow.read()?;
         let [value, largest] = match self.points.element_size == DType::F64.size() {
             true => [value, u64::from(largest) << 32].map(f64::from_bits),
             false => [value as u32, largest].map(|bits| f32::from_bits(bits).into()),
@@ -156,7 +151,7 @@ impl<'a> GriddedPoints<'a> {
 
     /// Makes each key the cell's position in a table of [`cells`](Self::cells).
     pub fn use_linear_keys(&mut self) {
-        (self.parameters.linear, self.parameters.key_words) = (1, 1);
+        (self.grid.linear, self.grid.key_words) = (1, 1);
     }
 
     /// The bits that a cell's coordinates take side by side.
@@ -164,71 +159,97 @@ impl<'a> GriddedPoints<'a> {
         self.extents().map(bits_below).sum()
     }
 
-    /// The bits in each word of a key that has those bits and then the cloud's.
-    pub fn key_words(&self, first_word_bits: u32) -> Vec<Range<u32>> {
-        let total = self.cell_bits() + bits_below(self.clouds);
-        let later = (first_word_bits..total).step_by(32).map(|start| 0..(total - start).min(32));
-        std::iter::once(0..first_word_bits).chain(later).collect()
-    }
-
-    /// Makes the keys those of [`key_words`](Self::key_words).
-    pub fn use_packed_keys(&mut self, first_word_bits: u32) -> Vec<Range<u32>> {
-        let widths: Vec<u32> = self.extents().map(bits_below).collect();
-        self.parameters.bits[..self.axes].copy_from_slice(&widths);
-        let words = self.key_words(first_word_bits);
-        self.parameters.first_word_bits = first_word_bits;
-        self.parameters.key_words = words.len() as u32;
-        words
+    /// Makes each key the cell's coordinates and then its cloud, in words of these bits.
+    pub fn use_packed_keys(&mut self, words: &[Range<u32>]) {
+        self.grid.bits = self.grid.last.map(|last| bits_below(last as usize + 1));
+        (self.grid.first_word_bits, self.grid.key_words) = (words[0].end, words.len() as u32);
     }
 
     /// A record of key, index and perhaps score for each point.
     pub fn records(&self, scored: bool) -> Result<Records> {
-        let keys = self.call.array(4, &[self.parameters.key_words as usize, self.count])?;
-        let scores = self.call.optional(scored, 4, &[self.count])?;
-        let report = self.call.report()?;
-        self.launch("grid_keys", self.groups(), &[&self.batch, &keys, &scores, report])?;
+        assert!(self.grid.key_words > 0, "the keys have a layout");
+        let keys = self.call.array(&[self.grid.key_words as usize, self.count])?;
+        let scores = self.call.optional(scored, &[self.count])?;
+        let kernel = GridKeys {
+            f64: self.f64,
+            three_axes: self.three_axes(),
+            grid: self.grid,
+            points: &self.points.memory,
+            batch: self.batch.as_deref(),
+            keys: &keys,
+            scores: scores.as_deref(),
+            left_out: &self.left_out,
+        };
+        // SAFETY: each column has a word for each point.
+        unsafe { self.call.launch(self.blocks(), &kernel) }?;
         let (first, second) = (Payload::Position, scores.map(Payload::Values));
         Ok(Records { count: self.count, keys, limit: NONE, first, second })
     }
 
     /// The cells of the `count` points `indices[i * stride]`.
-    pub fn coords(
+    ///
+    /// # Safety
+    /// There are that many indices.
+    pub unsafe fn coords(
         &self,
-        indices: &Array,
+        indices: &Array<u32>,
         stride: u32,
         count: usize,
         reversed: bool,
-    ) -> Result<Array> {
-        let coords = self.call.array(4, &[count, self.axes])?;
-        self.launch(
-            "grid_coords",
-            self.call.looping(count),
-            &[indices, &stride, &(count as u32), &u32::from(reversed), &coords],
-        )?;
+    ) -> Result<Array<i32>> {
+        let coords = self.call.array(&[count, self.axes])?;
+        let kernel = GridCoords {
+            f64: self.f64,
+            three_axes: self.three_axes(),
+            grid: self.grid,
+            points: &self.points.memory,
+            indices,
+            stride,
+            count: count as u32,
+            reversed,
+            coords: &coords,
+        };
+        // SAFETY: the caller promises the same, and an index is clamped to the points.
+        unsafe { self.call.launch(self.call.looping(count), &kernel) }?;
         Ok(coords)
     }
 
     /// Where each cloud begins among `count` cells in key order. Cell `i` has the point
     /// `points[starts[i]]`, or `points[i]` without `starts`.
-    pub fn cloud_splits(
+    ///
+    /// # Safety
+    /// Those elements exist.
+    pub unsafe fn cloud_splits(
         &self,
-        points: &Array,
-        starts: &dyn AsArgument,
+        points: &Array<u32>,
+        starts: Option<&Array<i64>>,
         count: usize,
-    ) -> Result<Array> {
-        let splits = self.call.array(8, &[self.clouds + 1])?;
-        self.call.launch(
-            Module::Primitives,
-            "cloud_splits",
-            self.call.looping(self.clouds + 1),
-            &[points, starts, &(count as u32), &self.batch, &(self.clouds as u32), &splits],
-        )?;
+    ) -> Result<Array<i64>> {
+        let splits = self.call.array(&[self.clouds + 1])?;
+        let kernel = CloudSplits {
+            points,
+            run_starts: starts.map(|starts| &**starts),
+            count: count as u32,
+            batch: self.batch.as_deref(),
+            clouds: self.clouds as u32,
+            splits: &splits,
+        };
+        // SAFETY: the caller promises the same.
+        unsafe { self.call.launch(self.call.looping(self.clouds + 1), &kernel) }?;
         Ok(splits)
+    }
+
+    /// The points in no cell. They are fetched only if the caller asks, so the call need not wait.
+    pub fn dropped(&self) -> DroppedCounts {
+        let left_out = self.left_out.clone();
+        DroppedCounts::deferred(move || left_out.read().map(in_no_cell))
     }
 }
 
-/// Counts the points that are in no cell.
-pub fn count_left_out(report: &Report, dropped: &mut Dropped) {
-    dropped.non_finite = report.non_finite as usize;
-    dropped.out_of_range = report.outside as usize;
+/// The counts of the points that are in no cell.
+pub fn in_no_cell(left_out: LeftOut) -> Dropped {
+    let mut dropped = Dropped::default();
+    dropped.non_finite = left_out.non_finite as usize;
+    dropped.out_of_range = left_out.outside as usize;
+    dropped
 }

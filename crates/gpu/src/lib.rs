@@ -1,25 +1,28 @@
-//! The five operations as sequences of kernel launches, for any runtime that implements [`Device`].
+//! The stages that the CUDA and OpenCL backends build their operations from.
 //!
+//! A backend supplies a [`Device`](device::Device) and its own [`Primitives`](primitives::Primitives),
+//! and implements each operation's trait by calling these stages, or its own kernels between them.
 //! Programs should depend on `pointmill`, not on this crate.
 
+pub mod array;
 mod backend;
-mod call;
-mod device;
-mod grid;
-mod invert;
-mod marching_cubes;
-mod pool;
-mod primitives;
-mod rasterize;
-mod runs;
-mod sample;
-mod sort;
-mod staging;
-mod transfer;
-mod voxelize;
-
-pub use backend::Gpu;
-pub use device::{Argument, Device, Handle, Kernel, Limits, MOST_ARGUMENTS};
-pub use pointmill_kernels_opencl::Module;
-pub use pool::{Block, handle_of};
-pub use transfer::{Pinning, STAGE_BYTES, Span, Transfers};
+pub mod bitmap;
+pub mod call;
+pub mod cell_index;
+pub mod device;
+pub mod gather;
+pub mod grid;
+pub mod invert;
+pub mod lists;
+pub mod marching_cubes;
+pub mod pool;
+pub mod primitives;
+pub mod radix;
+pub mod rasterize;
+pub mod sample;
+pub mod staging;
+pub mod state;
+pub mod status;
+pub mod transfer;
+pub mod tuning;
+pub mod voxelize;

@@ -5,24 +5,27 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use pointmill_core::{Account, Buffer, Error, Ledger, Memory, MemoryUse, Result};
+use pointmill_kernels::launch::Handle;
 
-use crate::{Device, Handle};
+use crate::device::Device;
 
-const SMALLEST_BLOCK: u128 = 512;
-/// Sizes are rounded up to this many steps between powers of two, so that similar calls share blocks.
+const LEAST_BYTES: u128 = 512;
+/// Sizes are rounded up to this many steps between powers of two, so that similar calls share memory.
 const STEPS_PER_OCTAVE: u128 = 16;
-/// Beyond this and twice the peak, idle blocks are of sizes that are no longer asked for.
+/// Beyond this and twice the peak, idle allocations are of sizes that are no longer asked for.
 const IDLE_ALLOWANCE: u64 = 256 << 20;
 
-pub(crate) struct Pool {
+/// A device, and the memory that it has given us.
+pub struct Pool {
+    /// The device and its queue.
     pub device: Box<dyn Device>,
     ledger: Ledger<HashMap<u64, Vec<Handle>>>,
 }
 
-type State = Account<HashMap<u64, Vec<Handle>>>;
+type Books = Account<HashMap<u64, Vec<Handle>>>;
 
-/// One allocation. Kernels may read and write it up to the next multiple of 16 bytes.
-pub struct Block {
+/// Device memory. Kernels may read and write it up to the next multiple of 16 bytes.
+pub struct Allocation {
     pool: Arc<Pool>,
     pub(crate) handle: Handle,
     /// `None` for memory that belongs to the caller.
@@ -30,11 +33,11 @@ pub struct Block {
 }
 
 impl Pool {
-    pub fn new(device: Box<dyn Device>) -> Arc<Self> {
+    pub(crate) fn new(device: Box<dyn Device>) -> Arc<Self> {
         Arc::new(Self { device, ledger: Ledger::default() })
     }
 
-    pub fn take(self: &Arc<Self>, bytes: u128) -> Result<Block> {
+    pub(crate) fn take(self: &Arc<Self>, bytes: u128) -> Result<Allocation> {
         self.device.check_usable()?;
         let size = size_class(bytes);
         let mut state = self.ledger.admit(size.map_or(bytes, u128::from))?;
@@ -54,10 +57,10 @@ impl Pool {
             None => self.allocate(&mut state, size)?.ok_or_else(refused)?,
         };
         state.lend(size);
-        Ok(Block { pool: self.clone(), handle, pooled_bytes: Some(size) })
+        Ok(Allocation { pool: self.clone(), handle, pooled_bytes: Some(size) })
     }
 
-    fn allocate(&self, state: &mut State, size: u64) -> Result<Option<Handle>> {
+    fn allocate(&self, state: &mut Books, size: u64) -> Result<Option<Handle>> {
         let MemoryUse { in_use, pooled, peak, .. } = state.usage;
         // Some drivers grant more than they have, and fail only when it is used.
         let total = self.device.info().memory_bytes.unwrap_or(u64::MAX);
@@ -77,41 +80,45 @@ impl Pool {
         }
     }
 
-    fn free_idle(&self, state: &mut State) {
+    fn free_idle(&self, state: &mut Books) {
         let handles: Vec<Handle> = state.idle.drain().flat_map(|(_, handles)| handles).collect();
         state.usage.pooled = 0;
         if !handles.is_empty() {
-            // SAFETY: these came from `allocate`, no block has them, and they have left the pool.
+            // SAFETY: these came from `allocate`, nothing holds them, and they have left the pool.
             unsafe { self.device.free(&handles) };
         }
     }
 
-    pub fn borrow(self: &Arc<Self>, handle: Handle) -> Block {
-        Block { pool: self.clone(), handle, pooled_bytes: None }
+    pub(crate) fn borrow(self: &Arc<Self>, handle: Handle) -> Allocation {
+        Allocation { pool: self.clone(), handle, pooled_bytes: None }
     }
 
+    /// The bytes in use and idle.
     pub fn usage(&self) -> MemoryUse {
         self.ledger.lock().usage
     }
 
+    /// Bounds the bytes in use.
     pub fn set_limit(&self, bytes: Option<u64>) {
         self.ledger.set_limit(bytes);
     }
 
+    /// Makes the allocation after `granted` more fail, for tests.
     pub fn refuse_after(&self, granted: Option<u64>) {
         self.ledger.refuse_after(granted);
     }
 
+    /// Gives the idle memory back to the device.
     pub fn release(&self) {
         let mut state = self.ledger.lock();
         self.free_idle(&mut state);
         state.restart_peak();
     }
 
-    /// The block behind `memory`, if it is one of this pool's.
-    pub fn own(self: &Arc<Self>, memory: &Arc<dyn Memory>) -> Option<Arc<Block>> {
+    /// The allocation behind `memory`, if it is one of this pool's.
+    pub(crate) fn own(self: &Arc<Self>, memory: &Arc<dyn Memory>) -> Option<Arc<Allocation>> {
         let memory: Arc<dyn Any + Send + Sync> = memory.clone();
-        memory.downcast::<Block>().ok().filter(|block| Arc::ptr_eq(&block.pool, self))
+        memory.downcast::<Allocation>().ok().filter(|found| Arc::ptr_eq(&found.pool, self))
     }
 }
 
@@ -122,14 +129,14 @@ impl Drop for Pool {
 }
 
 fn size_class(bytes: u128) -> Option<u64> {
-    let bytes = bytes.max(SMALLEST_BLOCK);
-    let step = ((1 << bytes.ilog2()) / STEPS_PER_OCTAVE).max(SMALLEST_BLOCK);
+    let bytes = bytes.max(LEAST_BYTES);
+    let step = ((1 << bytes.ilog2()) / STEPS_PER_OCTAVE).max(LEAST_BYTES);
     let size = bytes.checked_next_multiple_of(step)?;
     (size <= isize::MAX as u128 / 2).then_some(size as u64)
 }
 
-impl Block {
-    /// Whether kernels may take it in 16-byte pieces.
+impl Allocation {
+    /// Whether kernels may take it in 16-byte vectors.
     pub(crate) fn is_aligned(&self) -> bool {
         self.pooled_bytes.is_some() || self.handle.is_multiple_of(16)
     }
@@ -143,12 +150,12 @@ impl Block {
         if bytes.is_empty() {
             return Ok(());
         }
-        // SAFETY: the block keeps its allocation alive, and the length was just checked.
+        // SAFETY: `self` keeps the memory alive, and the length was just checked.
         unsafe { self.pool.device.write(self.handle, bytes) }
     }
 }
 
-impl Memory for Block {
+impl Memory for Allocation {
     fn byte_len(&self) -> usize {
         self.pooled_bytes.unwrap_or(0) as usize
     }
@@ -158,12 +165,12 @@ impl Memory for Block {
         if into.is_empty() {
             return Ok(());
         }
-        // SAFETY: the block keeps its allocation alive, and the length was just checked.
+        // SAFETY: `self` keeps the memory alive, and the length was just checked.
         unsafe { self.pool.device.read(self.handle, into) }
     }
 }
 
-impl Drop for Block {
+impl Drop for Allocation {
     fn drop(&mut self) {
         let usable = self.pool.device.check_usable().is_ok();
         let Some(size) = self.pooled_bytes.filter(|_| usable) else { return };
@@ -174,10 +181,10 @@ impl Drop for Block {
     }
 }
 
-/// The allocation behind a result of a [`Gpu`](crate::Gpu), and the device that it is on.
+/// The allocation behind a result of a GPU backend, and the device that it is on.
 pub fn handle_of(buffer: &Buffer) -> Option<(Handle, &dyn Device)> {
     let memory: &dyn Any = &**buffer.memory();
-    memory.downcast_ref::<Block>().map(|block| (block.handle, &*block.pool.device))
+    memory.downcast_ref::<Allocation>().map(|found| (found.handle, &*found.pool.device))
 }
 
 #[cfg(test)]

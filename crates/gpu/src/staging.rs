@@ -1,59 +1,60 @@
 //! Getting a caller's arrays to where kernels can read them.
 
-use bytemuck::{Pod, Zeroable};
+use bytemuck::Pod;
 use ndarray::{ArrayViewMut, Axis, Ix4, IxDyn};
 use pointmill_core::{Batch, Element, Result, View, host_vec};
+use pointmill_kernels::abi::Layout;
+use pointmill_kernels::memory::Pack;
 
-use crate::Module;
-use crate::call::{Array, Call, by_value};
+use crate::array::Array;
+use crate::call::Call;
+use crate::pool::Allocation;
 
-/// Mirrors `Layout` in `primitives.cl`.
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-struct Layout {
-    shape: [u64; 4],
-    strides: [i64; 4],
-}
-by_value!(Layout);
-
-/// A matrix on the device, with strides in elements.
-pub struct Matrix {
-    pub memory: Array,
+/// A matrix on the device.
+pub struct Matrix<T> {
+    /// Where its first element is.
+    pub memory: Array<T>,
+    /// Elements from row to row.
     pub row_stride: i64,
+    /// Elements from column to column.
     pub column_stride: i64,
+    /// The length of a row.
     pub columns: usize,
+    /// The bytes of an element.
     pub element_size: usize,
 }
 
-impl Matrix {
-    pub fn row_major(memory: Array, columns: usize, element_size: usize) -> Self {
+impl<T> Matrix<T> {
+    /// Rows that follow one another.
+    pub fn row_major(memory: Array<T>, columns: usize, element_size: usize) -> Self {
         Self { memory, row_stride: columns as i64, column_stride: 1, columns, element_size }
     }
 
-    /// Whether every row is whole, aligned pieces of `bytes` bytes, one after another.
-    pub fn has_pieces_of(&self, bytes: usize) -> bool {
+    /// Whether every row is whole, aligned vectors of `bytes` bytes, one after another.
+    pub fn has_vectors_of(&self, bytes: usize) -> bool {
         let whole = |elements: i64| elements * self.element_size as i64 % bytes as i64 == 0;
-        self.memory.0.is_aligned()
+        self.memory.is_aligned()
             && self.column_stride == 1
             && whole(self.columns as i64)
             && whole(self.row_stride)
     }
 }
 
-impl Call<'_> {
-    pub fn copied<T: Pod>(&self, elements: &[T]) -> Result<Array> {
-        let array = self.array(size_of::<T>(), &[elements.len()])?;
-        array.0.write(bytemuck::cast_slice(elements))?;
+impl Call {
+    /// `elements` on the device.
+    pub fn copied<T: Pod>(&self, elements: &[T]) -> Result<Array<T>> {
+        let array = self.array(&[elements.len()])?;
+        array.allocation.write(bytemuck::cast_slice(elements))?;
         Ok(array)
     }
 
-    /// The kernels need no splits for one cloud.
-    pub fn batch(&self, batch: &Batch) -> Result<Option<Array>> {
+    /// Where each cloud begins. The kernels need no splits for one cloud.
+    pub fn batch(&self, batch: &Batch) -> Result<Option<Array<i64>>> {
         (batch.clouds() > 1).then(|| self.copied(batch.splits())).transpose()
     }
 
     /// `view`, which has two axes, with whatever strides it has.
-    pub fn matrix(&self, view: &View<'_>) -> Result<Matrix> {
+    pub fn matrix<T>(&self, view: &View<'_>) -> Result<Matrix<T>> {
         let (memory, strides) = self.strided(view)?;
         let (columns, element_size) = (view.shape()[1], view.dtype().size());
         let [row_stride, column_stride] = strides.map_or([columns as i64, 1], |s| [s[2], s[3]]);
@@ -61,7 +62,7 @@ impl Call<'_> {
     }
 
     /// `view` in row-major order, without a copy if it is that on the device already.
-    pub fn packed(&self, view: &View<'_>) -> Result<Array> {
+    pub fn packed<T>(&self, view: &View<'_>) -> Result<Array<T>> {
         match self.strided(view)? {
             (memory, None) => Ok(memory),
             (memory, Some(strides)) => self.pack(view, &memory, strides),
@@ -69,39 +70,41 @@ impl Call<'_> {
     }
 
     /// A row-major copy of `view` that nobody else can change.
-    pub fn owned(&self, view: &View<'_>) -> Result<Array> {
+    pub fn owned<T>(&self, view: &View<'_>) -> Result<Array<T>> {
         match view.device_memory() {
             Some(_) => self.pack(view, &self.strided(view)?.0, four_strides(view)),
             None => self.packed(view),
         }
     }
 
-    fn pack(&self, view: &View<'_>, from: &Array, strides: [i64; 4]) -> Result<Array> {
+    fn pack<T>(&self, view: &View<'_>, from: &Array<T>, strides: [i64; 4]) -> Result<Array<T>> {
         let (size, count) = (view.dtype().size(), view.len());
-        let to = self.array(size, view.shape())?;
-        let layout = Layout { shape: four(view.shape(), 1).map(|n| n as u64), strides };
-        self.launch(
-            Module::Primitives,
-            "pack",
-            self.looping(count),
-            &[from, &layout, &(count as u64), &(size as u32), &to],
-        )?;
+        let to = self.sized(size, view.shape())?;
+        let kernel = Pack {
+            from: &from.cast(),
+            layout: Layout { shape: four(view.shape(), 1).map(|n| n as u64), strides },
+            count: count as u64,
+            size: size as u32,
+            to: &to.cast(),
+        };
+        // SAFETY: the layout is the view's own, and `to` has its shape.
+        unsafe { self.launch(self.looping(count), &kernel) }?;
         Ok(to)
     }
 
     /// `view` on the device, and its strides there unless it is row-major.
-    fn strided(&self, view: &View<'_>) -> Result<(Array, Option<[i64; 4]>)> {
+    fn strided<T>(&self, view: &View<'_>) -> Result<(Array<T>, Option<[i64; 4]>)> {
         let (memory, as_given) = match view.device_memory() {
             Some(memory) => {
-                (Array(self.pool.own(memory).ok_or_else(|| view.belongs_elsewhere())?), true)
+                (Array::new(self.pool().own(memory).ok_or_else(|| view.belongs_elsewhere())?), true)
             }
             None => {
-                let memory = self.array(view.dtype().size(), view.shape())?;
+                let memory = self.sized(view.dtype().size(), view.shape())?;
                 let as_given = match view.dtype().size() {
-                    1 => send::<u8>(view, &memory),
-                    2 => send::<u16>(view, &memory),
-                    4 => send::<u32>(view, &memory),
-                    _ => send::<u64>(view, &memory),
+                    1 => send::<u8>(view, &memory.allocation),
+                    2 => send::<u16>(view, &memory.allocation),
+                    4 => send::<u32>(view, &memory.allocation),
+                    _ => send::<u64>(view, &memory.allocation),
                 }?;
                 (memory, as_given)
             }
@@ -111,12 +114,12 @@ impl Call<'_> {
 }
 
 /// Sends a host array, and says whether it kept its strides. One with gaps is closed up first.
-fn send<T: Element>(view: &View<'_>, to: &Array) -> Result<bool> {
+fn send<T: Element>(view: &View<'_>, to: &Allocation) -> Result<bool> {
     let mut array = view.host::<T, IxDyn>()?;
     if view.strides().iter().all(|&stride| stride >= 0)
         && let Some(elements) = array.as_slice_memory_order()
     {
-        to.0.write(bytemuck::cast_slice(elements))?;
+        to.write(bytemuck::cast_slice(elements))?;
         return Ok(true);
     }
     // A fixed number of axes copies several times as fast.
@@ -126,7 +129,7 @@ fn send<T: Element>(view: &View<'_>, to: &Array) -> Result<bool> {
     let array = array.into_dimensionality::<Ix4>().expect("at most four axes");
     let mut elements = host_vec::<T>(array.len())?;
     ArrayViewMut::from_shape(array.raw_dim(), &mut elements).expect("its length").assign(&array);
-    to.0.write(bytemuck::cast_slice(&elements))?;
+    to.write(bytemuck::cast_slice(&elements))?;
     Ok(false)
 }
 

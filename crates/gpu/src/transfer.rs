@@ -8,9 +8,8 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 use std::thread;
 
 use pointmill_core::Result;
+use pointmill_kernels::launch::Handle;
 use rayon::{ThreadPool, ThreadPoolBuilder};
-
-use crate::Handle;
 
 /// The size of each pinned buffer.
 pub const STAGE_BYTES: usize = 2 << 20;
@@ -34,18 +33,18 @@ pub trait Pinning: Sync {
     ///
     /// # Safety
     /// `to` lies within a live allocation, and no copy is using `stage`.
-    unsafe fn send(&self, stage: &mut Self::Stage, to: Span) -> Result<()>;
+    unsafe fn send(&self, stage: &mut Self::Stage, to: ByteRange) -> Result<()>;
 
     /// Queues a copy from the device to the buffer's first bytes.
     ///
     /// # Safety
     /// As for [`send`](Self::send).
-    unsafe fn fetch(&self, stage: &mut Self::Stage, from: Span) -> Result<()>;
+    unsafe fn fetch(&self, stage: &mut Self::Stage, from: ByteRange) -> Result<()>;
 }
 
 /// At most [`STAGE_BYTES`] of an allocation.
 #[derive(Clone, Copy)]
-pub struct Span {
+pub struct ByteRange {
     /// The allocation.
     pub memory: Handle,
     /// The first byte.
@@ -83,9 +82,9 @@ impl<S: Send> Transfers<S> {
             for (number, chunk) in chunks {
                 stages.swap(0, 1);
                 copy(chunk, &mut queue.wait(&mut stages[0])?[..chunk.len()]);
-                let span = Span { memory: to, offset: number * size, length: chunk.len() };
+                let range = ByteRange { memory: to, offset: number * size, length: chunk.len() };
                 // SAFETY: the chunk lies within `to`, and the stage has just been waited for.
-                unsafe { queue.send(&mut stages[0], span) }?;
+                unsafe { queue.send(&mut stages[0], range) }?;
             }
             Ok(())
         })
@@ -108,9 +107,10 @@ impl<S: Send> Transfers<S> {
                 stages.swap(0, 1);
                 if let Some((number, chunk)) = &next {
                     queue.wait(&mut stages[0])?;
-                    let span = Span { memory: from, offset: number * size, length: chunk.len() };
+                    let range =
+                        ByteRange { memory: from, offset: number * size, length: chunk.len() };
                     // SAFETY: the chunk lies within `from`, and the stage has just been waited for.
-                    unsafe { queue.fetch(&mut stages[0], span) }?;
+                    unsafe { queue.fetch(&mut stages[0], range) }?;
                 }
                 if let Some(chunk) = under_way {
                     copy(&queue.wait(&mut stages[1])?[..chunk.len()], chunk);

@@ -1,8 +1,21 @@
 //! The commands that we queue without events.
 
+use std::mem::ManuallyDrop;
+use std::ptr;
+
 use ocl::core::{self as cl, CommandQueue, Event, Kernel, Mem};
+use pointmill_kernels::launch::Handle;
 
 pub const AFTER_NOTHING: Option<&Event> = None;
+
+/// # Safety
+/// `handle` came from `allocate` and has not been freed.
+pub unsafe fn memory(handle: Handle) -> ManuallyDrop<Mem> {
+    // SAFETY: the handle is a live memory object, and this wrapper does not release it.
+    ManuallyDrop::new(unsafe {
+        Mem::from_raw_create_ptr(ptr::with_exposed_provenance_mut(handle as usize))
+    })
+}
 
 /// # Safety
 /// `to` holds that many bytes.

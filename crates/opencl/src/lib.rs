@@ -2,22 +2,25 @@
 //!
 //! Programs should depend on `pointmill`, not on this crate.
 
+mod backend;
 mod cache;
 mod commands;
 mod discovery;
 mod loader;
+mod primitives;
 mod programs;
 mod queue;
+mod scan;
 mod self_test;
+mod sort;
 mod transfer;
 
 use std::sync::Arc;
 
 use pointmill_core::{DeviceInfo, Operations, Result};
-use pointmill_gpu::Gpu;
 
+pub use crate::backend::OpenCl;
 pub use crate::programs::Restrictions;
-use crate::queue::Queue;
 
 /// The devices of all platforms, or why there are none.
 pub fn devices() -> Result<Vec<DeviceInfo>> {
@@ -32,5 +35,5 @@ pub fn open(index: usize) -> Result<Arc<dyn Operations>> {
 /// As [`open`], on a device that pretends to be a lesser one.
 #[doc(hidden)]
 pub fn open_restricted(index: usize, restrictions: &Restrictions) -> Result<Arc<dyn Operations>> {
-    Ok(Arc::new(Gpu::new(Queue::new(index, restrictions)?)))
+    Ok(Arc::new(OpenCl::new(index, restrictions)?))
 }

@@ -6,20 +6,22 @@ use std::sync::{Mutex, PoisonError};
 
 use ocl::core::{self as cl, ContextProperties, ProgramInfo, ProgramInfoResult};
 use pointmill_core::{DeviceInfo, Result};
-use pointmill_gpu::{Limits, Module, Transfers};
-use pointmill_kernels_opencl::PRELUDE;
+use pointmill_gpu::device::Limits;
+use pointmill_gpu::transfer::Transfers;
+use pointmill_kernels::launch::Module;
+use pointmill_kernels_opencl::{PRELUDE, SELF_TEST, source_of};
 
 use crate::cache::Entry;
 use crate::discovery::{self, Found, While, unavailable};
-use crate::self_test;
+use crate::self_test::Trial;
 use crate::transfer::Stage;
 
 const GROUP_SIZES: [u32; 3] = [256, 128, 64];
 /// No kernel keeps more bytes of local memory than this for each work-item of its group.
 const LOCAL_BYTES_EACH: u64 = 96;
 /// Large tiles help a GPU's memory. On a CPU or a simulator they only make small calls slow.
-const GPU_SORT_ITEMS: u32 = 16;
-const OTHER_SORT_ITEMS: u32 = 4;
+const GPU_SORT_ITEMS: usize = 16;
+const OTHER_SORT_ITEMS: usize = 4;
 
 /// What a device is to pretend, so that tests reach the paths of other devices.
 #[doc(hidden)]
@@ -38,6 +40,8 @@ pub struct Programs {
     pub device: &'static Found,
     pub info: DeviceInfo,
     pub limits: Limits,
+    /// Records that one thread of the sort holds.
+    pub sort_items: usize,
     pub context: cl::Context,
     /// A device that is the host's own processor gains nothing from pinned memory.
     pub transfers: Option<Transfers<Stage>>,
@@ -57,7 +61,13 @@ impl Programs {
             return Ok(programs);
         }
         let mut programs = Self::new(device, restrictions)?;
-        programs.info.has_f64 = self_test::run(&programs)?.has_exact_f64;
+        let trial = Trial {
+            context: &programs.context,
+            device: device.id,
+            program: programs.build("self_test", SELF_TEST)?,
+            threads: programs.limits.threads,
+        };
+        programs.info.has_f64 = trial.run(&programs.info)?.has_exact_f64;
         let programs = Box::leak(Box::new(programs));
         open.push(programs);
         Ok(programs)
@@ -84,7 +94,13 @@ impl Programs {
             device,
             transfers: (info.is_gpu || restrictions.separate_memory).then(Transfers::default),
             info,
-            limits: Limits { group, sort_items, has_atomic64 },
+            limits: Limits {
+                threads: group as usize,
+                digit_bits: group.ilog2(),
+                has_atomic64,
+                zeroed_bytes: 0,
+            },
+            sort_items,
             context: cl::create_context(Some(&properties), &[device.id], None, None)
                 .during(format_args!("opening {name}"))?,
             restrictions: restrictions.clone(),
@@ -98,18 +114,18 @@ impl Programs {
         if let Some(program) = built.get(&module) {
             return Ok(program.clone());
         }
-        let source: String = module.files().iter().map(|file| file.text).collect();
-        let program = self.build(&module.name(), &source, &module.defines().join(" "))?;
+        let source = source_of(module).expect("only portable kernels and our own are launched");
+        let program = self.build(&module.name(), &source)?;
         Ok(built.entry(module).or_insert(program).clone())
     }
 
     /// `source` behind the prelude, from the disk cache if it is there.
-    pub fn build(&self, name: &str, source: &str, defines: &str) -> Result<cl::Program> {
+    fn build(&self, name: &str, source: &str) -> Result<cl::Program> {
         let mut source = [PRELUDE, source].concat();
         if let Some((right, wrong)) = self.restrictions.fault {
             source = source.replace(right, wrong);
         }
-        let options = format!("{} {defines}", self.options());
+        let options = self.options();
         let entry = Entry::new(name, &[&self.device.identity, &options, &source]);
         let devices = [self.device.id];
         let options = CString::new(options).expect("options are text");
@@ -137,18 +153,18 @@ impl Programs {
     }
 
     fn options(&self) -> String {
-        let Limits { group, sort_items, has_atomic64, .. } = self.limits;
+        let (Limits { threads, has_atomic64, .. }, sort_items) = (self.limits, self.sort_items);
         // A plain read beside atomics is a race to the letter, but real GPUs do not tear it.
-        let plain_peek = self.info.is_gpu && self.device.address_bits == 64;
-        let [f64, atomic64, gpu, peek] =
-            [self.info.has_f64, has_atomic64, self.info.is_gpu, plain_peek].map(u8::from);
+        let plain_loads = self.info.is_gpu && self.device.address_bits == 64;
+        let [f64, atomic64, gpu, plain] =
+            [self.info.has_f64, has_atomic64, self.info.is_gpu, plain_loads].map(u8::from);
         let exact = match self.device.has_exact_division {
             true => "-cl-fp32-correctly-rounded-divide-sqrt",
             false => "",
         };
         format!(
-            "-cl-std=CL1.2 -w {exact} -DGROUP={group} -DSORT_ITEMS={sort_items} -DHAS_F64={f64} \
-             -DHAS_ATOMIC64={atomic64} -DIS_GPU={gpu} -DPLAIN_PEEK={peek}"
+            "-cl-std=CL1.2 -w {exact} -DTHREADS={threads} -DSORT_ITEMS={sort_items} -DHAS_F64={f64} \
+             -DHAS_ATOMIC64={atomic64} -DIS_GPU={gpu} -DPLAIN_LOADS={plain}"
         )
     }
 }

@@ -1,26 +1,27 @@
-//! One in-order command queue of one device, as the pipelines see it.
+//! One in-order command queue of one device, as the stages see it.
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::mem::ManuallyDrop;
-use std::ptr;
 use std::sync::{Mutex, PoisonError};
 
-use ocl::core::{self as cl, ArgVal, Mem, MemFlags, Status};
+use ocl::core::{self as cl, ArgVal, MemFlags, Status};
 use pointmill_core::{DeviceInfo, Result};
-use pointmill_gpu::{Argument, Device, Handle, Kernel, Limits, Transfers};
+use pointmill_gpu::device::{Device, Limits, Shape};
+use pointmill_gpu::transfer::Transfers;
+use pointmill_kernels::launch::{Argument, Handle, Kernel};
 
-use crate::commands;
+use crate::commands::{self, memory};
 use crate::discovery::{While, is_out_of_memory};
 use crate::programs::{Programs, Restrictions};
-use crate::transfer::Stage;
+use crate::transfer::{Copier, Stage};
 
 /// The driver stages a smaller copy as quickly as we do.
 const LEAST_PINNED_BYTES: usize = 512 << 10;
 
 pub struct Queue {
     pub programs: &'static Programs,
-    pub queue: cl::CommandQueue,
+    queue: cl::CommandQueue,
     /// Setting a kernel's arguments and queueing it must not be interleaved.
     kernels: Mutex<HashMap<Kernel, cl::Kernel>>,
 }
@@ -33,18 +34,13 @@ impl Queue {
         Ok(Self { programs, queue, kernels: Mutex::default() })
     }
 
+    fn copier(&self) -> Copier<'_> {
+        Copier { context: &self.programs.context, queue: &self.queue }
+    }
+
     fn transfers_for(&self, bytes: &[u8]) -> Option<&'static Transfers<Stage>> {
         self.programs.transfers.as_ref().filter(|_| bytes.len() >= LEAST_PINNED_BYTES)
     }
-}
-
-/// # Safety
-/// `handle` came from `allocate` and has not been freed.
-pub unsafe fn memory(handle: Handle) -> ManuallyDrop<Mem> {
-    // SAFETY: the handle is a live memory object, and this wrapper does not release it.
-    ManuallyDrop::new(unsafe {
-        Mem::from_raw_create_ptr(ptr::with_exposed_provenance_mut(handle as usize))
-    })
 }
 
 impl Device for Queue {
@@ -93,7 +89,7 @@ impl Device for Queue {
         // SAFETY: the caller promises the same.
         unsafe {
             match self.transfers_for(bytes) {
-                Some(transfers) => transfers.upload(self, to, bytes),
+                Some(transfers) => transfers.upload(&self.copier(), to, bytes),
                 None => {
                     commands::write(&self.queue, &memory(to), bytes).during("copying to the device")
                 }
@@ -105,14 +101,19 @@ impl Device for Queue {
         // SAFETY: the caller promises the same.
         unsafe {
             match self.transfers_for(into) {
-                Some(transfers) => transfers.download(self, from, into),
+                Some(transfers) => transfers.download(&self.copier(), from, into),
                 None => commands::read(&self.queue, &memory(from), into)
                     .during("running kernels or copying from the device"),
             }
         }
     }
 
-    unsafe fn launch(&self, kernel: Kernel, groups: u32, arguments: &[Argument<'_>]) -> Result<()> {
+    unsafe fn launch(
+        &self,
+        kernel: Kernel,
+        shape: Shape,
+        arguments: &[Argument<'_>],
+    ) -> Result<()> {
         let doing = format_args!("launching {}", kernel.name);
         let mut kernels = self.kernels.lock().unwrap_or_else(PoisonError::into_inner);
         let built = match kernels.entry(kernel) {
@@ -122,22 +123,26 @@ impl Device for Queue {
                 place.insert(cl::create_kernel(&program, kernel.name).during(doing)?)
             }
         };
-        for (index, argument) in (0..).zip(arguments) {
-            let object = match *argument {
-                Argument::Memory(handle) => handle.unwrap_or(0) as usize,
-                Argument::Value(_) => 0,
-            };
-            let bytes = match *argument {
-                Argument::Memory(_) => bytemuck::bytes_of(&object),
-                Argument::Value(bytes) => bytes,
-            };
+        let mut position = 0;
+        let mut set = |bytes: &[u8]| {
             // SAFETY: the bytes are a live memory object, null or a value, and the driver copies them.
             let value = unsafe { ArgVal::from_raw(bytes.len(), bytes.as_ptr().cast(), false) };
-            cl::set_kernel_arg(built, index, value).during(doing)?;
+            position += 1;
+            cl::set_kernel_arg(built, position - 1, value).during(doing)
+        };
+        for argument in arguments {
+            match *argument {
+                Argument::Memory(memory) => set(&(memory as usize).to_ne_bytes())?,
+                Argument::Slot { memory, index, .. } => {
+                    set(&(memory as usize).to_ne_bytes())?;
+                    set(&index.to_ne_bytes())?;
+                }
+                Argument::Value(bytes) => set(bytes)?,
+            }
         }
-        let group = self.programs.limits.group as usize;
+        let threads = self.programs.limits.threads;
         // SAFETY: the caller vouches for the arguments, which are all set.
-        unsafe { commands::launch(&self.queue, built, groups as usize * group, group) }
+        unsafe { commands::launch(&self.queue, built, shape.blocks * threads, threads) }
             .during(doing)
     }
 

@@ -4,11 +4,10 @@ use std::slice;
 
 use ocl::core::{self as cl, Event, MapFlags, Mem, MemFlags, MemMap};
 use pointmill_core::Result;
-use pointmill_gpu::{Pinning, STAGE_BYTES, Span};
+use pointmill_gpu::transfer::{ByteRange, Pinning, STAGE_BYTES};
 
-use crate::commands::AFTER_NOTHING;
+use crate::commands::{AFTER_NOTHING, memory};
 use crate::discovery::While;
-use crate::queue::{Queue, memory};
 
 /// A buffer that stays mapped and that no command names, and the last copy that used its bytes.
 pub struct Stage {
@@ -36,18 +35,24 @@ impl Stage {
     }
 }
 
-impl Pinning for Queue {
+/// A queue, and the context that it pins memory in.
+pub struct Copier<'a> {
+    pub context: &'a cl::Context,
+    pub queue: &'a cl::CommandQueue,
+}
+
+impl Pinning for Copier<'_> {
     type Stage = Stage;
 
     fn stage(&self) -> Result<Stage> {
         let doing = "pinning host memory";
-        let (context, flags) = (&self.programs.context, MemFlags::ALLOC_HOST_PTR);
+        let (context, flags) = (self.context, MemFlags::ALLOC_HOST_PTR);
         // SAFETY: the map blocks and covers the buffer, whose bytes are zeroed before any is read.
         unsafe {
             let buffer =
                 cl::create_buffer::<_, u8>(context, flags, STAGE_BYTES, None).during(doing)?;
             let mut mapped = cl::enqueue_map_buffer::<u8, _, _, _>(
-                &self.queue,
+                self.queue,
                 &buffer,
                 true,
                 MapFlags::READ | MapFlags::WRITE,
@@ -70,9 +75,9 @@ impl Pinning for Queue {
         Ok(unsafe { slice::from_raw_parts_mut(stage.mapped.as_mut_ptr(), STAGE_BYTES) })
     }
 
-    unsafe fn send(&self, stage: &mut Stage, to: Span) -> Result<()> {
-        let (queue, Span { memory: handle, offset, length }) = (&self.queue, to);
-        // SAFETY: both sides hold the span, and the stage is left alone until its event.
+    unsafe fn send(&self, stage: &mut Stage, to: ByteRange) -> Result<()> {
+        let (queue, ByteRange { memory: handle, offset, length }) = (self.queue, to);
+        // SAFETY: both sides hold the range, and the stage is left alone until its event.
         unsafe {
             stage.start(queue, length, |bytes, done| {
                 let to = &*memory(handle);
@@ -82,8 +87,8 @@ impl Pinning for Queue {
         .during("copying to the device")
     }
 
-    unsafe fn fetch(&self, stage: &mut Stage, from: Span) -> Result<()> {
-        let (queue, Span { memory: handle, offset, length }) = (&self.queue, from);
+    unsafe fn fetch(&self, stage: &mut Stage, from: ByteRange) -> Result<()> {
+        let (queue, ByteRange { memory: handle, offset, length }) = (self.queue, from);
         // SAFETY: as for `send`.
         unsafe {
             stage.start(queue, length, |bytes, done| {

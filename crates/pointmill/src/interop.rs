@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use pointmill_core::{Buffer, View};
-use pointmill_cuda::Gpu;
+use pointmill_cuda::Cuda;
 
 use crate::{DType, Engine, Error, Result};
 
@@ -13,7 +13,7 @@ use crate::{DType, Engine, Error, Result};
 /// stream must have finished with a result before it is dropped.
 #[derive(Clone)]
 pub struct StreamEngine {
-    gpu: Gpu,
+    cuda: Cuda,
     engine: Engine,
 }
 
@@ -25,8 +25,8 @@ impl StreamEngine {
     /// It is not destroyed while the engine is called or a result is read.
     pub unsafe fn new(index: usize, stream: usize) -> Result<Self> {
         // SAFETY: the caller promises the same.
-        let gpu = unsafe { pointmill_cuda::open_on_stream(index, stream) }?;
-        Ok(Self { engine: Engine::from_backend(Arc::new(gpu.clone())), gpu })
+        let cuda = unsafe { Cuda::on_stream(index, stream) }?;
+        Ok(Self { engine: Engine::from_backend(Arc::new(cuda.clone())), cuda })
     }
 
     /// The operations.
@@ -56,7 +56,9 @@ impl StreamEngine {
             return Err(Error::invalid("the address", format_args!("{address:#x}"), rule));
         }
         // SAFETY: the caller promises the same.
-        Ok(unsafe { View::on_device(Arc::new(self.gpu.borrow(address)), dtype, shape, strides) })
+        Ok(unsafe {
+            View::on_device(Arc::new(self.cuda.state.borrow(address)), dtype, shape, strides)
+        })
     }
 }
 

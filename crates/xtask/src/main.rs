@@ -2,23 +2,31 @@
 
 mod interface;
 mod kernels;
+mod process;
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 use clap::Parser;
 
 #[derive(Parser)]
 enum Chore {
-    /// Compile the CUDA kernels to the PTX that is committed and embedded.
+    /// Make the kernels' Rust bindings and their PTX, which are both committed.
     Kernels {
-        /// Change nothing, and fail if the committed PTX is stale.
+        /// Change nothing, and fail if a committed file is stale.
         #[arg(long)]
         check: bool,
+        /// Leave the PTX alone, which needs no compiler.
+        #[arg(long)]
+        no_ptx: bool,
         /// The CUDA 12.4 compiler.
         #[arg(long, env = "NVCC", default_value = "nvcc")]
         nvcc: PathBuf,
+    },
+    /// Fail unless today's PTX has been checked on a GPU, or record that it has.
+    Checked {
+        /// The output of `.ci/card`, to record.
+        log: Option<PathBuf>,
     },
     /// List what is public in the Rust libraries, in `interface/`.
     Interface {
@@ -32,15 +40,11 @@ fn main() -> Result<()> {
     interface::stand_in_for_rustdoc()?;
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
     match Chore::parse() {
-        Chore::Kernels { check, nvcc } => kernels::update(&root, &nvcc, check),
+        Chore::Kernels { check, no_ptx, nvcc } => {
+            kernels::update(&root, (!no_ptx).then_some(&nvcc), check)
+        }
+        Chore::Checked { log: Some(log) } => kernels::write_record(&root, &log),
+        Chore::Checked { log: None } => kernels::check_record(&root),
         Chore::Interface { check } => interface::update(&root, check),
     }
-}
-
-fn run(command: &mut Command) -> Result<String> {
-    let output =
-        command.output().with_context(|| format!("running {:?}", command.get_program()))?;
-    let errors = String::from_utf8_lossy(&output.stderr);
-    ensure!(output.status.success(), "{command:?} failed:\n{errors}");
-    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
 }

@@ -1,43 +1,48 @@
 //! Dropping the faces that welding collapses, and the vertices that no face then uses.
 
 use pointmill_core::Result;
+use pointmill_kernels::abi::NONE;
+use pointmill_kernels::mesh_faces::{MeshFlagWholeFaces, MeshRenumber};
 
-use super::Geometry;
-use crate::Module;
-use crate::call::{Array, Call, NONE};
+use super::geometry::Geometry;
+use crate::bitmap::Bitmap;
+use crate::gather::gather;
+use crate::primitives::Primitives;
 use crate::staging::Matrix;
 
-/// `welds` has the vertex that stands for each vertex, and a position's reals have `size` bytes.
-pub(super) fn weld(
-    call: &Call<'_>,
-    module: Module,
-    mesh: Geometry,
-    welds: &Array,
-    size: usize,
-) -> Result<Geometry> {
-    let triples = |array: Array, size: usize| Matrix::row_major(array, 3, size);
-    let unused = call.filled(4, &[mesh.vertex_count], NONE)?;
-    let whole = call.mark(mesh.face_count, |groups, bits, counts| {
-        call.launch(
-            module,
-            "mesh_mark_whole_faces",
-            groups,
-            &[&mesh.faces, &(mesh.face_count as u32), welds, &unused, bits, counts],
-        )
+/// Applies the mesh's welds, if it has any. A position's reals have `size` bytes.
+pub fn weld(call: &dyn Primitives, mesh: &mut Geometry, size: usize) -> Result<()> {
+    let Some(welds) = &mesh.welds.take() else { return Ok(()) };
+    let unused = &call.filled(&[mesh.vertex_count], NONE)?;
+    let whole = Bitmap::new(call, mesh.face_count, |blocks, bitmap, tile_counts| {
+        let (faces, count) = (&mesh.faces, mesh.face_count as u32);
+        let kernel = MeshFlagWholeFaces { faces, count, welds, unused, bitmap, tile_counts };
+        // SAFETY: faces and welds name only the mesh's vertices.
+        unsafe { call.launch(blocks, &kernel) }
     })?;
-    let (kept_faces, face_count) = call.list(&whole)?;
-    let faces = call.gather(&triples(mesh.faces, 4), &kept_faces, face_count)?;
-
-    let used = call.mark_present(&unused, 1, mesh.vertex_count)?;
-    let (kept, vertex_count) = call.list(&used)?;
-    call.launch(
-        module,
-        "mesh_renumber",
-        call.looping(3 * face_count),
-        &[&faces, &(3 * face_count as u64), welds, &used.bits, &used.tile_starts],
-    )?;
-    let positions = call.gather(&triples(mesh.positions, size), &kept, vertex_count)?;
-    let normals =
-        mesh.normals.map(|normals| call.gather(&triples(normals, 4), &kept, vertex_count));
-    Ok(Geometry { vertex_count, face_count, positions, normals: normals.transpose()?, faces })
+    let (kept_faces, face_count) = whole.positions(call)?;
+    // SAFETY: the listed positions are those of faces and of vertices, and so are the welds.
+    unsafe {
+        mesh.faces =
+            gather(call, &Matrix::row_major(mesh.faces.clone(), 3, 4), &kept_faces, face_count)?;
+        let used = Bitmap::of_present(call, unused, 1, mesh.vertex_count)?;
+        let (kept, vertex_count) = used.positions(call)?;
+        let (corners, count) = (&mesh.faces, 3 * face_count as u64);
+        let kernel = MeshRenumber {
+            corners,
+            count,
+            welds,
+            bitmap: &used.words,
+            tile_starts: &used.tile_starts,
+        };
+        call.launch(call.looping(3 * face_count), &kernel)?;
+        let positions = Matrix::row_major(mesh.positions.clone(), 3, size);
+        mesh.positions = gather(call, &positions, &kept, vertex_count)?;
+        if let Some(normals) = mesh.normals.take() {
+            mesh.normals =
+                Some(gather(call, &Matrix::row_major(normals, 3, 4), &kept, vertex_count)?);
+        }
+        (mesh.vertex_count, mesh.face_count) = (vertex_count, face_count);
+    }
+    Ok(())
 }

@@ -1,53 +1,65 @@
-//! The points that touch each bin: one record for each touch, sorted by bin. See `bin.cl`.
+//! The points that touch each bin: one record for each touch, sorted by bin. See `bin.c`.
 
 use pointmill_core::DType::{I32, I64};
 use pointmill_core::{BinJob, Bins, Buffer, PadBinsJob, Result};
+use pointmill_kernels::bin::{BinFullest, BinMeasure, BinPad, BinRecords};
 
-use super::scene::{Discs, count_left_out};
-use crate::Module::Rasterize;
+use super::scene::Discs;
 use crate::call::Call;
-use crate::sort::{Payload, Records};
+use crate::lists::sort_into_lists;
+use crate::primitives::{Payload, Primitives, Records};
 
-pub fn bin(call: &Call<'_>, job: &BinJob<'_>) -> Result<Bins> {
+/// The whole operation.
+pub fn bin(call: &dyn Primitives, job: &BinJob<'_>) -> Result<Bins> {
     let discs = Discs::new(call, job.scene())?;
     let (points, bins) = (discs.count, job.shape().iter().product::<usize>());
-    let (counts, boxes) = (call.array(4, &[points])?, call.array(8, &[points])?);
-    discs.for_each("bin_measure", &[&(job.bin_size() as u32), &counts, &boxes, call.report()?])?;
-    let starts = call.scan(&counts, 1, points)?;
-    let count = job.check_entries(call.read_report()?.totals[0])?;
+    let (counts, boxes) = (&call.array(&[points])?, &call.array(&[points])?);
+    let kernel = BinMeasure {
+        scene: discs.scene,
+        points: &discs.points,
+        radii: discs.radii.as_deref(),
+        batch: discs.batch.as_deref(),
+        size: job.bin_size() as u32,
+        counts,
+        boxes,
+        left_out: &discs.left_out,
+    };
+    // SAFETY: each point has a count and a box.
+    let scanned = unsafe {
+        call.launch(call.covering(points), &kernel)?;
+        call.scan(counts, 1, points)?
+    };
+    let count = job.check_entries(scanned.totals[0].read()?)?;
 
-    let (keys, owners) = (call.array(4, &[count])?, call.array(4, &[count])?);
+    let (keys, owners) = (call.array(&[count])?, call.array(&[count])?);
     let [points, records, bins_x] = [points, count, job.shape()[2]].map(|n| n as u32);
-    call.launch(
-        Rasterize,
-        "bin_records",
-        call.looping(count),
-        &[&starts, &boxes, &points, &records, &bins_x, &keys, &owners],
-    )?;
-    let (limit, first) = (bins as u32, Payload::Values(owners));
-    let lists = call.sort_into_lists(Records { count, keys, limit, first, second: None })?;
-    // SAFETY: the splits count the listed points.
-    Ok(unsafe {
-        job.result(
+    let starts = &scanned.starts;
+    let kernel =
+        BinRecords { starts, boxes, points, records, bins_x, keys: &keys, owners: &owners };
+    // SAFETY: there is a record for each touch that was counted, and the splits count the records.
+    unsafe {
+        call.launch(call.looping(count), &kernel)?;
+        let (limit, first) = (bins as u32, Payload::Values(owners));
+        let lists = sort_into_lists(call, Records { count, keys, limit, first, second: None })?;
+        Ok(job.result(
             lists.first.shaped(I32, &[count]),
             lists.splits.shaped(I64, &[bins + 1]),
-            call.dropped(count_left_out)?,
-        )
-    })
+            discs.dropped(),
+        ))
+    }
 }
 
-pub fn pad_bins(call: &Call<'_>, job: &PadBinsJob<'_>) -> Result<Buffer> {
-    let (points, splits) = (call.packed(&job.point_indices())?, call.packed(&job.row_splits())?);
-    let (bins, shape) = (job.row_splits().len() - 1, job.shape());
-    let groups = call.reducing(bins);
-    call.launch(Rasterize, "bin_fullest", groups, &[&splits, &(bins as u32), call.report()?])?;
-    job.check_fullest(call.read_report()?.detail as usize)?;
-    let (padded, count) = (call.array(4, &shape)?, bins * shape[3]);
-    call.launch(
-        Rasterize,
-        "bin_pad",
-        call.looping(count),
-        &[&points, &splits, &(shape[3] as u32), &(count as u64), &padded],
-    )?;
+/// The bins as rows of equal length.
+pub fn pad_bins(call: &Call, job: &PadBinsJob<'_>) -> Result<Buffer> {
+    let (points, splits) = (&call.packed(&job.point_indices())?, &call.packed(&job.row_splits())?);
+    let (bins, shape, most) = (job.row_splits().len() - 1, job.shape(), &call.scalar()?);
+    // SAFETY: there is one more split than there are bins.
+    unsafe { call.launch(call.reducing(bins), &BinFullest { splits, bins: bins as u32, most }) }?;
+    job.check_fullest(most.read()? as usize)?;
+    let (padded, count) = (call.array(&shape)?, bins * shape[3]);
+    let kernel =
+        BinPad { points, splits, slots: shape[3] as u32, count: count as u64, padded: &padded };
+    // SAFETY: the splits are a result's own, and count its points.
+    unsafe { call.launch(call.looping(count), &kernel) }?;
     Ok(padded.shaped(I32, &shape))
 }

@@ -5,6 +5,8 @@ mod composite;
 mod fragments;
 mod project;
 mod scene;
+mod splat;
+mod tiles;
 
 pub use bin::{bin, pad_bins};
 pub use composite::composite;

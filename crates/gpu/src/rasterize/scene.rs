@@ -1,60 +1,58 @@
-//! The discs that binning and rasterizing both read. See `scene.cl`.
+//! The discs that binning and rasterizing both read. See `discs.h`.
 
-use bytemuck::{Pod, Zeroable};
-use pointmill_core::{Dropped, RadiusView, Result, Scene};
+use pointmill_core::{Dropped, DroppedCounts, RadiusView, Result, Scene};
+use pointmill_kernels::abi::{self, Axis, LeftOut};
+use pointmill_kernels::radii::CheckRadii;
 
-use crate::Module::Rasterize;
-use crate::call::{Array, AsArgument, Call, Report, by_value, first_fault};
+use crate::array::Array;
+use crate::call::Call;
+use crate::status::{Scalar, first_fault};
 
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-struct Axis {
-    span: f32,
-    half_span: f32,
-    pixels: u32,
-}
-
-/// Mirrors `Scene` in `scene.cl`.
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-pub struct SceneParameters {
-    row_stride: i64,
-    column_stride: i64,
-    axes: [Axis; 2],
-    pub radius: f32,
-    nearest: f32,
-    furthest: f32,
-    points: u32,
-    clouds: u32,
-    unused: u32,
-}
-by_value!(SceneParameters);
-
-pub struct Discs<'a> {
-    call: &'a Call<'a>,
-    pub parameters: SceneParameters,
-    pub points: Array,
+/// A scene on the device.
+pub struct Discs {
+    /// What kernels know of it.
+    pub scene: abi::Scene,
+    /// The centres.
+    pub points: Array<f32>,
     /// A checked copy, which later changes to the caller's array do not reach.
-    pub radii: Option<Array>,
-    pub batch: Option<Array>,
+    pub radii: Option<Array<f32>>,
+    /// Where each cloud begins, if there are several.
+    pub batch: Option<Array<i64>>,
+    /// The points that are not drawn, which one kernel counts.
+    pub left_out: Scalar<LeftOut>,
+    /// The number of points.
     pub count: usize,
 }
 
-impl<'a> Discs<'a> {
-    pub fn new(call: &'a Call<'a>, scene: &Scene<'_>) -> Result<Self> {
+/// The arrays of fragments, each with a word for each slot of each pixel.
+pub struct Planes {
+    /// The points.
+    pub indices: Array<u32>,
+    /// Their depths.
+    pub depth: Array<u32>,
+    /// Their squared distances from the pixel's centre.
+    pub distance2: Array<u32>,
+}
+
+impl Discs {
+    /// Puts the scene on the device, and checks its radii.
+    pub fn new(call: &Call, scene: &Scene<'_>) -> Result<Self> {
         let (points, count) = (call.matrix(scene.points())?, scene.points().shape()[0]);
         let (radius, radii) = match scene.radius() {
             RadiusView::Uniform(radius) => (*radius, None),
             RadiusView::PerPoint(view) => (0.0, Some(checked(call, scene, call.owned(view)?)?)),
         };
-        let parameters = SceneParameters {
+        let [x, y] = scene.axes().map(|axis| Axis {
+            span: axis.span,
+            half_span: axis.half,
+            pixels: axis.pixels as u32,
+        });
+        let (batch, left_out) = (call.batch(scene.batch())?, call.scalar()?);
+        let scene = abi::Scene {
             row_stride: points.row_stride,
             column_stride: points.column_stride,
-            axes: scene.axes().map(|axis| Axis {
-                span: axis.span,
-                half_span: axis.half,
-                pixels: axis.pixels as u32,
-            }),
+            x,
+            y,
             radius,
             nearest: scene.near(),
             furthest: scene.far(),
@@ -62,27 +60,30 @@ impl<'a> Discs<'a> {
             clouds: scene.batch().clouds() as u32,
             unused: 0,
         };
-        let batch = call.batch(scene.batch())?;
-        Ok(Self { call, parameters, points: points.memory, radii, batch, count })
+        Ok(Self { scene, points: points.memory, radii, batch, left_out, count })
     }
 
-    /// Launches a kernel that takes the scene, points, radii and batch, with a work-item a point.
-    pub fn for_each(&self, name: &'static str, rest: &[&dyn AsArgument]) -> Result<()> {
-        let Self { call, parameters, points, radii, batch, count } = self;
-        let leading: [&dyn AsArgument; 4] = [parameters, points, radii, batch];
-        call.launch(Rasterize, name, call.covering(*count), &[&leading, rest].concat())
+    /// The points not drawn. They are fetched only if the caller asks, so the call need not wait.
+    pub fn dropped(&self) -> DroppedCounts {
+        let left_out = self.left_out.clone();
+        DroppedCounts::deferred(move || {
+            let (left_out, mut dropped) = (left_out.read()?, Dropped::default());
+            dropped.non_finite = left_out.non_finite as usize;
+            dropped.clipped = left_out.outside as usize;
+            Ok(dropped)
+        })
     }
 }
 
-fn checked(call: &Call<'_>, scene: &Scene<'_>, radii: Array) -> Result<Array> {
-    let count = scene.points().shape()[0];
-    let groups = call.looping(count);
-    call.launch(Rasterize, "check_radii", groups, &[&radii, &(count as u32), call.report()?])?;
-    let Some(point) = first_fault(call.read_report()?.bad) else { return Ok(radii) };
-    Err(scene.bad_radius(point, f32::from_bits(call.fetch(&radii, point, 4)?.value as u32)))
-}
-
-pub fn count_left_out(report: &Report, dropped: &mut Dropped) {
-    dropped.non_finite = report.non_finite as usize;
-    dropped.clipped = report.outside as usize;
+fn checked(call: &Call, scene: &Scene<'_>, radii: Array<f32>) -> Result<Array<f32>> {
+    let (count, fault) = (scene.points().shape()[0], &call.scalar()?);
+    // SAFETY: there is a radius for each point, and a fault is the position of one.
+    unsafe {
+        call.launch(
+            call.looping(count),
+            &CheckRadii { radii: &radii, count: count as u32, fault },
+        )?;
+        let Some(point) = first_fault(fault.read()?) else { return Ok(radii) };
+        Err(scene.bad_radius(point, f32::from_bits(call.fetch(&radii, point, 4)?.value as u32)))
+    }
 }

@@ -7,7 +7,7 @@ use std::fs;
 use std::path::Path;
 
 /// The folders whose circles are still to be broken.
-const EXCUSED: &[&str] = &["cli", "cuda", "gpu", "io", "opencl", "xtask"];
+const EXCUSED: &[&str] = &["cli", "io"];
 
 /// Each circle of the crate whose root is `file`, as `a.rs -> b.rs`.
 fn circles(file: &Path) -> Vec<String> {

@@ -1,0 +1,125 @@
+//! The operations on CUDA: the shared stages, and its own kernels where they are quicker.
+
+use pointmill_core::{
+    AnyElement, Backend, BinJob, Bins, Buffer, CompositeJob, DenseTableJob, Fragments, GridSampler,
+    InvertJob, Inverted, MarchingCubes, Mesh, MeshJob, NeighborInverter, Operation, PadBinsJob,
+    PaddedJob, PaddedVoxels, PointRasterizer, ProjectJob, RasterizeJob, ReduceJob, Result,
+    SampleJob, Samples, Sealed, Strategy, Triangles, TrianglesJob, VoxelizeJob, Voxelizer, Voxels,
+};
+use pointmill_gpu::state::State;
+use pointmill_gpu::{invert, marching_cubes, rasterize, sample, voxelize};
+
+use crate::call::CudaCall;
+use crate::context::Context;
+use crate::queue::Queue;
+use crate::tuning::{self, OwnTuning};
+
+/// One stream of a CUDA device, and its memory. Clones share them.
+#[derive(Clone)]
+pub struct Cuda {
+    /// What the shared stages keep.
+    pub state: State,
+    context: &'static Context,
+    own: &'static OwnTuning,
+}
+
+impl Cuda {
+    /// Uses a stream of its own on device `index`.
+    pub fn new(index: usize) -> Result<Self> {
+        Queue::new(Context::of(index)?).map(Self::on)
+    }
+
+    /// Queues its work on `stream`.
+    ///
+    /// # Safety
+    /// `stream` is a stream of the primary context of device `index`, or 0 or 1 for its legacy default
+    /// stream. It is not destroyed while the engine is called or a result is read.
+    pub unsafe fn on_stream(index: usize, stream: usize) -> Result<Self> {
+        // SAFETY: the caller promises the same.
+        unsafe { Queue::borrowed(Context::of(index)?, stream) }.map(Self::on)
+    }
+
+    fn on(queue: Queue) -> Self {
+        Self { context: queue.context, own: &OwnTuning::MEASURED, state: State::new(queue) }
+    }
+
+    /// Begins a call.
+    pub fn call(&self) -> CudaCall {
+        CudaCall::new(&self.state, self.context.card, self.own)
+    }
+}
+
+impl Sealed for Cuda {}
+
+impl Backend for Cuda {
+    pointmill_gpu::memory_methods!();
+
+    fn strategies(&self, operation: Operation) -> Vec<Strategy> {
+        let forced = tuning::forced(operation, self.state.pool.device.limits(), self.context.card);
+        forced
+            .map(|(forced, own)| self.state.strategy(forced, |state| Self { state, own, ..*self }))
+            .collect()
+    }
+}
+
+impl Voxelizer for Cuda {
+    fn voxelize(&self, job: &VoxelizeJob<'_>) -> Result<Voxels> {
+        voxelize::lists(&self.call(), job)
+    }
+
+    fn voxelize_padded(&self, job: &PaddedJob<'_>) -> Result<PaddedVoxels<AnyElement>> {
+        voxelize::padded(&self.call(), job)
+    }
+
+    fn reduce(&self, job: &ReduceJob<'_>) -> Result<Buffer> {
+        voxelize::reduce(&self.call(), job)
+    }
+}
+
+impl GridSampler for Cuda {
+    fn sample(&self, job: &SampleJob<'_>) -> Result<Samples> {
+        crate::sample::sample(&self.call(), job)
+    }
+
+    fn dense_table(&self, job: &DenseTableJob<'_>) -> Result<Buffer> {
+        sample::dense_table(&self.call(), job)
+    }
+}
+
+impl NeighborInverter for Cuda {
+    fn invert_neighbors(&self, job: &InvertJob<'_>) -> Result<Inverted<AnyElement, AnyElement>> {
+        invert::invert(&self.call(), job)
+    }
+}
+
+impl PointRasterizer for Cuda {
+    fn project(&self, job: &ProjectJob<'_>) -> Result<Buffer> {
+        rasterize::project(&self.call(), job)
+    }
+
+    fn bin_points(&self, job: &BinJob<'_>) -> Result<Bins> {
+        rasterize::bin(&self.call(), job)
+    }
+
+    fn pad_bins(&self, job: &PadBinsJob<'_>) -> Result<Buffer> {
+        rasterize::pad_bins(&self.call(), job)
+    }
+
+    fn rasterize(&self, job: &RasterizeJob<'_>) -> Result<Fragments> {
+        rasterize::rasterize(&self.call(), job)
+    }
+
+    fn composite(&self, job: &CompositeJob<'_>) -> Result<Buffer> {
+        rasterize::composite(&self.call(), job)
+    }
+}
+
+impl MarchingCubes for Cuda {
+    fn marching_cubes(&self, job: &MeshJob<'_>) -> Result<Mesh<AnyElement>> {
+        marching_cubes::mesh(&self.call(), job)
+    }
+
+    fn triangles(&self, job: &TrianglesJob<'_>) -> Result<Triangles<AnyElement>> {
+        marching_cubes::triangles(&self.call(), job)
+    }
+}

@@ -1,0 +1,48 @@
+//! A call on CUDA.
+
+use std::cell::Cell;
+use std::ops::Deref;
+
+use bytemuck::Pod;
+use pointmill_core::Result;
+use pointmill_gpu::array::Array;
+use pointmill_gpu::call::Call;
+use pointmill_gpu::state::State;
+use pointmill_gpu::status::STATUS_BYTES;
+
+use crate::card::Card;
+use crate::tuning::OwnTuning;
+
+/// What the stages of one call share, and what CUDA's own kernels need beside it.
+pub struct CudaCall {
+    call: Call,
+    pub(crate) card: Card,
+    pub(crate) own: &'static OwnTuning,
+    zeroed_used: Cell<usize>,
+}
+
+impl CudaCall {
+    pub(crate) fn new(state: &State, card: Card, own: &'static OwnTuning) -> Self {
+        Self { call: Call::new(state), card, own, zeroed_used: 0.into() }
+    }
+
+    /// Zeroed scratch. A little comes from the status block, and takes no launch.
+    pub(crate) fn zeroed<T: Pod>(&self, count: usize) -> Result<Array<T>> {
+        let (start, bytes) =
+            (self.zeroed_used.get(), (count * size_of::<T>()).next_multiple_of(16));
+        if start + bytes > self.limits.zeroed_bytes {
+            return self.filled(&[count], 0);
+        }
+        self.zeroed_used.set(start + bytes);
+        // SAFETY: CUDA's handles are addresses, and these bytes lie within the block.
+        Ok(unsafe { self.status_block()?.cast().after(STATUS_BYTES + start) })
+    }
+}
+
+impl Deref for CudaCall {
+    type Target = Call;
+
+    fn deref(&self) -> &Call {
+        &self.call
+    }
+}

@@ -1,0 +1,123 @@
+//! A dense sample by split and settle. See `split.cuh`.
+
+use pointmill_core::{Result, SampleJob, Samples};
+use pointmill_gpu::device::Shape;
+use pointmill_gpu::grid::GriddedPoints;
+use pointmill_gpu::primitives::Primitives;
+use pointmill_gpu::sample::{self, Plan, Sizes, Winners};
+use pointmill_kernels_cuda::sample_settle::SampleSettle;
+use pointmill_kernels_cuda::sample_split::SampleSplit;
+use pointmill_kernels_cuda::tuning::MOST_BUCKETS;
+
+use crate::call::CudaCall;
+use crate::card::Card;
+use crate::tuning::{FIXED_SHARED_BYTES, OwnTuning, SPLIT_TILE, can_split};
+
+/// A bucket is a whole number of these runs of cells.
+const RUN: usize = 256;
+/// The most further blocks that crowded buckets share.
+const MOST_SPARE_BLOCKS: usize = 256;
+
+#[derive(Debug, PartialEq, Eq)]
+struct Split {
+    buckets: usize,
+    /// The runs in a bucket.
+    width: usize,
+    /// A crowded bucket gets one more block for this many records.
+    share: usize,
+}
+
+fn plan(sizes: Sizes, card: Card, tuning: &OwnTuning) -> Option<Split> {
+    let Sizes { points, cells, wants_members } = sizes;
+    let is_dense = (1..=points * tuning.split_cells_a_point).contains(&cells);
+    if wants_members || !can_split(card) || !is_dense {
+        return None;
+    }
+    // Few buckets make long pieces, and whole waves of blocks leave no multiprocessor idle.
+    let (runs, widest) =
+        (cells.div_ceil(RUN), (card.shared_bytes - FIXED_SHARED_BYTES) / (8 * RUN));
+    let wanted = runs.div_ceil(widest).next_multiple_of(card.multiprocessors);
+    let width = runs.div_ceil(wanted).max(2);
+    let (buckets, share) =
+        (runs.div_ceil(width), points.div_ceil(MOST_SPARE_BLOCKS).max(tuning.least_share));
+    (buckets <= MOST_BUCKETS as usize).then_some(Split { buckets, width, share })
+}
+
+pub fn sample(call: &CudaCall, job: &SampleJob<'_>) -> Result<Samples> {
+    let (mut on, sizes) = sample::measure(call, job)?;
+    let shared = sample::plan(sizes, call.limits, call.tuning);
+    let winners = match plan(sizes, call.card, call.own).filter(|_| shared != Plan::Direct) {
+        Some(split) => split_and_settle(call, &mut on, &split)?,
+        None => sample::find_winners(call, job, &mut on, shared)?,
+    };
+    // SAFETY: the winners are these points'.
+    unsafe { sample::finish(job, &on, winners) }
+}
+
+fn split_and_settle(call: &CudaCall, on: &mut GriddedPoints<'_>, split: &Split) -> Result<Winners> {
+    call.takes("sample.split");
+    on.use_linear_keys();
+    let Split { buckets, width, share } = *split;
+    let (tiles, cells, spare) = (on.count.div_ceil(SPLIT_TILE), width * RUN, on.count / share);
+    let (records, starts) =
+        (&call.array(&[tiles, SPLIT_TILE])?, &call.array(&[tiles, buckets + 1])?);
+    let (crowding, winners) =
+        (&call.zeroed(MOST_BUCKETS as usize)?, &call.array(&[buckets, cells])?);
+    let (merged, progress) = (&call.array(&[spare, cells])?, &call.zeroed(spare)?);
+    let split = SampleSplit {
+        f64: on.f64,
+        three_axes: on.three_axes(),
+        grid: on.grid,
+        points: &on.points.memory,
+        batch: on.batch.as_deref(),
+        width: width as u32,
+        inverse: (1u64 << 32).div_ceil(width as u64) as u32,
+        buckets: buckets as u32,
+        records,
+        starts,
+        crowding,
+        left_out: &on.left_out,
+    };
+    let settle = SampleSettle {
+        records,
+        starts,
+        tiles: tiles as u32,
+        buckets: buckets as u32,
+        cells: cells as u32,
+        crowding,
+        share: share as u32,
+        spare: spare as u32,
+        merged,
+        progress,
+        winners,
+    };
+    // SAFETY: the buckets cover the grid, each tile has its records and starts, the crowded buckets
+    // have at most `spare` further parts, and no point wins twice.
+    Winners::of(unsafe {
+        call.launch(Shape { blocks: tiles, shared_bytes: 8 * SPLIT_TILE }, &split)?;
+        call.launch(Shape { blocks: spare + buckets, shared_bytes: 8 * cells }, &settle)?;
+        call.select(winners, 1, on.cells(), on.cells().min(on.count))?
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn planned(points: usize, cells: usize, card: Card) -> Option<Split> {
+        plan(Sizes { points, cells, wants_members: false }, card, &OwnTuning::MEASURED)
+    }
+
+    #[test]
+    fn a_full_grid_gets_whole_waves_of_the_widest_buckets_that_fit() {
+        let split = planned(300_000_000, 368 * 368 * 368, Card::H100);
+        assert_eq!(split, Some(Split { buckets: 1837, width: 106, share: 1_171_875 }));
+    }
+
+    #[test]
+    fn sparse_grids_vast_grids_and_small_cards_take_other_paths() {
+        assert_eq!(planned(1_000_000, 50_000_000, Card::H100), None);
+        assert_eq!(planned(300_000_000, 500_000_000, Card::H100), None);
+        assert_eq!(planned(300_000_000, 50_000_000, Card::T4), None);
+    }
+}

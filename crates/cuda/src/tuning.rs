@@ -1,0 +1,55 @@
+//! When CUDA's own kernels replace the shared stages, and the tunings that force them in tests.
+
+use pointmill_core::Operation;
+use pointmill_gpu::device::Limits;
+use pointmill_gpu::tuning::{self, Forced, Tuning};
+use pointmill_kernels_cuda::tuning::{MOST_BUCKETS, SPLIT_DEPTH, SPLIT_THREADS};
+
+use crate::card::Card;
+
+/// The records that a block splits.
+pub const SPLIT_TILE: usize = (SPLIT_THREADS * SPLIT_DEPTH) as usize;
+/// What a kernel that takes dynamic shared memory may also declare, beside a split's counts.
+pub const FIXED_SHARED_BYTES: usize = 1 << 10;
+
+/// No result depends on these.
+#[derive(Clone, Copy, Debug)]
+pub struct OwnTuning {
+    /// A dense sample is split if it has at most this many cells a point.
+    pub split_cells_a_point: usize,
+    /// A crowded bucket gets one more block for this many records, at the least.
+    pub least_share: usize,
+}
+
+impl OwnTuning {
+    /// As measured on an H100.
+    pub const MEASURED: Self = Self { split_cells_a_point: 4, least_share: 1 << 16 };
+    /// Leaves everything to the shared stages.
+    const NONE: Self = Self { split_cells_a_point: 0, ..Self::MEASURED };
+}
+
+/// Whether a tile of 8-byte records and its counts fit in a block's shared memory.
+pub fn can_split(card: Card) -> bool {
+    card.shared_bytes >= 8 * SPLIT_TILE + 4 * MOST_BUCKETS as usize + FIXED_SHARED_BYTES
+}
+
+type Pair = (Forced, OwnTuning);
+
+const SPLIT: Pair = (
+    Forced { name: "split", tuning: Tuning::TINY, must_take: &["sample.split"] },
+    OwnTuning { split_cells_a_point: 4096, least_share: 64 },
+);
+
+/// The tunings that take `operation` through each path, the shared ones first.
+pub fn forced(
+    operation: Operation,
+    limits: Limits,
+    card: Card,
+) -> impl Iterator<Item = (&'static Forced, &'static OwnTuning)> {
+    let own: &[Pair] = match operation {
+        Operation::Sample if can_split(card) => &[SPLIT],
+        _ => &[],
+    };
+    let shared = tuning::forced(operation, limits).iter().map(|forced| (forced, &OwnTuning::NONE));
+    shared.chain(own.iter().map(|(forced, own)| (forced, own)))
+}

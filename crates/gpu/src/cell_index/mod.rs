@@ -1,0 +1,164 @@
+//! Points sorted by cell, so that each occupied cell is a run of records. See `cell_index.c`.
+
+mod plan;
+
+use std::slice;
+
+use pointmill_core::Result;
+use pointmill_kernels::abi::{Grid, NONE};
+use pointmill_kernels::cell_index::{FlagRuns, LabelRuns, RunCoords, RunSplits, SortSmallClouds};
+
+use self::plan::{Plan, Sizes, plan};
+use crate::array::Array;
+use crate::bitmap::Bitmap;
+use crate::call::Call;
+use crate::grid::GriddedPoints;
+use crate::primitives::{Payload, Primitives, Sorted};
+
+/// The occupied cells in key order, and the points of each in their own order.
+pub struct CellIndex {
+    grid: Grid,
+    keys: Array<u32>,
+    /// The occupied cells.
+    pub cells: usize,
+    /// The points that are in one.
+    pub records: usize,
+    /// Each record's point.
+    pub points: Array<u32>,
+    /// Each record's score, if scores were asked for.
+    pub scores: Option<Array<u32>>,
+    /// Flags each cell's first record.
+    pub heads: Bitmap,
+    /// Where each cell's records begin, and where the last end.
+    pub starts: Array<i64>,
+}
+
+impl CellIndex {
+    /// Sorts the points of a fitted grid, and waits for the number of cells.
+    pub fn new(call: &dyn Primitives, on: &mut GriddedPoints<'_>, scored: bool) -> Result<Self> {
+        let Sorted { count, keys, first: points, second: scores } = sort(call, on, scored)?;
+        let (grid, capacity) = (on.grid, on.count as u32);
+        let heads = Bitmap::new(call, on.count, |blocks, bitmap, tile_counts| {
+            let (keys, key_words, records) = (&keys, grid.key_words, &count);
+            let kernel = FlagRuns { keys, key_words, capacity, records, bitmap, tile_counts };
+            // SAFETY: each column of keys has a word for each point.
+            unsafe { call.launch(blocks, &kernel) }
+        })?;
+        let status = count.status()?;
+        let (cells, records) = (status.get(&heads.count) as usize, status.get(&count));
+        let starts = call.array(&[cells + 1])?;
+        let (bitmap, tile_starts) = (&heads.words, &heads.tile_starts);
+        // SAFETY: there is a start for each flag, and one more.
+        unsafe {
+            call.launch(heads.tiles, &RunSplits { bitmap, tile_starts, records, splits: &starts })
+        }?;
+        Ok(Self { grid, keys, cells, records: records as usize, points, scores, heads, starts })
+    }
+
+    /// Each point's cell, or `NONE`.
+    pub fn labels(&self, call: &Call) -> Result<Array<u32>> {
+        let points = self.grid.points as usize;
+        let labels = match self.records == points {
+            true => call.array(&[points])?,
+            false => call.filled(&[points], NONE)?,
+        };
+        let kernel = LabelRuns {
+            bitmap: &self.heads.words,
+            tile_starts: &self.heads.tile_starts,
+            points: &self.points,
+            records: self.records as u32,
+            point_to_run: &labels,
+        };
+        // SAFETY: each record names one of the points.
+        unsafe { call.launch(call.looping(self.records), &kernel) }?;
+        Ok(labels)
+    }
+
+    /// Where each cloud begins among the cells.
+    pub fn cloud_splits(&self, on: &GriddedPoints<'_>) -> Result<Array<i64>> {
+        // SAFETY: each cell's start is one of the records.
+        unsafe { on.cloud_splits(&self.points, Some(&self.starts), self.cells) }
+    }
+
+    /// The coordinates of the `count` cells `sources`, or of the first `count`.
+    ///
+    /// # Safety
+    /// Those cells exist.
+    pub unsafe fn coords(
+        &self,
+        call: &Call,
+        sources: Option<&Array<u32>>,
+        count: usize,
+        reversed: bool,
+    ) -> Result<Array<i32>> {
+        let coords = call.array(&[count, self.grid.axes as usize])?;
+        let kernel = RunCoords {
+            grid: self.grid,
+            keys: &self.keys,
+            run_starts: &self.starts,
+            sources: sources.map(|sources| &**sources),
+            count: count as u32,
+            reversed,
+            coords: &coords,
+        };
+        // SAFETY: the caller promises the same.
+        unsafe { call.launch(call.looping(count), &kernel) }?;
+        Ok(coords)
+    }
+}
+
+fn sort(call: &dyn Primitives, on: &mut GriddedPoints<'_>, scored: bool) -> Result<Sorted> {
+    let digit_bits = call.limits.digit_bits;
+    let sizes =
+        Sizes { splits: on.splits, cells: on.cells(), cell_bits: on.cell_bits(), digit_bits };
+    let plan = plan(&sizes, call.tuning);
+    let bits = match &plan {
+        Plan::Linear(bits) => {
+            on.use_linear_keys();
+            slice::from_ref(bits)
+        }
+        Plan::Packed(words) | Plan::Compared(words) => {
+            on.use_packed_keys(words);
+            words
+        }
+    };
+    if matches!(plan, Plan::Compared(_)) {
+        return sort_small_clouds(call, on, scored);
+    }
+    call.takes("index.sorted");
+    // SAFETY: the records' keys have just been laid out in these words.
+    unsafe { call.sort(on.records(scored)?, bits) }
+}
+
+fn sort_small_clouds(
+    call: &dyn Primitives,
+    on: &GriddedPoints<'_>,
+    scored: bool,
+) -> Result<Sorted> {
+    call.takes("index.compared");
+    let (count, records) = (on.count, on.records(scored)?);
+    let scores = records.second.and_then(Payload::into_array);
+    // SAFETY: there is a key for each point.
+    let kept = unsafe { Bitmap::of_present(call, &records.keys, 1, count) }?;
+    let sorted = Sorted {
+        count: call.scalar()?,
+        keys: call.array(&[2, count])?,
+        first: call.array(&[count])?,
+        second: call.optional(scored, &[count])?,
+    };
+    let kernel = SortSmallClouds {
+        keys: &records.keys,
+        scores: scores.as_deref(),
+        count: count as u32,
+        batch: on.batch.as_ref().expect("several clouds"),
+        bitmap: &kept.words,
+        tile_starts: &kept.tile_starts,
+        sorted_keys: &sorted.keys,
+        points: &sorted.first,
+        sorted_scores: sorted.second.as_deref(),
+        records: &sorted.count,
+    };
+    // SAFETY: keys have two words, the cell and the cloud, and a record stays within its cloud.
+    unsafe { call.launch(call.covering(count), &kernel) }?;
+    Ok(sorted)
+}

@@ -1,0 +1,87 @@
+//! Voxels as lists of their points, in either order and under either cap.
+
+use pointmill_core::DType::{I32, I64};
+use pointmill_core::{DroppedCounts, Result, VoxelizeJob, Voxels};
+
+use super::caps;
+use super::selection::Selection;
+use crate::array::Array;
+use crate::call::Call;
+use crate::cell_index::CellIndex;
+use crate::grid::GriddedPoints;
+use crate::primitives::{Primitives, Scanned};
+
+struct Lists {
+    count: usize,
+    stored: usize,
+    coords: Array<i32>,
+    members: Array<u32>,
+    row_splits: Array<i64>,
+    batch_splits: Array<i64>,
+    point_to_voxel: Option<Array<u32>>,
+    dropped: DroppedCounts,
+}
+
+/// The whole operation.
+pub fn lists(call: &dyn Primitives, job: &VoxelizeJob<'_>) -> Result<Voxels> {
+    let mut on = GriddedPoints::new(call, job.points(), job.grid(), job.batch())?;
+    on.fit()?;
+    let index = CellIndex::new(call, &mut on, false)?;
+    let cuts = |cap: Option<usize>, most: usize| cap.is_some_and(|cap| cap < most);
+    let rearranged = job.first_seen()
+        || cuts(job.max_voxels(), index.cells)
+        || cuts(job.max_points_per_voxel(), index.records + 1 - index.cells);
+    let lists = match rearranged {
+        true => selected_cells(call, job, &on, &index)?,
+        false => whole_cells(call, job, &on, index)?,
+    };
+    // SAFETY: the lists hold indices of the points, and the splits count them.
+    Ok(unsafe {
+        job.result(
+            lists.coords.shaped(I32, &[lists.count, on.axes]),
+            lists.members.shaped(I32, &[lists.stored]),
+            lists.row_splits.shaped(I64, &[lists.count + 1]),
+            lists.batch_splits.shaped(I64, &[on.clouds + 1]),
+            lists.point_to_voxel.map(|voxels| voxels.shaped(I32, &[on.count])),
+            lists.dropped,
+        )
+    })
+}
+
+fn whole_cells(
+    call: &Call,
+    job: &VoxelizeJob<'_>,
+    on: &GriddedPoints<'_>,
+    index: CellIndex,
+) -> Result<Lists> {
+    Ok(Lists {
+        count: index.cells,
+        stored: index.records,
+        // SAFETY: these are all the index's cells.
+        coords: unsafe { index.coords(call, None, index.cells, job.reversed_axes()) }?,
+        batch_splits: index.cloud_splits(on)?,
+        point_to_voxel: job.wants_point_to_voxel().then(|| index.labels(call)).transpose()?,
+        members: index.points,
+        row_splits: index.starts,
+        dropped: on.dropped(),
+    })
+}
+
+fn selected_cells(
+    call: &dyn Primitives,
+    job: &VoxelizeJob<'_>,
+    on: &GriddedPoints<'_>,
+    index: &CellIndex,
+) -> Result<Lists> {
+    let selection = Selection::new(call, job, on, index)?;
+    // SAFETY: each voxel has a size.
+    let Scanned { starts: row_splits, totals } =
+        unsafe { call.scan(&selection.sizes, 1, selection.count) }?;
+    let stored = totals[0].read()? as usize;
+    let members = call.array(&[stored])?;
+    // SAFETY: the splits are the scan of the voxels' sizes, and the members are their total.
+    let point_to_voxel = unsafe { selection.place(call, job, index, Some(&row_splits), &members) }?;
+    let Selection { count, coords, batch_splits, selected, .. } = selection;
+    let dropped = caps::dropped(on, selected, move |_| stored);
+    Ok(Lists { count, stored, coords, members, row_splits, batch_splits, point_to_voxel, dropped })
+}

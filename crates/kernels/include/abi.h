@@ -1,0 +1,171 @@
+// What the host and the kernels both know. `cargo xtask kernels` writes the Rust side from this.
+//
+// A struct must have no padding, and a field that holds a real holds its bits in a ulong.
+
+#pragma once
+
+#define ENUM(name) typedef uint name; enum
+// 0 or 1. As an argument it is a `bool` on the host.
+typedef uint Flag;
+
+// "No index", which is -1 in results.
+#define NONE 0xffffffffu
+// Elements for each thread of the kernels that use `ITEM`.
+#define ITEMS 4
+// Bits that each thread gives a bitmap.
+#define BITMAP_ITEMS 16
+// The records of a crowded cell whose winner one thread finds.
+#define WINNER_CHUNK 256
+// The members of a voxel that are summed one after another.
+#define SUM_RUN 256
+// Pixels across a tile of the rasterizer.
+#define TILE_WIDTH 16
+// The listed points for each thread in a chunk of a crowded tile's list.
+#define CHUNK_ROUNDS 32
+// The fragments that a pixel keeps in registers, or half of them in the variant DEEP.
+#define SWEEP_FRAGMENTS 8
+// A marching cubes case is up to five triangles, each three times (corner << 2 | axis), and last
+// their number.
+#define CASE_ENTRIES 8
+
+// Which point of a cell wins.
+ENUM(Rule) { RULE_CENTER, RULE_CORNER, RULE_FIRST, RULE_LOWEST, RULE_HIGHEST, RULE_RANDOM };
+
+// What becomes of a voxel's features.
+ENUM(Reduction) { REDUCTION_MEAN, REDUCTION_SUM, REDUCTION_MIN, REDUCTION_MAX };
+
+// How a pixel's points are mixed.
+ENUM(Blend) { BLEND_ALPHA, BLEND_NORMALIZED, BLEND_NEAREST };
+
+// The points that a call leaves out.
+typedef struct {
+    uint non_finite;
+    uint outside;       // out of range, or clipped
+} LeftOut;
+
+// An offending element, for an error's message.
+typedef struct {
+    ulong value;
+    ulong before;       // the element before it
+} Fetched;
+
+// The cells that have points, as offsets from the grid's `low`.
+typedef struct {
+    uint low[8];        // the complement of the least
+    uint high[8];
+} Bounds;
+
+// A point whose cell is no i32.
+typedef struct {
+    ulong value;        // its coordinate on `axis`
+    uint axis;
+    uint largest;       // the top 32 bits of the largest magnitude on that axis
+} Overflow;
+
+// An array of up to four axes, with strides in elements.
+typedef struct {
+    ulong shape[4];
+    long strides[4];
+} Layout;
+
+// The cells along each axis.
+typedef struct {
+    uint cells[8];
+} Extent;
+
+// Points on a grid, and the layout of their keys.
+//
+// A key holds `cell - low` of each axis from bit 0 up, `bits` wide, and then the cloud. Its first
+// word has `first_word_bits` bits, at most 31 so that NONE is no key, and the others have 32.
+typedef struct {
+    long row_stride;
+    long column_stride;
+    ulong origin[8];
+    ulong size[8];
+    ulong upper[8];     // the greatest coordinate that is inside
+    ulong seed;
+    int low[8];
+    uint last[8];       // the greatest `cell - low` that is inside
+    uint bits[8];
+    uint points;
+    uint axes;
+    uint clouds;
+    Rule rule;
+    uint column;        // what the rules lowest and highest compare
+    uint first_word_bits;
+    uint key_words;
+    Flag linear;        // a key is instead the cell's position in a dense table
+} Grid;
+
+// One pass of a radix sort.
+typedef struct {
+    uint capacity;      // records in the input of the first pass, and words from column to column
+    Flag first;
+    uint limit;         // the first pass drops the records whose key is this or more
+    uint key_words;
+    uint word;          // the column that holds the digit
+    uint shift;
+    uint digits;        // a power of two
+    uint divisor;       // a first payload with no array is the record's position over this
+} Pass;
+
+// Features, and the voxels that they are reduced over.
+typedef struct {
+    long row_stride;
+    long column_stride;
+    uint columns;
+    uint voxels;
+    uint members;
+    Reduction reduction;
+} Reduce;
+
+// One side of an image.
+typedef struct {
+    float span;         // its length in the points' units
+    float half_span;
+    uint pixels;
+} Axis;
+
+// The discs and the image of bin and rasterize.
+typedef struct {
+    long row_stride;
+    long column_stride;
+    Axis x;
+    Axis y;
+    float radius;       // of all points, if there is no array of radii
+    float nearest;
+    float furthest;
+    uint points;
+    uint clouds;
+    uint unused;
+} Scene;
+
+// World points, and how they are projected.
+typedef struct {
+    long row_stride;
+    long column_stride;
+    ulong pose[12];
+    ulong scale[2];
+    ulong shift[2];
+    Flag perspective;
+    uint points;
+} Camera;
+
+// A volume, its level, and the frame of its mesh.
+typedef struct {
+    ulong samples;
+    ulong plane;        // nx * ny
+    ulong affine[12];
+    float normal_matrix[9];
+    float axis_directions[9];
+    uint nx;
+    uint ny;
+    uint nz;
+    uint words;         // of 32 samples
+    Flag interleaved;   // each sample is followed by its weight
+    uint sign;          // flips a sample's sign bit
+    Flag mirrored;
+    Flag aligned;       // the arrays start on 16-byte vectors
+    float level;
+    float min_weight;
+} Volume;

@@ -1,0 +1,69 @@
+// What every kernel may use. Each runtime's prelude supplies the qualifiers, THREAD, BLOCK, BLOCKS
+// and THREADS, the atomics, and two collectives that the whole block must reach:
+//
+//   block_scan(value, scratch, &total)   the sum of the values of lower threads; also block_scan64
+//   store_ballot(word, flag)             one bit from each lane of a warp
+
+#pragma once
+#include "abi.h"
+
+#define NONE64 0xfffffffffffffffful
+
+// Says that the host may pass a null pointer.
+#define OPTIONAL
+
+#define FOR_EACH(i, count) \
+    for (ulong i = (ulong)BLOCK * THREADS + THREAD; i < (count); i += (ulong)BLOCKS * THREADS)
+
+// A block takes ITEMS * THREADS consecutive elements, so that blocks run through an array in order.
+#define ITEM(k) ((BLOCK * ITEMS + (k)) * THREADS + THREAD)
+
+// Why a point is left out. The values add up to two counts in one word.
+#define KEPT 0u
+#define NON_FINITE 1u
+#define OUTSIDE 0x10000u
+
+// The sum of `value` over the block.
+DEVICE uint block_sum(uint value, IN_SHARED uint *sum) {
+    if (THREAD == 0) *sum = 0;
+    BARRIER();
+    if (value) atomic_add(sum, value);
+    BARRIER();
+    return *sum;
+}
+
+DEVICE void add_block_sum(GLOBAL uint *counter, uint value, IN_SHARED uint *sum) {
+    uint total = block_sum(value, sum);
+    if (THREAD == 0 && total) atomic_add(counter, total);
+}
+
+DEVICE void count_left_out(GLOBAL LeftOut *left_out, uint causes, IN_SHARED uint *sum) {
+    uint total = block_sum(causes, sum);
+    if (THREAD == 0 && total % OUTSIDE) atomic_add(&left_out->non_finite, total % OUTSIDE);
+    if (THREAD == 0 && total / OUTSIDE) atomic_add(&left_out->outside, total / OUTSIDE);
+}
+
+// Keeps the first position that is at fault, as its complement, so that 0 means none.
+DEVICE void note_fault(GLOBAL uint *complement, uint position) {
+    if (load_relaxed(complement) < ~position) atomic_max(complement, ~position);
+}
+
+// The position of set bit number `n` of `bits`, counted from 0.
+DEVICE uint nth_bit(uint bits, uint n) {
+    uint position = 0;
+    UNROLL for (uint step = 16; step; step /= 2) {
+        if (popcount(bits & ((1u << (position + step)) - 1)) <= n) position += step;
+    }
+    return position;
+}
+
+DEVICE uint lowest_bit(uint bits) {
+    return 31 - clz(bits & (0 - bits));
+}
+
+#if HAS_ATOMIC64
+// Most values are no lower, and a read is cheaper than an atomic.
+DEVICE void lower_to(GLOBAL ulong *least, ulong value) {
+    if (value < load_relaxed64(least)) atom_min(least, value);
+}
+#endif

@@ -1,0 +1,43 @@
+// The shapes of CUDA's kernels, as measured on an H100. The host reads them too.
+
+#pragma once
+
+// Threads in a block of a portable kernel.
+#define THREADS 256
+
+// Threads in a block of the scan.
+#define SCAN_THREADS 256
+// Values for each of them.
+#define SCAN_DEPTH 8
+
+// Threads in a block of the selection.
+#define SELECT_THREADS 256
+// Words for each of them.
+#define SELECT_DEPTH 16
+
+// The most bits that one pass sorts by.
+#define DIGIT_BITS 8
+// Threads in a block of the sort, one for each digit.
+#define SORT_THREADS 256
+// Records for each of them. Large tiles write long runs, and a run's ends are partial sectors,
+// which cost a read each.
+#define SORT_DEPTH 32
+// The same for buckets. They often average a power of two, and a tile of just that size would split
+// half of them.
+#define BUCKET_DEPTH 36
+// Threads in a block that counts digits.
+#define HISTOGRAM_THREADS 512
+// Keys that each of them reads at once.
+#define HISTOGRAM_DEPTH 8
+
+// Threads in a block that splits a tile.
+#define SPLIT_THREADS 512
+// Records for each of them.
+#define SPLIT_DEPTH 16
+// The most buckets of a split.
+#define MOST_BUCKETS 4096
+// Threads in a block that settles a bucket.
+#define SETTLE_THREADS 1024
+// A tile's piece of a bucket counts towards crowding from this length. Shorter ones cannot add up
+// to much more than one multiprocessor's share of the records.
+#define LONG_PIECE 64
