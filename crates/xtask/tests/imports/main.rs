@@ -6,9 +6,6 @@ mod scan;
 use std::fs;
 use std::path::Path;
 
-/// The folders whose circles are still to be broken.
-const EXCUSED: &[&str] = &["cli", "io"];
-
 /// Each circle of the crate whose root is `file`, as `a.rs -> b.rs`.
 fn circles(file: &Path) -> Vec<String> {
     let short =
@@ -25,7 +22,7 @@ fn no_crate_has_an_import_circle() {
     for folder in folders.into_iter().flatten().map(Result::unwrap) {
         let name = folder.file_name().into_string().unwrap();
         let roots = ["src/lib.rs", "src/main.rs"].map(|file| folder.path().join(file));
-        for file in roots.iter().filter(|file| file.exists() && !EXCUSED.contains(&&*name)) {
+        for file in roots.iter().filter(|file| file.exists()) {
             found.extend(circles(file).iter().map(|circle| format!("{name}: {circle}")));
             crates += 1;
         }
