@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use half::{bf16, f16};
+
 mod sealed {
     pub trait Sealed {}
 }
@@ -23,6 +25,16 @@ impl Real for f64 {}
 pub trait Index: Element + Into<i64> {}
 impl Index for i32 {}
 impl Index for i64 {}
+
+/// The types of a volume's samples: `f32`, and the narrower types whose every value it holds.
+pub trait VolumeElement: Element + Into<f32> {}
+impl VolumeElement for u8 {}
+impl VolumeElement for i8 {}
+impl VolumeElement for u16 {}
+impl VolumeElement for i16 {}
+impl VolumeElement for f16 {}
+impl VolumeElement for bf16 {}
+impl VolumeElement for f32 {}
 
 /// Stands for the element type of a result where it is known only at run time.
 #[derive(Clone, Copy, Debug)]
@@ -73,7 +85,9 @@ element_types!(
     U64 = u64,
     I64 = i64,
     F32 = f32,
-    F64 = f64
+    F64 = f64,
+    F16 = f16,
+    BF16 = bf16
 );
 
 impl DType {

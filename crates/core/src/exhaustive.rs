@@ -29,3 +29,15 @@ pub enum Blend {
     Normalized,
     Nearest,
 }
+
+/// The [`DType`](crate::DType)s that a volume's samples can have.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SampleType {
+    F32,
+    U8,
+    I8,
+    U16,
+    I16,
+    F16,
+    BF16,
+}

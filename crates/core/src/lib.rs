@@ -37,7 +37,7 @@ pub use backend::{
 pub use batch::Batch;
 pub use buffer::Buffer;
 pub use dropped::{Dropped, DroppedCounts};
-pub use element::{AnyElement, DType, Element, Index, Real};
+pub use element::{AnyElement, DType, Element, Index, Real, VolumeElement};
 pub use error::{Error, ErrorKind, MAX_COUNT, Result, check_count};
 pub use gather::GatherJob;
 pub use grid::{CellRange, Grid, GridLayout, MAX_DIMENSIONS, PerAxis};

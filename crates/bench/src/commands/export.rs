@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use pointmill::DType;
+use pointmill::Element;
 use pointmill::backend::Buffer;
 use pointmill::ndarray::IxDyn;
 use pointmill_bench::{Arrays, open_engine, workloads};
@@ -38,11 +38,14 @@ fn write_arrays(arrays: &Arrays, folder: &Path, role: &str) -> Result<Map<String
 
 /// Borrowed, because a copy of the largest inputs would take seconds.
 fn host_bytes(array: &Buffer) -> Result<&[u8]> {
-    let bytes = match array.dtype() {
-        DType::F64 | DType::I64 => {
-            array.view().host::<u64, IxDyn>()?.to_slice().map(bytemuck::cast_slice)
-        }
-        _ => array.view().host::<u32, IxDyn>()?.to_slice().map(bytemuck::cast_slice),
-    };
-    bytes.context("the array is not row-major")
+    fn read_as<T: Element>(array: &Buffer) -> Result<&[u8]> {
+        let elements = array.view().host::<T, IxDyn>()?.to_slice();
+        elements.map(bytemuck::cast_slice).context("the array is not row-major")
+    }
+    match array.dtype().size() {
+        1 => read_as::<u8>(array),
+        2 => read_as::<u16>(array),
+        4 => read_as::<u32>(array),
+        _ => read_as::<u64>(array),
+    }
 }

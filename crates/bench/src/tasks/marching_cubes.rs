@@ -2,8 +2,10 @@
 
 use std::f64::consts::TAU;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
+use half::f16;
 use pointmill::backend::{Buffer, MeshJob};
+use pointmill::ndarray::Array3;
 use pointmill::{DType, DeviceArray, Engine, Input, Inside, MeshOptions, Volume};
 use serde::{Deserialize, Serialize};
 
@@ -25,12 +27,26 @@ enum Field {
     Phantom,
 }
 
+/// The type that a CT scan's samples are stored in. Integers are rounded to the nearest.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Stored {
+    #[default]
+    F32,
+    I16,
+    U16,
+    F16,
+    /// An eighth of each value, so that it fits.
+    U8,
+}
+
 /// The sphere and the gyroid fill the unit cube, and are sampled at `(i + 0.5) / side`.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Samples {
     field: Field,
     pub(super) side: usize,
+    stored: Stored,
     /// A second array, by which every sample is observed.
     weights: bool,
     /// The call takes a view of the array with its axes reversed.
@@ -57,11 +73,13 @@ impl Samples {
 
     /// Only the fields that decide the input.
     pub(super) fn input_only(&self) -> Self {
-        let Self { field, side, weights, .. } = *self;
-        Self { field, side, weights, ..Self::default() }
+        let Self { field, side, stored, weights, .. } = *self;
+        Self { field, side, stored, weights, ..Self::default() }
     }
 
     pub(super) fn inputs(&self) -> Result<Arrays> {
+        let is_scan = matches!(self.field, Field::Ct | Field::Phantom);
+        ensure!(is_scan || self.stored == Stored::F32, "only a CT scan can be stored narrower");
         let samples = match self.field {
             Field::Sphere => self
                 .separable(|p| (p - 0.5) * (p - 0.5), |x, y, z| (x + y + z).sqrt() - SPHERE_RADIUS),
@@ -71,12 +89,23 @@ impl Samples {
                     sin_x * cos_y + sin_y * cos_z + sin_z * cos_x
                 },
             ),
-            Field::Ct => resampled(STENT.contents()?, self.shape(), |value| value),
-            Field::Phantom => resampled(&PHANTOM, self.shape(), |value| value),
+            Field::Ct => self.scan(STENT.contents()?),
+            Field::Phantom => self.scan(&PHANTOM),
         }?;
         let ones = || generate(&self.shape(), self.side, |_, line| line.fill(1f32));
         let weights = self.weights.then(ones).transpose()?;
         Ok(Arrays::default().with("volume", &samples).with("weights", &weights))
+    }
+
+    fn scan(&self, volume: &Array3<f32>) -> Result<Buffer> {
+        let shape = self.shape();
+        match self.stored {
+            Stored::F32 => resampled(volume, shape, |value| value),
+            Stored::I16 => resampled(volume, shape, |value| value.round() as i16),
+            Stored::U16 => resampled(volume, shape, |value| value.round() as u16),
+            Stored::F16 => resampled(volume, shape, f16::from_f32),
+            Stored::U8 => resampled(volume, shape, |value| (value / 8.0).round() as u8),
+        }
     }
 
     /// A field that `combine`s one `term` of each coordinate.

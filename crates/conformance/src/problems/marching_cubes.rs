@@ -1,9 +1,11 @@
 //! Marching cubes, with loose triangles chained to it.
 
+use half::{bf16, f16};
 use ndarray::{Array3, Array4};
 use pointmill::{Engine, Mesh, MeshOptions, Volume};
 
 use super::builders::set;
+use super::narrow::Narrow;
 use crate::case::Problem;
 use crate::layout::Layout;
 use crate::output::{Outcome, Output};
@@ -13,6 +15,8 @@ use crate::reference::marching_cubes::{Options, Placement, marching_cubes};
 #[derive(Clone)]
 pub(crate) struct Meshing {
     pub samples: Array3<f32>,
+    /// Passes the samples in this type, which must hold them exactly. Not with `interleaved`.
+    pub narrow: Option<Narrow>,
     pub weights: Option<Array3<f32>>,
     /// Passes the weights in pairs with the samples.
     pub interleaved: bool,
@@ -30,6 +34,7 @@ impl Meshing {
     pub fn new(samples: Array3<f32>) -> Self {
         Self {
             samples,
+            narrow: None,
             weights: None,
             interleaved: false,
             options: Options::default(),
@@ -82,21 +87,37 @@ impl Meshing {
 
     fn mesh<T: Float>(&self, engine: &Engine) -> pointmill::Result<Mesh<T>> {
         let mesh = |volume: Volume<'_>| engine.marching_cubes_as(volume, &self.engine_options());
-        let samples = || self.layout.place(&self.samples, engine);
-        match &self.weights {
-            None => mesh(Volume::new(samples()?.input())),
-            Some(weights) if self.interleaved => {
-                let (nz, ny, nx) = weights.dim();
-                let pairs = Array4::from_shape_fn((nz, ny, nx, 2), |(z, y, x, which)| {
-                    [&self.samples, weights][which][[z, y, x]]
-                });
-                mesh(Volume::interleaved(self.layout.place(&pairs, engine)?.input()))
-            }
-            Some(weights) => {
-                // The two arrays need not have the same strides.
-                let layout = if self.layout == Layout::Wide { Layout::Planar } else { self.layout };
-                mesh(Volume::weighted(samples()?.input(), layout.place(weights, engine)?.input()))
-            }
+        if let Some(weights) = self.weights.as_ref().filter(|_| self.interleaved) {
+            let (nz, ny, nx) = weights.dim();
+            let pairs = Array4::from_shape_fn((nz, ny, nx, 2), |(z, y, x, which)| {
+                [&self.samples, weights][which][[z, y, x]]
+            });
+            return mesh(Volume::interleaved(self.layout.place(&pairs, engine)?.input()));
+        }
+        // The two arrays need not have the same strides.
+        let layout = if self.layout == Layout::Wide { Layout::Planar } else { self.layout };
+        let weights = self.weights.as_ref().map(|all| layout.place(all, engine)).transpose()?;
+        macro_rules! mesh_samples {
+            ($samples:expr, $plain:ident, $weighted:ident) => {{
+                let stored = $samples;
+                let samples = self.layout.place(stored, engine)?;
+                mesh(match &weights {
+                    None => Volume::$plain(samples.input()),
+                    Some(weights) => Volume::$weighted(samples.input(), weights.input()),
+                })
+            }};
+            ($store:expr) => {
+                mesh_samples!(&self.samples.mapv($store), from_samples, from_weighted_samples)
+            };
+        }
+        match self.narrow {
+            None => mesh_samples!(&self.samples, new, weighted),
+            Some(Narrow::U8) => mesh_samples!(|value| value as u8),
+            Some(Narrow::I8) => mesh_samples!(|value| value as i8),
+            Some(Narrow::U16) => mesh_samples!(|value| value as u16),
+            Some(Narrow::I16) => mesh_samples!(|value| value as i16),
+            Some(Narrow::F16) => mesh_samples!(f16::from_f32),
+            Some(Narrow::BF16) => mesh_samples!(bf16::from_f32),
         }
     }
 

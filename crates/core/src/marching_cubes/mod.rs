@@ -4,74 +4,15 @@ mod frame;
 mod mesh;
 #[doc(hidden)]
 pub mod table;
-
-use ndarray::{Ix3, Ix4};
+mod volume;
 
 pub use frame::Frame;
 pub use mesh::{ActiveCells, Mesh, Triangles, TrianglesJob};
+pub use volume::{MAX_VOLUME_SAMPLES, Volume};
 
+use crate::exhaustive::SampleType;
 use crate::vector::IDENTITY;
-use crate::{
-    AnyElement, Buffer, DType, Error, ErrorKind, Input, MAX_COUNT, PerAxis, Result, View,
-    check_count,
-};
-
-/// The most samples of one volume, 2³⁶.
-pub const MAX_VOLUME_SAMPLES: u64 = 1 << 36;
-
-/// f32 samples `[nz, ny, nx]`, with or without weights.
-#[derive(Clone, Debug)]
-pub struct Volume<'a> {
-    samples: View<'a>,
-    weights: Option<View<'a>>,
-    interleaved: bool,
-}
-
-impl<'a> Volume<'a> {
-    /// Every finite sample is observed.
-    pub fn new(samples: impl Into<Input<'a, f32, Ix3>>) -> Self {
-        Self { samples: samples.into().into_view(), weights: None, interleaved: false }
-    }
-
-    /// A finite sample is observed where its weight is above `min_weight`.
-    pub fn weighted(
-        samples: impl Into<Input<'a, f32, Ix3>>,
-        weights: impl Into<Input<'a, f32, Ix3>>,
-    ) -> Self {
-        Self { weights: Some(weights.into().into_view()), ..Self::new(samples) }
-    }
-
-    /// `[nz, ny, nx, 2]` pairs of a value and its weight, as KinectFusion stores them.
-    pub fn interleaved(pairs: impl Into<Input<'a, f32, Ix4>>) -> Self {
-        Self { samples: pairs.into().into_view(), weights: None, interleaved: true }
-    }
-
-    fn check(&self) -> Result<()> {
-        let Self { samples, weights, interleaved } = self;
-        let axes = &["nz", "ny", "nx", "2"][..3 + usize::from(*interleaved)];
-        samples.expect("the volume", &[DType::F32], axes)?;
-        if *interleaved && samples.shape()[3] != 2 {
-            return Err(samples.wrong_shape("the volume", "[nz, ny, nx, 2]"));
-        }
-        if let Some(weights) = weights {
-            weights.expect("weights", &[DType::F32], axes)?;
-            if weights.shape() != samples.shape() {
-                let expected = format!("that of the volume, {:?}", samples.shape());
-                return Err(weights.wrong_shape("weights", expected));
-            }
-        }
-        let shape = &samples.shape()[..3];
-        let count: u128 = shape.iter().map(|&n| n as u128).product();
-        if count > MAX_VOLUME_SAMPLES.into() || shape.iter().any(|&n| n > MAX_COUNT) {
-            let message = format!(
-                "a volume of shape {shape:?} is more than the {MAX_VOLUME_SAMPLES} samples, \
-                 or {MAX_COUNT} on an axis, that one call allows"
-            );
-            return Err(Error::new(ErrorKind::TooLarge, message));
-        }
-        Ok(())
-    }
-}
+use crate::{AnyElement, Buffer, DType, Error, PerAxis, Result, View, check_count};
 
 /// Which side of the level is the inside of the surface.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -186,6 +127,7 @@ impl MeshOptions {
 #[derive(Debug)]
 pub struct MeshJob<'a> {
     volume: Volume<'a>,
+    sample_type: SampleType,
     vertex_type: DType,
     frame: Frame,
     options: MeshOptions,
@@ -194,7 +136,7 @@ pub struct MeshJob<'a> {
 impl<'a> MeshJob<'a> {
     /// Checks `volume` and `options`, for vertices of `vertex_type` (f32 or f64).
     pub fn new(volume: Volume<'a>, vertex_type: DType, options: &MeshOptions) -> Result<Self> {
-        volume.check()?;
+        let sample_type = volume.check()?;
         if !matches!(vertex_type, DType::F32 | DType::F64) {
             return Err(Error::invalid("the vertex type", vertex_type, "it must be f32 or f64"));
         }
@@ -209,7 +151,7 @@ impl<'a> MeshJob<'a> {
             return Err(Error::invalid("active_cells", "set", rule));
         }
         let frame = Frame::new(options.grid_to_world()?, vertex_type)?;
-        Ok(Self { volume, vertex_type, frame, options: options.clone() })
+        Ok(Self { volume, sample_type, vertex_type, frame, options: options.clone() })
     }
 }
 
@@ -220,7 +162,12 @@ impl<'a> MeshJob<'a> {
         &self.volume.samples
     }
 
-    /// Separate weights.
+    /// Always f32 if interleaved. A backend converts each sample to f32 as it reads it.
+    pub fn sample_type(&self) -> SampleType {
+        self.sample_type
+    }
+
+    /// Separate weights, in f32.
     pub fn weights(&self) -> Option<&View<'a>> {
         self.volume.weights.as_ref()
     }

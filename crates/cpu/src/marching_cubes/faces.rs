@@ -21,7 +21,7 @@ const QUEUE: usize = 2048;
 const EDGE_BITS: u32 = 4;
 
 pub struct FaceWriter<'a, 'v> {
-    surface: &'a Surface<'v>,
+    surface: &'a Surface<'a, 'v>,
     numbering: &'a [EdgeWord],
     /// For each case, the cube's edge at each corner, and last how many corners there are.
     corners: [[u8; CORNERS]; 256],
@@ -30,7 +30,7 @@ pub struct FaceWriter<'a, 'v> {
 }
 
 impl<'a, 'v> FaceWriter<'a, 'v> {
-    pub fn new(surface: &'a Surface<'v>, numbering: &'a [EdgeWord], mirrored: bool) -> Self {
+    pub fn new(surface: &'a Surface<'a, 'v>, numbering: &'a [EdgeWord], mirrored: bool) -> Self {
         let corners = CASES.map(|case| {
             let mut corners = [0; CORNERS];
             for (into, &[a, b, c]) in corners.as_chunks_mut().0.iter_mut().zip(case.triangles()) {

@@ -1,11 +1,11 @@
 //! The volume: its samples, and the one pass that turns them into bits.
 
-use ndarray::{ArrayView3, Axis, Ix3, Ix4};
+use ndarray::{Axis, Ix3, Ix4};
 use pointmill_core::{MeshJob, Result};
 use rayon::prelude::*;
 
 use super::bits::{Bits, GROUP, groups_per_task, pack};
-use crate::copy::Flat;
+use super::samples::Samples;
 use crate::cpu::Cpu;
 use crate::float::Float;
 use crate::memory::Array;
@@ -13,8 +13,8 @@ use crate::parallel::par_pieces;
 use crate::simd::vectorized;
 
 pub struct Field<'a> {
-    samples: ArrayView3<'a, f32>,
-    weights: Option<ArrayView3<'a, f32>>,
+    samples: Samples<'a>,
+    weights: Option<Samples<'a>>,
     /// The sign bit, if the samples are to be negated.
     negation: u32,
     min_weight: f32,
@@ -29,25 +29,31 @@ impl<'a> Field<'a> {
     pub fn new(job: &MeshJob<'a>) -> Result<Self> {
         let (samples, weights) = if job.interleaved() {
             let pairs = job.samples().host::<f32, Ix4>()?;
-            (pairs.index_axis_move(Axis(3), 0), Some(pairs.index_axis_move(Axis(3), 1)))
+            let [samples, weights] = [0, 1].map(|which| pairs.index_axis_move(Axis(3), which));
+            (Samples::of_f32(samples), Some(weights))
         } else {
             let weights = job.weights().map(|weights| weights.host::<f32, Ix3>());
-            (job.samples().host::<f32, Ix3>()?, weights.transpose()?)
+            (Samples::of_job(job)?, weights.transpose()?)
         };
+        let weights = weights.map(Samples::of_f32);
         let extent @ [nx, ny, _] = job.extent();
         let negation = u32::from(job.negated()) << 31;
         let (min_weight, level) = (job.min_weight(), job.level());
         Ok(Self { samples, weights, negation, min_weight, level, extent, steps: [1, nx, nx * ny] })
     }
 
+    fn count(&self) -> usize {
+        self.extent.iter().product()
+    }
+
     /// The groups of samples; none where the volume has no cell.
     pub fn groups(&self) -> usize {
-        if self.extent.iter().any(|&n| n < 2) { 0 } else { self.samples.len().div_ceil(GROUP) }
+        if self.extent.iter().any(|&n| n < 2) { 0 } else { self.count().div_ceil(GROUP) }
     }
 
     #[inline(always)]
     pub fn value(&self, [x, y, z]: [usize; 3]) -> f32 {
-        self.signed(self.samples[[z, y, x]])
+        self.signed(self.samples.at([z, y, x]))
     }
 
     #[inline(always)]
@@ -55,9 +61,9 @@ impl<'a> Field<'a> {
         f32::from_bits(value.to_bits() ^ self.negation)
     }
 
-    /// The samples in memory order, if that is how they lie. They still need [`Self::signed`].
+    /// See [`Samples::contiguous`]. They still need [`Self::signed`].
     pub fn contiguous(&self) -> Option<&'a [f32]> {
-        self.samples.to_slice()
+        self.samples.contiguous()
     }
 
     /// A function from a sample, which f64 holds exactly, to its position.
@@ -85,9 +91,8 @@ impl<'a> Field<'a> {
     /// Which samples are inside, and which are observed.
     pub fn classify(&self, cpu: &Cpu) -> Result<(Array<Bits>, Array<Bits>)> {
         cpu.paths.record("marching-cubes.rows");
-        let (groups, count) = (self.groups(), self.samples.len());
+        let (groups, count) = (self.groups(), self.count());
         let (mut inside, mut observed) = (cpu.array(&[groups])?, cpu.array(&[groups])?);
-        let (samples, weights) = (Flat::new(self.samples), self.weights.map(Flat::new));
         let chunk = groups_per_task(&cpu.tuning, groups);
         let tasks = (
             par_pieces(groups, chunk),
@@ -101,15 +106,15 @@ impl<'a> Field<'a> {
                 #[inline(always)]
                 || {
                     for ((group, inside), observed) in groups.zip(inside).zip(observed) {
-                        let values = read_group(&samples, group, count, &mut spare);
+                        let values = self.samples.group(group, count, &mut spare);
                         *inside = pack(values, is_inside);
                         let largest =
                             values.iter().fold(0, |most, value| most.max(value.abs().to_bits()));
                         let all_finite = largest < f32::INFINITY.to_bits();
                         *observed =
                             if all_finite { !Bits::NONE } else { pack(values, f32::is_finite) };
-                        if let Some(weights) = &weights {
-                            let weights = read_group(weights, group, count, &mut spare);
+                        if let Some(weights) = &self.weights {
+                            let weights = weights.group(group, count, &mut spare);
                             *observed =
                                 *observed & pack(weights, |weight| weight > self.min_weight);
                         }
@@ -119,22 +124,4 @@ impl<'a> Field<'a> {
         });
         Ok((inside, observed))
     }
-}
-
-/// Past the last of `count` values it gives NaN, which is never observed.
-#[inline(always)]
-fn read_group<'a>(
-    values: &'a Flat<'_, f32>,
-    group: usize,
-    count: usize,
-    spare: &'a mut [f32; GROUP],
-) -> &'a [f32; GROUP] {
-    let first = group * GROUP;
-    if first + GROUP <= count {
-        values.prefetch(first + 2 * GROUP..first + 3 * GROUP);
-        return values.stretch(first..first + GROUP, spare).try_into().expect("a whole group");
-    }
-    spare.fill(f32::NAN);
-    values.copy(first, &mut spare[..count - first]);
-    spare
 }

@@ -6,6 +6,7 @@ mod faces;
 mod field;
 mod geometry;
 mod numbering;
+mod samples;
 mod surface;
 mod triangles;
 mod vertices;
@@ -121,7 +122,7 @@ impl Tasks {
 
 fn active_cells(
     cpu: &Cpu,
-    surface: &Surface<'_>,
+    surface: &Surface<'_, '_>,
     tasks: &Tasks,
     cases: &[u8],
 ) -> Result<(Buffer, Buffer)> {

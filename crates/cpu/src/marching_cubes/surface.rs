@@ -20,8 +20,8 @@ pub struct Counts {
     pub cells: u64,
 }
 
-pub struct Surface<'a> {
-    pub field: &'a Field<'a>,
+pub struct Surface<'a, 'v> {
+    pub field: &'a Field<'v>,
     inside: Array<Bits>,
     /// Only normals need it once the active cells are known.
     observed: Option<Array<Bits>>,
@@ -30,8 +30,8 @@ pub struct Surface<'a> {
     corners: [usize; 8],
 }
 
-impl<'a> Surface<'a> {
-    pub fn new(cpu: &Cpu, field: &'a Field<'a>, wants_normals: bool) -> Result<Self> {
+impl<'a, 'v> Surface<'a, 'v> {
+    pub fn new(cpu: &Cpu, field: &'a Field<'v>, wants_normals: bool) -> Result<Self> {
         let (inside, observed) = field.classify(cpu)?;
         let corners = field.corner_offsets();
         let (is_inside, is_observed) = (Plane::new(&inside), Plane::new(&observed));

@@ -51,7 +51,7 @@ struct Edges {
 }
 
 pub fn write<T: Float>(
-    surface: &Surface<'_>,
+    surface: &Surface<'_, '_>,
     frame: &Frame,
     groups: Range<usize>,
     mut slots: VertexSlots<'_, T>,
@@ -95,7 +95,7 @@ impl Edges {
     #[inline(never)]
     fn flush<T: Float>(
         &mut self,
-        surface: &Surface<'_>,
+        surface: &Surface<'_, '_>,
         frame: &Frame,
         slots: &mut VertexSlots<'_, T>,
     ) {
@@ -199,7 +199,7 @@ fn step([x, y, z]: [usize; 3], axis: usize, by: isize) -> [usize; 3] {
     [moved(x, 0), moved(y, 1), moved(z, 2)]
 }
 
-fn normal(surface: &Surface<'_>, frame: &Frame, edge: &Edge) -> [f32; 3] {
+fn normal(surface: &Surface<'_, '_>, frame: &Frame, edge: &Edge) -> [f32; 3] {
     let &Edge { sample, position, axis, a, b, t } = edge;
     let (field, observed) = (surface.field, surface.observed());
     // The edge belongs to an observed cell, so a sample has a neighbour on at least one side.

@@ -1,6 +1,7 @@
 //! The cases of marching cubes and loose triangles.
 
 mod errors;
+mod narrow;
 mod reported;
 mod volumes;
 
@@ -11,7 +12,7 @@ use super::rng::Rng;
 use super::suite::Suite;
 use crate::case::Call;
 use crate::layout::Layout;
-use crate::problems::Meshing;
+use crate::problems::{Meshing, Narrow};
 use crate::reference::marching_cubes::Placement;
 use volumes::{
     MAP, Shape, ball, bare, call, cleaned, hostile, noise, placed, placements, steps, three_ways,
@@ -24,6 +25,7 @@ pub(super) fn add(suite: &mut Suite) {
     suite.small("errors", |_| errors::calls());
     add_small(suite);
     add_shapes(suite);
+    narrow::add(suite);
     for (name, f64_vertices) in [("f32", false), ("f64", true)] {
         suite.large(format_args!("frames-{name}"), move |rng| {
             let framed = |placement: Placement| {
@@ -170,5 +172,8 @@ pub(super) fn random(rng: &mut Rng, items: usize) -> Call {
     problem.f64_vertices = rng.one_in(4);
     [problem.normals, problem.active_cells, problem.triangles] = [(); 3].map(|()| rng.one_in(2));
     problem.layout = rng.pick(&Layout::ALL);
+    if rng.one_in(3) {
+        problem = narrow::narrowed(problem, rng.pick(&Narrow::ALL));
+    }
     call(problem)
 }

@@ -60,7 +60,7 @@ pub(super) fn bare(problem: Meshing) -> Meshing {
 }
 
 pub(super) fn call(problem: Meshing) -> Call {
-    let Meshing { samples, weights, interleaved, options, layout, .. } = &problem;
+    let Meshing { samples, narrow, weights, interleaved, options, layout, .. } = &problem;
     let mut label = format!("{:?}, {:?} {:?}", samples.shape(), options.inside, options.level);
     let notes = [
         (weights.is_some() && !interleaved, ", weights"),
@@ -68,6 +68,7 @@ pub(super) fn call(problem: Meshing) -> Call {
         (options.clean_up, ", cleaned"),
     ];
     label.extend(notes.iter().filter(|(applies, _)| *applies).map(|(_, note)| *note));
+    label.extend(narrow.map(|narrow| format!(", {narrow}")));
     Call::new(format!("{label}, {layout:?}"), problem)
 }
 

@@ -1,0 +1,127 @@
+//! A volume's samples as f32, whichever type they are stored in.
+
+use half::slice::HalfFloatSliceExt;
+use half::{bf16, f16};
+use ndarray::{ArrayView3, Ix3};
+use pointmill_core::exhaustive::SampleType;
+use pointmill_core::{Element, MeshJob, Result};
+
+use super::bits::GROUP;
+use crate::copy::Flat;
+use crate::simd::vectorized;
+
+pub enum Samples<'a> {
+    F32(ArrayView3<'a, f32>, Flat<'a, f32>),
+    /// Behind a pointer, so that the mesher is not compiled again for each type.
+    Narrow(Box<dyn Widen + 'a>),
+}
+
+impl<'a> Samples<'a> {
+    pub fn of_f32(array: ArrayView3<'a, f32>) -> Self {
+        Self::F32(array, Flat::new(array))
+    }
+
+    /// The samples of a job that does not interleave them with weights.
+    pub fn of_job(job: &MeshJob<'a>) -> Result<Self> {
+        fn narrow<'a, T: Narrow>(job: &MeshJob<'a>) -> Result<Samples<'a>> {
+            let array = job.samples().host::<T, Ix3>()?;
+            Ok(Samples::Narrow(Box::new(Stored { array, flat: Flat::new(array) })))
+        }
+        match job.sample_type() {
+            SampleType::F32 => job.samples().host().map(Self::of_f32),
+            SampleType::U8 => narrow::<u8>(job),
+            SampleType::I8 => narrow::<i8>(job),
+            SampleType::U16 => narrow::<u16>(job),
+            SampleType::I16 => narrow::<i16>(job),
+            SampleType::F16 => narrow::<f16>(job),
+            SampleType::BF16 => narrow::<bf16>(job),
+        }
+    }
+
+    /// The sample at `[z, y, x]`.
+    #[inline(always)]
+    pub fn at(&self, index: [usize; 3]) -> f32 {
+        match self {
+            Self::F32(array, _) => array[index],
+            Self::Narrow(samples) => samples.at(index),
+        }
+    }
+
+    /// The samples in memory order, if they are f32 and that is how they lie.
+    pub fn contiguous(&self) -> Option<&'a [f32]> {
+        match self {
+            Self::F32(array, _) => array.to_slice(),
+            Self::Narrow(_) => None,
+        }
+    }
+
+    /// One group of the `count` samples. Past the last it gives NaN, which is never observed.
+    #[inline(always)]
+    pub fn group<'s>(
+        &'s self,
+        group: usize,
+        count: usize,
+        spare: &'s mut [f32; GROUP],
+    ) -> &'s [f32; GROUP] {
+        let first = group * GROUP;
+        let (present, missing) = spare.split_at_mut(GROUP.min(count - first));
+        match self {
+            Self::F32(_, flat) if missing.is_empty() => {
+                flat.prefetch(first + 2 * GROUP..first + 3 * GROUP);
+                return flat.stretch(first..first + GROUP, spare).try_into().expect("a group");
+            }
+            Self::F32(_, flat) => flat.copy(first, present),
+            Self::Narrow(samples) => samples.copy(first, present),
+        }
+        missing.fill(f32::NAN);
+        spare
+    }
+}
+
+/// Samples of a narrow type, read as f32.
+pub trait Widen: Sync {
+    fn at(&self, index: [usize; 3]) -> f32;
+
+    /// Fills `into`, which is at most a group, with the samples from `first` on.
+    fn copy(&self, first: usize, into: &mut [f32]);
+}
+
+struct Stored<'a, T> {
+    array: ArrayView3<'a, T>,
+    flat: Flat<'a, T>,
+}
+
+impl<T: Narrow> Widen for Stored<'_, T> {
+    fn at(&self, index: [usize; 3]) -> f32 {
+        self.array[index].into()
+    }
+
+    fn copy(&self, first: usize, into: &mut [f32]) {
+        let mut spare = [T::zeroed(); GROUP];
+        self.flat.prefetch(first + 4 * GROUP..first + 5 * GROUP);
+        T::widen(self.flat.stretch(first..first + into.len(), &mut spare), into);
+    }
+}
+
+/// A type whose every value is an f32 too.
+trait Narrow: Element + Into<f32> {
+    fn widen(from: &[Self], into: &mut [f32]) {
+        vectorized(
+            #[inline(always)]
+            || into.iter_mut().zip(from).for_each(|(into, &from)| *into = from.into()),
+        );
+    }
+}
+
+impl Narrow for u8 {}
+impl Narrow for i8 {}
+impl Narrow for u16 {}
+impl Narrow for i16 {}
+impl Narrow for bf16 {}
+
+impl Narrow for f16 {
+    /// One at a time, each conversion would ask the processor what it can do.
+    fn widen(from: &[Self], into: &mut [f32]) {
+        from.convert_to_f32_slice(into);
+    }
+}
