@@ -29,6 +29,7 @@ static_assert(sizeof(long) == 8, "OpenCL's long has 64 bits");
 #define DEVICE static __device__ __forceinline__
 #define METHOD __device__ __forceinline__
 #define SHARED __shared__
+#define CONSTANT static __device__ const
 #define GLOBAL
 #define IN_SHARED
 #define SCALAR(type, name) type *name

@@ -15,6 +15,7 @@
 #define KERNEL __kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) void
 #define DEVICE static inline __attribute__((always_inline))
 #define SHARED __local
+#define CONSTANT __constant
 #define GLOBAL __global
 #define IN_SHARED __local
 // A buffer cannot be passed at an offset, so a scalar is its block and its index there.

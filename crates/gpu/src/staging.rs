@@ -61,6 +61,16 @@ impl Call {
         Ok(Matrix { memory, row_stride, column_stride, columns, element_size })
     }
 
+    /// `view` on the device, and the strides of its axes there.
+    pub fn with_strides<T>(&self, view: &View<'_>) -> Result<(Array<T>, Vec<i64>)> {
+        let ((memory, strides), shape) = (self.strided(view)?, view.shape());
+        let stride = |axis: usize| match strides {
+            Some(strides) => strides[4 - shape.len() + axis],
+            None => shape[axis + 1..].iter().product::<usize>() as i64,
+        };
+        Ok((memory, (0..shape.len()).map(stride).collect()))
+    }
+
     /// `view` in row-major order, without a copy if it is that on the device already.
     pub fn packed<T>(&self, view: &View<'_>) -> Result<Array<T>> {
         match self.strided(view)? {

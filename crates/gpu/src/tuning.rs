@@ -36,6 +36,8 @@ pub struct Tuning {
     pub widest_splat_pixels: f32,
     /// A splat takes an atomic for each slot that it passes.
     pub most_splat_slots: usize,
+    /// A volume's bits are transposed in squares of 32, which shorter sides would leave nearly empty.
+    pub least_transposed_side: u32,
     /// Whether the backend's own kernels take small inputs in the shapes of the largest.
     pub tiny: bool,
 }
@@ -60,6 +62,7 @@ impl Tuning {
         most_probes_in_a_bucket: 20,
         widest_splat_pixels: 4.0,
         most_splat_slots: 2,
+        least_transposed_side: 8,
         tiny: false,
     };
 
@@ -74,6 +77,7 @@ impl Tuning {
         partition_bits: 4,
         fewest_bucketed_records: usize::MAX,
         most_splat_slots: 0,
+        least_transposed_side: 0,
         tiny: true,
         ..Self::MEASURED
     };
@@ -137,6 +141,8 @@ const SPLAT: Forced = Forced {
 };
 const LISTS: Forced =
     Forced { name: "lists", tuning: Tuning::TINY, must_take: &["rasterize.lists"] };
+const TRANSPOSED: Forced =
+    Forced { name: "transposed", tuning: Tuning::TINY, must_take: &["mesh.transposed"] };
 
 /// The tunings that take `operation` through each path of the shared stages.
 pub fn forced(operation: Operation, limits: Limits) -> &'static [Forced] {
@@ -146,6 +152,7 @@ pub fn forced(operation: Operation, limits: Limits) -> &'static [Forced] {
         (Operation::Sample, false) => &[SORTED, COMPARED],
         (Operation::Invert, _) => &[WHOLLY_SORTED, BUCKETED],
         (Operation::Rasterize, true) => &[SPLAT, LISTS],
-        _ => &[],
+        (Operation::Rasterize, false) => &[],
+        (Operation::MarchingCubes, _) => &[TRANSPOSED],
     }
 }

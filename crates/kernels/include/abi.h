@@ -24,9 +24,8 @@ typedef uint Flag;
 #define CHUNK_ROUNDS 32
 // The fragments that a pixel keeps in registers, or half of them in the variant DEEP.
 #define SWEEP_FRAGMENTS 8
-// A marching cubes case is up to five triangles, each three times (corner << 2 | axis), and last
-// their number.
-#define CASE_ENTRIES 8
+// The words of a volume's bits that each thread gives a tile.
+#define TILE_WORDS_EACH 16
 
 // Which point of a cell wins.
 ENUM(Rule) { RULE_CENTER, RULE_CORNER, RULE_FIRST, RULE_LOWEST, RULE_HIGHEST, RULE_RANDOM };
@@ -36,6 +35,12 @@ ENUM(Reduction) { REDUCTION_MEAN, REDUCTION_SUM, REDUCTION_MIN, REDUCTION_MAX };
 
 // How a pixel's points are mixed.
 ENUM(Blend) { BLEND_ALPHA, BLEND_NORMALIZED, BLEND_NEAREST };
+
+// The type of a volume's samples.
+ENUM(Format) { FORMAT_F32, FORMAT_U8, FORMAT_I8, FORMAT_U16, FORMAT_I16, FORMAT_F16, FORMAT_BF16 };
+
+// How a volume lies in memory: anyhow, in whole aligned vectors, or so with a weight after each sample.
+ENUM(Packing) { PACKING_STRIDED, PACKING_DENSE, PACKING_PAIRED };
 
 // The points that a call leaves out.
 typedef struct {
@@ -155,6 +160,9 @@ typedef struct {
 typedef struct {
     ulong samples;
     ulong plane;        // nx * ny
+    long strides[3];    // along x, y and z
+    long weight_strides[3];
+    long first_weight;
     ulong affine[12];
     float normal_matrix[9];
     float axis_directions[9];
@@ -162,10 +170,10 @@ typedef struct {
     uint ny;
     uint nz;
     uint words;         // of 32 samples
-    Flag interleaved;   // each sample is followed by its weight
+    Format format;
     uint sign;          // flips a sample's sign bit
     Flag mirrored;
-    Flag aligned;       // the arrays start on 16-byte vectors
+    Packing packing;
     float level;
     float min_weight;
 } Volume;

@@ -1,15 +1,13 @@
-// Numbering the vertices on the edges that `mesh_count` found.
+// The surface that `mesh_count` found, and the numbers of its vertices.
+//
+// Each word near a change of sign has `edges`: those with vertices along x, y and z, and the vertices
+// before them in their tile (w). A tile lists its words with vertices or faces in its first slots of
+// `listed`, and their cells with faces in `active`. A chunk is a block's work: up to THREADS slots
+// from x. It has their number and, in the high half, their vertices (y), and its tile's faces (z) and
+// cells (w) before it. `starts` holds the scans of the tiles' vertices, faces and cells.
 
 #pragma once
-#include "bitmap.h"
-#include "volume.h"
-
-typedef struct {
-    GLOBAL const uint2 *bitmap;
-    GLOBAL const long *tile_starts;
-    GLOBAL const uint4 *edges;
-    GLOBAL const long *vertex_starts;
-} Vertices;
+#include "signs.h"
 
 DEVICE uint vertices_below(uint4 edges, uint bit) {
     uint below = (1u << bit) - 1;
@@ -21,14 +19,13 @@ DEVICE uint axes_at(uint4 edges, uint bit) {
     return (edges.x >> bit & 1) | (edges.y >> bit & 1) << 1 | (edges.z >> bit & 1) << 2;
 }
 
-// The vertex on the edge from sample `s` along `axis`, or NONE. The word of `s` must be listed.
-DEVICE uint vertex_on(const Vertices *vertices, ulong s, uint axis) {
-    uint i = rank(vertices->bitmap, vertices->tile_starts, (uint)(s / 32)), bit = s % 32;
-    uint4 edges = vertices->edges[i];
-    uint axes = axes_at(edges, bit);
-    uint number = (uint)vertices->vertex_starts[i / THREADS] + edges.w + vertices_below(edges, bit) +
-                  popcount(axes & ((1u << axis) - 1));
-    return axes >> axis & 1 ? number : NONE;
+// The number of the first vertex on the edges from sample `s`, and their `axes`. Both are arbitrary
+// unless its word is near a change of sign.
+DEVICE uint first_vertex_at(GLOBAL const uint4 *edges, GLOBAL const long *starts, ulong s, uint *axes) {
+    uint word = (uint)(s / 32), bit = s % 32;
+    uint4 own = edges[word];
+    *axes = axes_at(own, bit);
+    return (uint)starts[word / SURFACE_TILE] + own.w + vertices_below(own, bit);
 }
 
 // The last thread whose start is at most `n`.

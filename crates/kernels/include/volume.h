@@ -1,58 +1,51 @@
-// Reading a volume's samples, and the two bits that stand for each.
-//
-// Bit `s` of `inside` and `observed` belongs to sample `s` in row-major order; rows are not padded.
-// A cell has the number of its lowest sample.
+// Reading a volume's samples, of any format and with any strides.
 
 #pragma once
 #include "common.h"
+
+// The f32 of the same value as a sample whose bits are the lowest of `bits`.
+DEVICE uint widen(Format format, uint bits) {
+    uint magnitude = bits & 0x7fff;
+    switch (format) {
+    case FORMAT_U8: return as_uint((float)(bits & 0xff));
+    case FORMAT_I8: return as_uint((float)((int)(bits << 24) >> 24));
+    case FORMAT_U16: return as_uint((float)(bits & 0xffff));
+    case FORMAT_I16: return as_uint((float)((int)(bits << 16) >> 16));
+    case FORMAT_BF16: return bits << 16;
+    case FORMAT_F16:
+        // Scaling by 2^112 corrects the exponent's bias, for subnormals too. A NaN may become an
+        // infinity, since neither is observed.
+        return (bits & 0x8000) << 16 |
+               (magnitude >= 0x7c00 ? 0x7f800000u : as_uint(as_float(magnitude << 13) * as_float(0x77800000u)));
+    default: return bits;
+    }
+}
+
+DEVICE bool has_bytes(const Volume *volume) {
+    return volume->format == FORMAT_U8 || volume->format == FORMAT_I8;
+}
 
 DEVICE float signed_sample(const Volume *volume, uint bits) {
     return as_float(bits ^ volume->sign);
 }
 
+DEVICE long offset_of(const long *strides, const uint *at) {
+    return at[0] * strides[0] + at[1] * strides[1] + at[2] * strides[2];
+}
+
+DEVICE float sample_at(const Volume *volume, GLOBAL const void *samples, long offset) {
+    if (volume->format == FORMAT_F32) return signed_sample(volume, ((GLOBAL const uint *)samples)[offset]);
+    uint bits = has_bytes(volume) ? ((GLOBAL const uchar *)samples)[offset] : ((GLOBAL const ushort *)samples)[offset];
+    return signed_sample(volume, widen(volume->format, bits));
+}
+
+// Samples are numbered in row-major order, whatever their strides.
 DEVICE ulong step_along(const Volume *volume, uint axis) {
     return axis == 0 ? 1 : axis == 1 ? volume->nx : volume->plane;
 }
 
-DEVICE float sample_at(const Volume *volume, GLOBAL const uint *samples, ulong s) {
-    return signed_sample(volume, samples[s << volume->interleaved]);
-}
-
-// At least 33 bits, from `offset` samples after the first of `word`. Reads past an end stay inside
-// the array; the cells that they would describe do not exist.
-DEVICE ulong window(const Volume *volume, GLOBAL const uint *bits, uint word, long offset) {
-    uint first = word + (uint)(offset >> 5), last = volume->words - 1;
-    return ((ulong)bits[min(first + 1, last)] << 32 | bits[min(first, last)]) >> (uint)(offset & 31);
-}
-
-// The four rows of samples that the 32 cells from `offset` samples after `word` touch.
-typedef struct {
-    ulong row[4];
-} Corners;
-
-DEVICE Corners corners_at(const Volume *volume, GLOBAL const uint *bits, uint word, long offset) {
-    Corners corners;
-    UNROLL for (uint row = 0; row < 4; row++) {
-        long step = (row & 1 ? volume->nx : 0) + (row & 2 ? volume->plane : 0);
-        corners.row[row] = window(volume, bits, word, offset + step);
-    }
-    return corners;
-}
-
-DEVICE uint with_all_corners(Corners corners) {
-    ulong every = corners.row[0] & corners.row[1] & corners.row[2] & corners.row[3];
-    return (uint)(every & every >> 1);
-}
-
-DEVICE uint with_mixed_corners(Corners corners) {
-    ulong some = corners.row[0] | corners.row[1] | corners.row[2] | corners.row[3];
-    return (uint)(some | some >> 1) & ~with_all_corners(corners);
-}
-
-DEVICE uint case_of(Corners corners, uint bit) {
-    uint number = 0;
-    UNROLL for (uint row = 0; row < 4; row++) number |= ((uint)(corners.row[row] >> bit) & 3) << 2 * row;
-    return number;
+DEVICE long stride_along(const Volume *volume, uint axis) {
+    return axis == 0 ? volume->strides[0] : axis == 1 ? volume->strides[1] : volume->strides[2];
 }
 
 DEVICE void grid_position(const Volume *volume, ulong s, uint *position) {
@@ -62,4 +55,9 @@ DEVICE void grid_position(const Volume *volume, ulong s, uint *position) {
     position[2] = (uint)z;
 }
 
-#define FACE_COUNT(cases, number) (cases)[(number) * CASE_ENTRIES + CASE_ENTRIES - 1]
+DEVICE void to_next_row(const Volume *volume, uint *position) {
+    position[0] = 0;
+    if (++position[1] < volume->ny) return;
+    position[1] = 0;
+    position[2]++;
+}

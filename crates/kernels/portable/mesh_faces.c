@@ -1,56 +1,69 @@
-// Writing a mesh's faces, and dropping those that welding collapses. A block takes one tile of listed
-// words, and shares that tile's cells and faces out evenly among its threads.
+// Writing a mesh's faces, and dropping those that welding collapses.
 
+#include "bitmap.h"
+#include "cases.h"
 #include "edges.h"
 
-// In each round a thread first takes one cell and queues its faces, then takes queued faces.
-// `starts` holds the scans of mesh_count's three arrays. `cells` is written if it is given.
-KERNEL mesh_faces(Volume volume, GLOBAL const uint *inside, GLOBAL const uint2 *bitmap,
-                  GLOBAL const long *tile_starts, GLOBAL const uint *listed, uint count,
-                  GLOBAL const uint *active, GLOBAL const uint4 *edges, GLOBAL const long *starts,
-                  GLOBAL const ushort *cases, GLOBAL uint *faces, OPTIONAL GLOBAL uint *cells,
+// Leaves the vertex on each edge of the cell `s` in `vertices[edge * THREADS]`. The edges are
+// numbered by their lower corner, and then by axis.
+DEVICE void number_edges(const Volume *volume, GLOBAL const uint4 *edges, GLOBAL const long *starts, ulong s,
+                         IN_SHARED uint *vertices) {
+    uint first[7], axes[7], edge = 0;
+    UNROLL for (uint corner = 0; corner < 7; corner++) {
+        first[corner] = first_vertex_at(edges, starts, s + step_to_row(volume, corner / 2) + corner % 2, axes + corner);
+    }
+    UNROLL for (uint corner = 0; corner < 7; corner++) {
+        uint x = axes[corner] & 1, y = axes[corner] >> 1 & 1;
+        if (!(corner & 1)) vertices[edge++ * THREADS] = first[corner];
+        if (!(corner & 2)) vertices[edge++ * THREADS] = first[corner] + x;
+        if (!(corner & 4)) vertices[edge++ * THREADS] = first[corner] + x + y;
+    }
+}
+
+// A block takes a chunk. In each round a thread numbers one cell's edges and queues its faces'
+// corners, which neighbouring threads then write side by side. `cells` is written if it is given.
+KERNEL mesh_faces(Volume volume, GLOBAL const uint *inside, GLOBAL const uint4 *edges,
+                  GLOBAL const ushort *listed, GLOBAL const uint *active, GLOBAL const uint4 *chunks,
+                  GLOBAL const long *starts, uint tiles, GLOBAL uint *faces, OPTIONAL GLOBAL uint *cells,
                   OPTIONAL GLOBAL uint *face_counts) {
-    SHARED uint word_starts[THREADS], queue[5 * THREADS], scratch[SCAN_SCRATCH];
-    SHARED ulong cell_samples[THREADS];
-    Vertices vertices = {bitmap, tile_starts, edges, starts};
-    uint tile = BLOCK * THREADS, total;
-    ulong first_face = starts[BLOCKS + 1 + BLOCK], first_cell = starts[2 * (BLOCKS + 1) + BLOCK];
-    word_starts[THREAD] = block_scan(tile + THREAD < count ? popcount(active[tile + THREAD]) : 0, scratch, &total);
-    BARRIER();
+    SHARED uint word_starts[THREADS], words[THREADS], word_cells[THREADS], scratch[SCAN_SCRATCH];
+    SHARED uint vertices[12 * THREADS];
+    SHARED ushort queue[15 * THREADS];
+    SHARED ulong cases[256];
+    uint4 chunk = chunks[BLOCK];
+    uint tile = chunk.x / SURFACE_TILE, total;
+    bool has_word = THREAD < (ushort)chunk.y;
+    ulong first_cell = starts[2 * (tiles + 1) + tile] + chunk.w;
+    faces += 3 * (starts[tiles + 1 + tile] + chunk.z);
+    words[THREAD] = has_word ? tile * SURFACE_TILE + listed[chunk.x + THREAD] : 0;
+    word_cells[THREAD] = has_word ? active[chunk.x + THREAD] : 0;
+    for (uint i = THREAD; i < 256; i += THREADS) cases[i] = CASES[i];
+    word_starts[THREAD] = block_scan(popcount(word_cells[THREAD]), scratch, &total);
     for (uint round = 0; round < total; round += THREADS) {
-        uint n = round + THREAD, number = 0, own_faces = 0, queued;
-        ulong s = 0;
+        uint n = round + THREAD, queued;
+        ulong triangles = 0;
+        BARRIER();
         if (n < total) {
-            uint owner = owner_of(word_starts, n), word = listed[tile + owner];
-            uint bit = nth_bit(active[tile + owner], n - word_starts[owner]);
-            number = case_of(corners_at(&volume, inside, word, 0), bit);
-            own_faces = FACE_COUNT(cases, number);
-            s = (ulong)word * 32 + bit;
+            uint owner = owner_of(word_starts, n), bit = nth_bit(word_cells[owner], n - word_starts[owner]);
+            ulong s = (ulong)words[owner] * 32 + bit;
+            triangles = cases[case_of(corners_of(&volume, inside, words[owner]), bit)];
+            number_edges(&volume, edges, starts, s, vertices + THREAD);
             if (cells) {
                 uint at[3];
                 grid_position(&volume, s, at);
                 UNROLL for (uint axis = 0; axis < 3; axis++) cells[3 * (first_cell + n) + axis] = at[axis];
-                face_counts[first_cell + n] = own_faces;
+                face_counts[first_cell + n] = (uint)(triangles >> 60);
             }
         }
-        uint place = block_scan(own_faces, scratch, &queued);
-        cell_samples[THREAD] = s;
-        for (uint i = 0; i < own_faces; i++) queue[place + i] = THREAD << 16 | cases[number * CASE_ENTRIES + i];
+        uint own = 3 * (uint)(triangles >> 60), place = block_scan(own, scratch, &queued);
+        for (uint end = place + own; place < end; place += 3, triangles >>= 12) {
+            queue[place] = ((uint)triangles & 15) * THREADS + THREAD;
+            queue[place + 1 + volume.mirrored] = ((uint)triangles >> 4 & 15) * THREADS + THREAD;
+            queue[place + 2 - volume.mirrored] = ((uint)triangles >> 8 & 15) * THREADS + THREAD;
+        }
         BARRIER();
-        for (uint face = THREAD; face < queued; face += THREADS) {
-            uint entry = queue[face], found[3];
-            UNROLL for (uint i = 0; i < 3; i++) {
-                uint edge = entry >> 5 * i;
-                ulong lower = cell_samples[entry >> 16] + (edge >> 2 & 1) + (edge & 8 ? volume.nx : 0) +
-                              (edge & 16 ? volume.plane : 0);
-                found[i] = vertex_on(&vertices, lower, edge & 3);
-            }
-            GLOBAL uint *to = faces + 3 * (first_face + face);
-            to[0] = found[0];
-            to[1] = volume.mirrored ? found[2] : found[1];
-            to[2] = volume.mirrored ? found[1] : found[2];
-        }
-        first_face += queued;
+        for (uint corner = THREAD; corner < queued; corner += THREADS) faces[corner] = vertices[queue[corner]];
+        faces += queued;
     }
 }
 

@@ -1,89 +1,19 @@
-// Marching cubes reads the volume once, into two bits a sample, and finds the surface in those.
-// Only the words near a change of sign are listed, and all later work is on that list.
+// Finding and counting the surface in a volume's bits. All later work is on the words that it lists.
 
-#include "bitmap.h"
-#include "volume.h"
+#include "cases.h"
+#include "signs.h"
 
-// Bit 0 says inside, and bit 4 observed.
-DEVICE uint classify(const Volume *volume, uint bits, bool weighted, uint weight) {
-    float value = signed_sample(volume, bits);
-    bool observed = isfinite(value) && (!weighted || as_float(weight) > volume->min_weight);
-    return (uint)(value < volume->level) | (uint)observed << 4;
-}
-
-DEVICE uint classify_four(const Volume *volume, uint4 values, bool weighted, uint4 weights) {
-    return classify(volume, values.x, weighted, weights.x) |
-           classify(volume, values.y, weighted, weights.y) << 1 |
-           classify(volume, values.z, weighted, weights.z) << 2 |
-           classify(volume, values.w, weighted, weights.w) << 3;
-}
-
-// The low halves of four bytes, side by side.
-DEVICE uint low_nibbles(uint bytes) {
-    bytes &= 0x0f0f0f0fu;
-    bytes = (bytes | bytes >> 4) & 0x00ff00ffu;
-    return (bytes | bytes >> 8) & 0xffffu;
-}
-
-// A block makes THREADS words. Threads read four neighbouring samples at a time.
-KERNEL mesh_classify(Volume volume, GLOBAL const uint *samples, OPTIONAL GLOBAL const uint *weights,
-                     GLOBAL uint *inside, GLOBAL uint *observed, SCALAR(uint, has_unobserved)) {
-    SHARED uint staged[2 * THREADS];
-    IN_SHARED uchar *fours = (IN_SHARED uchar *)staged;
-    GLOBAL const uint4 *vectors = (GLOBAL const uint4 *)samples;
-    ulong first = (ulong)BLOCK * THREADS * 8 + THREAD;
-    bool whole = volume.aligned && (ulong)(BLOCK + 1) * THREADS * 32 <= volume.samples;
-    if (whole && volume.interleaved) {
-        UNROLL for (uint k = 0; k < 8; k++) {
-            uint4 a = vectors[2 * (first + k * THREADS)], b = vectors[2 * (first + k * THREADS) + 1];
-            fours[k * THREADS + THREAD] = classify_four(&volume, make_uint4(a.x, a.z, b.x, b.z), true,
-                                                   make_uint4(a.y, a.w, b.y, b.w));
-        }
-    } else if (whole && weights) {
-        UNROLL for (uint k = 0; k < 8; k++) {
-            uint4 weight = ((GLOBAL const uint4 *)weights)[first + k * THREADS];
-            fours[k * THREADS + THREAD] = classify_four(&volume, vectors[first + k * THREADS], true, weight);
-        }
-    } else if (whole) {
-        uint4 values[8];
-        UNROLL for (uint k = 0; k < 8; k++) values[k] = vectors[first + k * THREADS];
-        UNROLL for (uint k = 0; k < 8; k++) {
-            fours[k * THREADS + THREAD] = classify_four(&volume, values[k], false, values[k]);
-        }
-    } else {
-        for (uint k = 0; k < 8; k++) {
-            uint four = 0;
-            for (uint i = 0; i < 4; i++) {
-                ulong s = 4 * (first + k * THREADS) + i;
-                if (s >= volume.samples) {
-                    four |= 16u << i;
-                    continue;
-                }
-                uint weight = volume.interleaved ? samples[2 * s + 1] : weights ? weights[s] : 0;
-                bool weighted = volume.interleaved || weights;
-                four |= classify(&volume, samples[s << volume.interleaved], weighted, weight) << i;
-            }
-            fours[k * THREADS + THREAD] = four;
-        }
+// Which of the 32 words from `first` may have a cell with corners on both sides.
+DEVICE uint near_a_change(const Volume *volume, GLOBAL const uint4 *summaries, uint first) {
+    ulong some_inside = 0, some_outside = 0;
+    uint last = (volume->words - 1) / 32;
+    UNROLL for (uint row = 0; row < 4; row++) {
+        uint word = first + (uint)(step_to_row(volume, row) / 32);
+        uint4 low = summaries[min(word / 32, last)], high = summaries[min(word / 32 + 1, last)];
+        some_inside |= ((ulong)high.x << 32 | low.x) >> word % 32;
+        some_outside |= ((ulong)high.y << 32 | low.y) >> word % 32;
     }
-    BARRIER();
-    uint word = BLOCK * THREADS + THREAD, low = staged[2 * THREAD], high = staged[2 * THREAD + 1];
-    if (word >= volume.words) return;
-    uint seen = low_nibbles(low >> 4) | low_nibbles(high >> 4) << 16;
-    inside[word] = low_nibbles(low) | low_nibbles(high) << 16;
-    observed[word] = seen;
-    if (seen != NONE && !load_relaxed(AT(has_unobserved))) atomic_or(AT(has_unobserved), 1u);
-}
-
-KERNEL mesh_flag_words(Volume volume, GLOBAL const uint *inside, GLOBAL uint2 *bitmap,
-                       GLOBAL uint *tile_counts) {
-    SHARED uint scratch[BITMAP_SCRATCH];
-    uint flags = 0;
-    _Pragma("unroll 4") for (uint k = 0; k < (volume.words ? BITMAP_ITEMS : 0); k++) {
-        uint mixed = with_mixed_corners(corners_at(&volume, inside, BITMAP_ITEM(k), 0));
-        flags |= (uint)((mixed != 0) & (BITMAP_ITEM(k) < volume.words)) << k;
-    }
-    store_bitmap(flags, bitmap, tile_counts, scratch);
+    return (uint)((some_inside | some_inside >> 1) & (some_outside | some_outside >> 1));
 }
 
 // For each axis, the samples of `word` that have a neighbour before them, and after them.
@@ -101,53 +31,124 @@ DEVICE void neighbour_masks(const Volume *volume, uint word, uint *has_before, u
         has_before[2] |= at[2] > 0 ? run : 0;
         has_after[2] |= at[2] + 1 < volume->nz ? run : 0;
         bit += length;
-        at[0] = 0;
-        if (++at[1] == volume->ny) {
-            at[1] = 0;
-            at[2]++;
+        to_next_row(volume, at);
+    }
+}
+
+// Bit `i + 1` of `spoilt[y + 2z]` says that the cell that far back from sample `i` has an unobserved
+// corner, and bit `i` that the cell before it has.
+DEVICE void find_spoilt_cells(const Volume *volume, const Signs *signs, uint word, ulong *spoilt) {
+    for (int z = -1; z <= 1; z++) {
+        UNROLL for (int y = -1; y <= 1; y++) {
+            long offset = y * (long)volume->nx + z * (long)volume->plane;
+            ulong before = unobserved_word(volume, signs, word + (uint)((offset - 1) >> 5)) >> ((offset - 1) & 31) & 1;
+            ulong row = unobserved_from(volume, signs, word, offset) << 1 | before;
+            UNROLL for (int back = 0; back < 4; back++) {
+                bool touches = y != (back & 1 ? 1 : -1) && z != (back & 2 ? 1 : -1);
+                spoilt[back] |= touches ? row | row >> 1 : 0;
+            }
         }
     }
 }
 
-// For each listed word: its cells that give faces, and its edges that carry vertices along x, y and
-// z, with the vertices before them in its tile of THREADS listed words (w). `tile_counts` gets three
+// A cell with one polygon has two faces fewer than crossed edges. Only one with an ambiguous side, or
+// with two opposite corners cut off, has more polygons.
+DEVICE uint count_faces(Corners corners, uint cells) {
+    uint x[4], y[4], z[4], several = 0, faces = 0;
+    UNROLL for (uint i = 0; i < 4; i++) {
+        x[i] = (uint)(corners.row[i] ^ corners.row[i] >> 1);
+        y[i] = (uint)((corners.row[i & 2] ^ corners.row[i | 1]) >> i % 2);
+        z[i] = (uint)((corners.row[i / 2] ^ corners.row[i / 2 + 2]) >> i % 2);
+    }
+    // So x is indexed by y + 2z, y by x + 2z, and z by x + 2y.
+    UNROLL for (uint i = 0; i < 2; i++) {
+        several |= (x[2 * i] & x[2 * i + 1] & y[2 * i]) | (x[i] & x[i + 2] & z[2 * i]) | (y[i] & y[i + 2] & z[i]);
+    }
+    UNROLL for (uint i = 0; i < 4; i++) {
+        several |= x[i / 2] & y[i % 2] & z[i] & x[3 - i / 2] & y[3 - i % 2] & z[3 - i];
+    }
+    uint simple = cells & ~several;
+    UNROLL for (uint i = 0; i < 4; i++) {
+        faces += popcount(x[i] & simple) + popcount(y[i] & simple) + popcount(z[i] & simple);
+    }
+    for (uint rest = cells & several; rest; rest &= rest - 1) {
+        faces += (uint)(CASES[case_of(corners, lowest_bit(rest))] >> 60);
+    }
+    return faces - 2 * popcount(simple);
+}
+
+// What the surface has in one word: its edges with vertices along each axis, and its cells with faces.
+typedef struct {
+    uint along[3], cells, faces;
+} Crossings;
+
+DEVICE void find_crossings(const Volume *volume, const Signs *signs, bool has_unobserved, uint word,
+                           Crossings *found) {
+    Corners corners = corners_of(volume, signs->inside, word);
+    ulong every = corners.row[0] & corners.row[1] & corners.row[2] & corners.row[3];
+    ulong some = corners.row[0] | corners.row[1] | corners.row[2] | corners.row[3];
+    uint mixed = (uint)((some | some >> 1) & ~(every & every >> 1)), has_before[3], has_after[3];
+    if (!mixed) return;
+    neighbour_masks(volume, word, has_before, has_after);
+    ulong spoilt[4] = {0, 0, 0, 0};
+    if (has_unobserved) find_spoilt_cells(volume, signs, word, spoilt);
+    // An edge is used if any of the four cells around it, none or one step back, is whole.
+    UNROLL for (uint back = 0; back < 7; back++) {
+        uint whole = ~(uint)(spoilt[back / 2] >> (1 - back % 2));
+        UNROLL for (uint axis = 0; axis < 3; axis++) {
+            whole &= back >> axis & 1 ? has_before[axis] : has_after[axis];
+        }
+        if (back == 0) found->cells = whole & mixed;
+        UNROLL for (uint axis = 0; axis < 3; axis++) found->along[axis] |= back >> axis & 1 ? 0 : whole;
+    }
+    found->along[0] &= (uint)(corners.row[0] ^ corners.row[0] >> 1);
+    found->along[1] &= (uint)(corners.row[0] ^ corners.row[1]);
+    found->along[2] &= (uint)(corners.row[0] ^ corners.row[2]);
+    found->faces = count_faces(corners, found->cells);
+}
+
+// A block takes a tile of words, and fills in what `edges.h` describes. `tile_counts` gets three
 // arrays: vertices, faces and cells.
-KERNEL mesh_count(Volume volume, GLOBAL const uint *inside, GLOBAL const uint *observed,
-                  GLOBAL const uint *listed, uint count, GLOBAL const ushort *cases,
-                  SCALAR(const uint, has_unobserved), GLOBAL uint *active, GLOBAL uint4 *edges,
-                  GLOBAL uint *tile_counts) {
+KERNEL mesh_count(Volume volume, GLOBAL const uint *inside, GLOBAL const uint *unobserved,
+                  GLOBAL const uint4 *summaries, SCALAR(const uint, has_unobserved),
+                  GLOBAL uint4 *edges, GLOBAL ushort *listed, GLOBAL uint *active, GLOBAL uint4 *chunks,
+                  SCALAR(uint, chunk_count), GLOBAL uint *tile_counts) {
     SHARED ulong scratch[SCAN_SCRATCH];
-    uint i = BLOCK * THREADS + THREAD, cells = 0, faces = 0, along[3] = {0, 0, 0};
-    if (i < count) {
-        uint word = listed[i], has_before[3], has_after[3];
-        neighbour_masks(&volume, word, has_before, has_after);
-        Corners corners = corners_at(&volume, inside, word, 0);
-        // An edge is used if any of the four cells around it, none or one step back, is whole.
-        UNROLL for (uint back = 0; back < 7; back++) {
-            uint whole = NONE;
-            UNROLL for (uint axis = 0; axis < 3; axis++) {
-                whole &= back >> axis & 1 ? has_before[axis] : has_after[axis];
-            }
-            if (*AT(has_unobserved)) {
-                long step = (back & 1) + (back & 2 ? volume.nx : 0) + (back & 4 ? volume.plane : 0);
-                whole &= with_all_corners(corners_at(&volume, observed, word, -step));
-            }
-            if (back == 0) cells = whole & with_mixed_corners(corners);
-            UNROLL for (uint axis = 0; axis < 3; axis++) along[axis] |= back >> axis & 1 ? 0 : whole;
-        }
-        along[0] &= (uint)(corners.row[0] ^ corners.row[0] >> 1);
-        along[1] &= (uint)(corners.row[0] ^ corners.row[1]);
-        along[2] &= (uint)(corners.row[0] ^ corners.row[2]);
-        for (uint rest = cells; rest; rest &= rest - 1) {
-            faces += FACE_COUNT(cases, case_of(corners, lowest_bit(rest)));
-        }
+    SHARED ushort queue[SURFACE_TILE];
+    Signs signs = {inside, unobserved, summaries};
+    uint tile = BLOCK * SURFACE_TILE, own = THREAD * TILE_WORDS_EACH, near = 0;
+    if (tile + own < volume.words) {
+        uint words = min(volume.words - tile - own, (uint)TILE_WORDS_EACH);
+        near = near_a_change(&volume, summaries, tile + own) & NONE >> (32 - words);
     }
-    uint vertices = popcount(along[0]) + popcount(along[1]) + popcount(along[2]);
-    ulong totals, packed = vertices | (ulong)faces << 20 | (ulong)popcount(cells) << 40;
-    uint before = (uint)block_scan64(packed, scratch, &totals) & 0xfffff;
-    if (i < count) {
-        active[i] = cells;
-        edges[i] = make_uint4(along[0], along[1], along[2], before);
+    ulong queued;
+    uint place = (uint)block_scan64(popcount(near), scratch, &queued);
+    for (; near; near &= near - 1) queue[place++] = own + lowest_bit(near);
+    BARRIER();
+    uint vertices = 0, faces = 0, cells = 0, slot = tile;
+    for (uint round = 0; round < queued; round += THREADS) {
+        Crossings found = {{0, 0, 0}, 0, 0};
+        uint word = round + THREAD < queued ? tile + queue[round + THREAD] : NONE;
+        if (word != NONE) find_crossings(&volume, &signs, *AT(has_unobserved), word, &found);
+        uint own_vertices = popcount(found.along[0]) + popcount(found.along[1]) + popcount(found.along[2]);
+        bool lists = own_vertices || found.cells;
+        ulong sums, counts = (own_vertices | found.faces << 16) | (ulong)(popcount(found.cells) | (uint)lists << 16) << 32;
+        ulong before = block_scan64(counts, scratch, &sums);
+        if (word != NONE) {
+            edges[word] = make_uint4(found.along[0], found.along[1], found.along[2], vertices + (ushort)before);
+        }
+        if (lists) {
+            listed[slot + (before >> 48)] = word - tile;
+            active[slot + (before >> 48)] = found.cells;
+        }
+        uint count = (uint)(sums >> 48);
+        if (THREAD == 0 && count) {
+            chunks[atomic_inc(AT(chunk_count))] = make_uint4(slot, count | (uint)sums << 16, faces, cells);
+        }
+        vertices += (ushort)sums;
+        faces += (ushort)(sums >> 16);
+        cells += (ushort)(sums >> 32);
+        slot += count;
     }
-    if (THREAD < 3) tile_counts[THREAD * BLOCKS + BLOCK] = (uint)(totals >> 20 * THREAD) & 0xfffff;
+    if (THREAD < 3) tile_counts[THREAD * BLOCKS + BLOCK] = THREAD == 0 ? vertices : THREAD == 1 ? faces : cells;
 }

@@ -33,42 +33,40 @@ impl Geometry {
         let welds = call.optional(job.wants_clean_up(), &[vertex_count])?;
         let cells = call.optional(job.wants_active_cells(), &[cell_count, 3])?;
         let face_counts = call.optional(job.wants_active_cells(), &[cell_count])?;
-        let Surface { volume, count, ref listed, ref edges, ref starts, .. } = *surface;
-        let (bitmap, tile_starts) = (&surface.near.words, &surface.near.tile_starts);
+        let Surface { samples, signs, edges, listed, chunks, starts, .. } = surface;
         let write_vertices = MeshVertices {
             f64: job.vertex_type() == F64,
-            volume,
-            samples: &surface.samples,
-            observed: &surface.observed,
-            bitmap,
-            tile_starts,
-            listed,
-            count,
+            extras: normals.is_some() || welds.is_some(),
+            volume: samples.volume,
+            samples: &samples.values,
+            inside: &signs.inside,
+            unobserved: &signs.unobserved,
+            summaries: &signs.summaries,
             edges,
+            listed,
+            chunks,
             starts,
             positions: &positions,
             normals: normals.as_deref(),
             welds: welds.as_deref(),
         };
         let write_faces = MeshFaces {
-            volume,
-            inside: &surface.inside,
-            bitmap,
-            tile_starts,
-            listed,
-            count,
-            active: &surface.active,
+            volume: samples.volume,
+            inside: &signs.inside,
             edges,
+            listed,
+            active: &surface.active,
+            chunks,
             starts,
-            cases: &surface.cases,
+            tiles: surface.tiles as u32,
             faces: &faces,
             cells: cells.as_deref(),
             face_counts: face_counts.as_deref(),
         };
         // SAFETY: each result has the size that was counted, from the same bits and in the same tiles.
         unsafe {
-            call.launch(call.covering(count as usize), &write_vertices)?;
-            call.launch(call.covering(count as usize), &write_faces)?;
+            call.launch(surface.chunk_count, &write_vertices)?;
+            call.launch(surface.chunk_count, &write_faces)?;
         }
         let active_cells = cells.zip(face_counts).map(|(cells, face_counts)| {
             (cells.shaped(I32, &[cell_count, 3]), face_counts.shaped(I32, &[cell_count]))

@@ -2,6 +2,8 @@
 
 mod clean_up;
 mod geometry;
+mod samples;
+mod signs;
 mod surface;
 
 use pointmill_core::DType::{F32, F64, I32};
@@ -40,6 +42,7 @@ pub fn triangles(call: &Call, job: &TrianglesJob<'_>) -> Result<Triangles<AnyEle
     let (corners, normals) = (call.sized(dtype.size(), &[count, 3, 3])?, call.array(&[count, 3])?);
     let kernel = MeshTriangles {
         f64,
+        extras: false,
         positions,
         faces,
         count: count as u32,
