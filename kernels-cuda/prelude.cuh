@@ -56,6 +56,7 @@ static_assert(sizeof(long) == 8, "OpenCL's long has 64 bits");
 #define atomic_min atomicMin
 #define atomic_max atomicMax
 #define atomic_or atomicOr
+#define atomic_xor atomicXor
 #define atomic_cmpxchg atomicCAS
 #define atomic_inc(address) atomicAdd(address, 1u)
 #define atomic_dec(address) atomicSub(address, 1u)
@@ -87,6 +88,14 @@ template <typename T> DEVICE T block_scan(T value, T *scratch, T *total) {
 DEVICE void store_ballot(uint *word, bool flag) {
     uint bits = __ballot_sync(WHOLE_WARP, flag);
     if (LANE == 0) *word = bits;
+}
+
+DEVICE void block_extremes(uint low, uint high, uint *least, uint *most) {
+    UNROLL for (uint step = 1; step < 32; step *= 2) {
+        low = min(low, __shfl_xor_sync(WHOLE_WARP, low, step));
+        high = max(high, __shfl_xor_sync(WHOLE_WARP, high, step));
+    }
+    if (LANE == 0) atomic_min(least, low), atomic_max(most, high);
 }
 
 // How many of a ballot's set lanes come before this one.

@@ -81,6 +81,11 @@ DEVICE void store_ballot(IN_SHARED uint *word, bool flag) {
     if (flag) atomic_or(word, 1u << THREAD % 32);
 }
 
+DEVICE void block_extremes(uint low, uint high, IN_SHARED uint *least, IN_SHARED uint *most) {
+    atomic_min(least, low);
+    atomic_max(most, high);
+}
+
 // `peers` has a zeroed word for each digit, which the 32 threads of a warp share.
 #define PEER_WORDS (THREADS / 32 * THREADS)
 DEVICE uint rank_in_warp(uint digit, bool live, IN_SHARED uint *counts, IN_SHARED uint *peers) {

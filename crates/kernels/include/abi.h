@@ -21,7 +21,9 @@ typedef uint Flag;
 // Pixels across a tile of the rasterizer.
 #define TILE_WIDTH 16
 // The listed points for each thread in a chunk of a crowded tile's list.
-#define CHUNK_ROUNDS 32
+#define CHUNK_ROUNDS 16
+// The threads that share a splatted disc's columns.
+#define SPLAT_LANES 2
 // The fragments that a pixel keeps in registers, or half of them in the variant DEEP.
 #define SWEEP_FRAGMENTS 8
 // The words of a volume's bits that each thread gives a tile.
@@ -144,6 +146,14 @@ typedef struct {
     uint clouds;
     uint unused;
 } Scene;
+
+// A list of the rasterizer's pyramid. It fills a sector, so that atomics on neighbours do not queue.
+typedef struct {
+    uint length;
+    uint start;         // in fours of entries
+    uint thinned;       // the length after thinning
+    uint unused[5];
+} Listing;
 
 // World points, and how they are projected.
 typedef struct {

@@ -1,8 +1,9 @@
 // What every kernel may use. Each runtime's prelude supplies the qualifiers, THREAD, BLOCK, BLOCKS
-// and THREADS, the atomics, and two collectives that the whole block must reach:
+// and THREADS, the atomics, and three collectives that the whole block must reach:
 //
 //   block_scan(value, scratch, &total)   the sum of the values of lower threads; also block_scan64
 //   store_ballot(word, flag)             one bit from each lane of a warp
+//   block_extremes(low, high, &a, &b)    lowers and raises two shared words by each thread's values
 
 #pragma once
 #include "abi.h"

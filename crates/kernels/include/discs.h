@@ -20,14 +20,19 @@ DEVICE float pixel_at(Axis axis, float position) {
     return fmin(fmax(pixel, -1.0f), (float)axis.pixels);
 }
 
-// Returns KEPT, NON_FINITE or OUTSIDE.
-DEVICE uint load_disc(const Scene *scene, GLOBAL const float *points, GLOBAL const float *radii,
+DEVICE void read_disc(const Scene *scene, GLOBAL const float *points, GLOBAL const float *radii,
                       uint index, Disc *disc) {
     points += index * scene->row_stride;
     disc->x = points[0];
     disc->y = points[scene->column_stride];
     disc->z = points[2 * scene->column_stride];
     disc->radius = radii ? radii[index] : scene->radius;
+}
+
+// Returns KEPT, NON_FINITE or OUTSIDE.
+DEVICE uint load_disc(const Scene *scene, GLOBAL const float *points, GLOBAL const float *radii,
+                      uint index, Disc *disc) {
+    read_disc(scene, points, radii, index, disc);
     if (!(isfinite(disc->x) && isfinite(disc->y) && isfinite(disc->z))) return NON_FINITE;
     return disc->z >= scene->nearest && disc->z <= scene->furthest ? KEPT : OUTSIDE;
 }

@@ -14,4 +14,5 @@ DEVICE uint cells_in_level(const Scene *scene, uint level) {
     return cells_across(scene, level) * (((scene->y.pixels - 1) / TILE_HEIGHT >> level) + 1);
 }
 
+// A tile whose list is longer than a chunk is crowded.
 #define CHUNK (CHUNK_ROUNDS * THREADS)

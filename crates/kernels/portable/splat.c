@@ -1,4 +1,4 @@
-// Rasterizing small discs for a small K, with a thread for each point.
+// Rasterizing small discs for a small K, with a few threads for each point.
 
 #include "discs.h"
 #include "rows.h"
@@ -6,7 +6,6 @@
 // Each slot keeps the least fragment that reaches it and passes the other one on, so a pixel's slots
 // end in order whoever arrives first.
 DEVICE void insert_fragment(GLOBAL ulong *slots, uint k, ulong fragment) {
-    if (fragment >= load_relaxed64(slots + k - 1)) return;
     for (uint slot = 0; slot + 1 < k && fragment != NONE64; slot++) {
         ulong held = atom_min(slots + slot, fragment);
         fragment = held > fragment ? held : fragment;
@@ -14,27 +13,35 @@ DEVICE void insert_fragment(GLOBAL ulong *slots, uint k, ulong fragment) {
     if (fragment != NONE64) atom_min(slots + k - 1, fragment);
 }
 
-// Each point inserts itself in the pixels that it covers.
+// Each point inserts itself in the pixels that it covers. Reads of the pixels bound the time, so
+// neighbouring threads take neighbouring columns, which share sectors, and ask for two rows at once.
 KERNEL rasterize_splat(Scene scene, GLOBAL const float *points, OPTIONAL GLOBAL const float *radii,
                        OPTIONAL GLOBAL const long *batch, uint k, GLOBAL ulong *nearest,
                        SCALAR(LeftOut, left_out)) {
     SHARED uint sum;
-    uint i = BLOCK * THREADS + THREAD, cause = KEPT;
+    uint i = BLOCK * (THREADS / SPLAT_LANES) + THREAD / SPLAT_LANES, lane = THREAD % SPLAT_LANES, cause = KEPT;
     Disc disc;
     if (i < scene.points && (cause = load_disc(&scene, points, radii, i, &disc)) == KEPT) {
         Box box = pixel_box(&scene, &disc);
         uint cloud = row_of(batch, scene.clouds, i, scene.points);
-        for (int y = box.y0; y <= box.y1; y++) {
-            float dy = centre(scene.y, y) - disc.y;
-            for (int x = box.x0; x <= box.x1; x++) {
+        ulong fragment = fragment_of(&disc, i), pitch = (ulong)scene.x.pixels * k;
+        for (int y = box.y0; y <= box.y1; y += 2) {
+            float dy[2] = {centre(scene.y, y) - disc.y, centre(scene.y, y + 1) - disc.y};
+            for (int x = box.x0 + lane; x <= box.x1; x += SPLAT_LANES) {
                 float dx = centre(scene.x, x) - disc.x;
-                if (dx * dx + dy * dy < disc.radius * disc.radius) {
-                    insert_fragment(nearest + pixel_index(&scene, cloud, x, y) * k, k, fragment_of(&disc, i));
+                GLOBAL ulong *slots = nearest + pixel_index(&scene, cloud, x, y) * k;
+                ulong worst[2];
+                UNROLL for (int row = 0; row < 2; row++) {
+                    bool covers = y + row <= box.y1 && dx * dx + dy[row] * dy[row] < disc.radius * disc.radius;
+                    worst[row] = covers ? load_relaxed64(slots - row * pitch + k - 1) : 0;
+                }
+                UNROLL for (int row = 0; row < 2; row++) {
+                    if (fragment < worst[row]) insert_fragment(slots - row * pitch, k, fragment);
                 }
             }
         }
     }
-    count_left_out(AT(left_out), cause, &sum);
+    count_left_out(AT(left_out), lane ? KEPT : cause, &sum);
 }
 
 KERNEL rasterize_resolve(Scene scene, GLOBAL const float *points, GLOBAL const ulong *nearest,

@@ -7,7 +7,7 @@ use pointmill_core::{Fragments, KeptRadius, RasterizeJob, Result};
 use super::scene::{Discs, Planes};
 use super::{splat, tiles};
 use crate::array::Array;
-use crate::primitives::Primitives;
+use crate::call::Call;
 use crate::tuning::Tuning;
 
 #[derive(Debug, PartialEq, Eq)]
@@ -23,7 +23,7 @@ fn plan(pixels: f32, k: usize, has_atomic64: bool, tuning: &Tuning) -> Plan {
 }
 
 /// The whole operation.
-pub fn rasterize(call: &dyn Primitives, job: &RasterizeJob<'_>) -> Result<Fragments> {
+pub fn rasterize(call: &Call, job: &RasterizeJob<'_>) -> Result<Fragments> {
     let (discs, shape) = (Discs::new(call, job.scene())?, job.shape());
     let radius = discs.scene.radius;
     let pixels = match discs.radii {
@@ -40,7 +40,7 @@ pub fn rasterize(call: &dyn Primitives, job: &RasterizeJob<'_>) -> Result<Fragme
     unsafe {
         match plan(pixels, job.k(), call.limits.has_atomic64, call.tuning) {
             Plan::Splat => splat::draw(call, job, &discs, &planes)?,
-            Plan::Lists => tiles::draw(call, job, &discs, &planes)?,
+            Plan::Lists => tiles::draw(call, job, &discs, pixels, &planes)?,
         }
         Ok(job.result(
             planes.indices.shaped(I32, &shape),

@@ -1,7 +1,7 @@
-//! Rasterizing with a thread for each point. See `splat.c`.
+//! Rasterizing with a few threads for each point. See `splat.c`.
 
 use pointmill_core::{RasterizeJob, Result};
-use pointmill_kernels::abi::NONE;
+use pointmill_kernels::abi::{NONE, SPLAT_LANES};
 use pointmill_kernels::splat::{RasterizeResolve, RasterizeSplat};
 
 use super::scene::{Discs, Planes};
@@ -25,7 +25,7 @@ pub unsafe fn draw(
     let resolve = RasterizeResolve { scene, points, nearest, k, slots, indices, depth, distance2 };
     // SAFETY: discs are clipped to the image, and `nearest` has the planes' shape.
     unsafe {
-        call.launch(call.covering(discs.count), &splat)?;
+        call.launch(call.covering(SPLAT_LANES as usize * discs.count), &splat)?;
         call.launch(call.looping(count), &resolve)
     }
 }
