@@ -1,8 +1,11 @@
 // A stable radix sort with one launch for each pass. The digits of all passes are counted first, and
 // a tile learns where its records go by looking back at the tiles before it.
+//
+// Variants: SHALLOW
 
 #include "radix_tile.cuh"
 
+#define PASS_DEPTH (SHALLOW ? SHALLOW_DEPTH : SORT_DEPTH)
 // A tile's word for a digit is 0, then its own count plus 1, then this and the count up to its end.
 #define WHOLE_PREFIX 0x80000000u
 // The tiles whose words a thread asks for at once.
@@ -62,15 +65,15 @@ DEVICE uint count_before(const volatile uint *chain) {
 }
 
 // Pass `number`. The first drops the records whose key is `limit` or more, and says how many are left.
-KERNEL_OF(SORT_THREADS, 2)
+KERNEL_OF(SORT_THREADS, SHALLOW ? 4 : 2)
 sort_pass(Pass pass, uint number, SCALAR(uint, records), const uint *histograms, uint *chains,
           const uint *keys, OPTIONAL const uint *first, OPTIONAL const uint *second,
           uint *sorted_keys, uint *sorted_first, OPTIONAL uint *sorted_second) {
-    using Tile = RadixTile<SORT_DEPTH>;
+    using Tile = RadixTile<PASS_DEPTH>;
     SHARED Tile::Storage shared;
     uint count = pass.first ? pass.capacity : *records, begin = BLOCK * Tile::SIZE;
     if (begin >= count) return;
-    Tile tile{shared, pass, begin, min(count - begin, Tile::SIZE), SORT_DEPTH};
+    Tile tile{shared, pass, begin, min(count - begin, Tile::SIZE), PASS_DEPTH};
     uint digit_start = histograms[number * SORT_THREADS + THREAD], total, own;
     tile.load(keys + (ulong)pass.word * pass.capacity);
     DigitScan(shared.scan).ExclusiveSum(digit_start, digit_start, total);

@@ -22,6 +22,8 @@
 // Records for each of them. Large tiles write long runs, and a run's ends are partial sectors,
 // which cost a read each.
 #define SORT_DEPTH 32
+// The same for a sort too small to give each multiprocessor such a tile.
+#define SHALLOW_DEPTH 8
 // The same for buckets. They often average a power of two, and a tile of just that size would split
 // half of them.
 #define BUCKET_DEPTH 36
@@ -41,3 +43,11 @@
 // A tile's piece of a bucket counts towards crowding from this length. Shorter ones cannot add up
 // to much more than one multiprocessor's share of the records.
 #define LONG_PIECE 64
+
+// The words that a mailbox holds.
+#define MAILBOX_WORDS 128
+
+// Threads in a block of a kernel whose blocks run together. It has at most as many blocks and clouds.
+#define TOGETHER_THREADS 512
+// The blocks of such a kernel that should fit on a multiprocessor.
+#define TOGETHER_RESIDENT 3

@@ -45,7 +45,7 @@ impl Cuda {
 
     /// Begins a call.
     pub fn call(&self) -> CudaCall {
-        CudaCall::new(&self.state, self.context.card, self.own)
+        CudaCall::new(&self.state, self.context, self.own)
     }
 }
 
@@ -68,7 +68,7 @@ impl Voxelizer for Cuda {
     }
 
     fn voxelize_padded(&self, job: &PaddedJob<'_>) -> Result<PaddedVoxels<AnyElement>> {
-        voxelize::padded(&self.call(), job)
+        crate::voxelize::padded(&self.call(), job)
     }
 
     fn reduce(&self, job: &ReduceJob<'_>) -> Result<Buffer> {

@@ -7,23 +7,25 @@ use bytemuck::Pod;
 use pointmill_core::Result;
 use pointmill_gpu::array::Array;
 use pointmill_gpu::call::Call;
+use pointmill_gpu::device::STATUS_BYTES;
 use pointmill_gpu::state::State;
-use pointmill_gpu::status::STATUS_BYTES;
 
 use crate::card::Card;
+use crate::context::Context;
 use crate::tuning::OwnTuning;
 
 /// What the stages of one call share, and what CUDA's own kernels need beside it.
 pub struct CudaCall {
     call: Call,
+    pub(crate) context: &'static Context,
     pub(crate) card: Card,
     pub(crate) own: &'static OwnTuning,
     zeroed_used: Cell<usize>,
 }
 
 impl CudaCall {
-    pub(crate) fn new(state: &State, card: Card, own: &'static OwnTuning) -> Self {
-        Self { call: Call::new(state), card, own, zeroed_used: 0.into() }
+    pub(crate) fn new(state: &State, context: &'static Context, own: &'static OwnTuning) -> Self {
+        Self { call: Call::new(state), context, card: context.card, own, zeroed_used: 0.into() }
     }
 
     /// Zeroed scratch. A little comes from the status block, and takes no launch.

@@ -6,8 +6,8 @@ use std::marker::PhantomData;
 use std::sync::{Mutex, PoisonError, RwLock};
 
 use cudarc::driver::sys::CUdevice_attribute::{
-    CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR,
-    CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN,
+    CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH,
+    CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, CU_DEVICE_ATTRIBUTE_MPS_ENABLED,
     CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT,
     CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES,
 };
@@ -21,6 +21,7 @@ use pointmill_kernels::launch::{Kernel, Module};
 
 use crate::card::Card;
 use crate::driver::{self, While};
+use crate::mailbox::Mailboxes;
 
 /// The PTX is compiled for this generation and later ones.
 const OLDEST_CAPABILITY: i32 = 7;
@@ -39,6 +40,7 @@ pub struct Context {
     pub info: DeviceInfo,
     pub card: Card,
     pub transfers: Transfers<Stage>,
+    pub mailboxes: Mailboxes,
     /// Whether a queued copy may read pageable memory in place, after the call has returned.
     pub reads_pageable_late: bool,
     raw: sys::CUcontext,
@@ -89,11 +91,14 @@ impl Context {
         let card = Card {
             multiprocessors: ask(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)? as usize,
             shared_bytes: ask(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)? as usize,
+            // A client of the multi-process service may have fewer multiprocessors than it is told.
+            runs_together: ask(CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH)? != 0
+                && ask(CU_DEVICE_ATTRIBUTE_MPS_ENABLED).unwrap_or(0) == 0,
         };
         // SAFETY: as above.
         let raw = unsafe { result::primary_ctx::retain(device) }.during(&doing)?;
-        let (transfers, modules, functions) = Default::default();
-        Ok(Self { info, card, transfers, reads_pageable_late, raw, modules, functions })
+        let (transfers, mailboxes, modules, functions) = Default::default();
+        Ok(Self { info, card, transfers, mailboxes, reads_pageable_late, raw, modules, functions })
     }
 
     pub fn enter(&self) -> Result<Current> {
@@ -134,6 +139,22 @@ impl Context {
         self.allow_all_shared_memory(function).during(&doing)?;
         self.functions.write().unwrap_or_else(PoisonError::into_inner).insert(kernel, function);
         Ok(function)
+    }
+
+    /// The most blocks of `kernel` that can run at once.
+    pub fn resident_blocks(&self, kernel: Kernel, shared_bytes: usize) -> Result<usize> {
+        let current = self.enter()?;
+        let (function, threads) = (self.function(&current, kernel)?, kernel.threads.unwrap_or(0));
+        // SAFETY: the function is loaded.
+        let each = unsafe {
+            result::occupancy::max_active_block_per_multiprocessor(
+                function,
+                threads as i32,
+                shared_bytes,
+            )
+        };
+        Ok(each.during(format_args!("sizing {}", kernel.name))? as usize
+            * self.card.multiprocessors)
     }
 
     /// A block gets more than 48 KiB only if its kernel has asked beforehand.

@@ -7,12 +7,14 @@ mod call;
 mod card;
 mod context;
 mod driver;
+mod mailbox;
 mod primitives;
 mod queue;
 mod sample;
 mod sort;
 mod transfer;
 mod tuning;
+mod voxelize;
 
 use std::sync::Arc;
 

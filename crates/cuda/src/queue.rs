@@ -6,10 +6,10 @@ use std::ptr;
 use cudarc::driver::result::stream::StreamKind;
 use cudarc::driver::{result, sys};
 use pointmill_core::{DeviceInfo, Result};
-use pointmill_gpu::device::{Device, Limits, Shape};
-use pointmill_gpu::status::STATUS_BYTES;
-use pointmill_kernels::launch::{Argument, Handle, Kernel};
-use pointmill_kernels_cuda::tuning::{DIGIT_BITS, THREADS};
+use pointmill_gpu::device::{Device, Limits, STATUS_BYTES, Shape};
+use pointmill_kernels::launch::{Argument, Binding, Handle, Kernel, Memory};
+use pointmill_kernels_cuda::mailbox::PostStatus;
+use pointmill_kernels_cuda::tuning::{DIGIT_BITS, MAILBOX_WORDS, THREADS};
 
 use crate::context::Context;
 use crate::driver::{self, While};
@@ -98,6 +98,16 @@ impl Device for Queue {
         unsafe { self.copier().download(from, into) }
     }
 
+    unsafe fn read_status(&self, from: Handle, into: &mut [u8; STATUS_BYTES]) -> Result<()> {
+        let (_current, mailboxes) = (self.context.enter()?, &self.context.mailboxes);
+        let mailbox = mailboxes.take()?;
+        let post = PostStatus { status: &Memory::new(from), mailbox: &mailbox.on_device };
+        // SAFETY: the caller promises the status, and a mailbox has a place for each of its words.
+        unsafe { self.launch(post.kernel(), 1.into(), post.arguments().as_ref()) }?;
+        *into = bytemuck::cast(mailboxes.collect::<{ MAILBOX_WORDS as usize }>(mailbox, self)?);
+        Ok(())
+    }
+
     unsafe fn launch(
         &self,
         kernel: Kernel,
@@ -125,11 +135,11 @@ impl Device for Queue {
         let grid = (u32::try_from(shape.blocks).expect("counts were checked"), 1, 1);
         let (block, shared) =
             ((kernel.threads.unwrap_or(THREADS), 1, 1), shape.shared_bytes as u32);
+        let launch =
+            if shape.together { result::launch_cooperative_kernel } else { result::launch_kernel };
         // SAFETY: the caller vouches for the arguments, which the driver copies and does not write.
-        unsafe {
-            result::launch_kernel(function, grid, block, shared, self.stream, &mut parameters)
-        }
-        .during(format_args!("launching {}", kernel.name))
+        unsafe { launch(function, grid, block, shared, self.stream, &mut parameters) }
+            .during(format_args!("launching {}", kernel.name))
     }
 
     fn synchronize(&self) -> Result<()> {

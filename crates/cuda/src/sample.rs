@@ -94,8 +94,8 @@ fn split_and_settle(call: &CudaCall, on: &mut GriddedPoints<'_>, split: &Split) 
     // SAFETY: the buckets cover the grid, each tile has its records and starts, the crowded buckets
     // have at most `spare` further parts, and no point wins twice.
     Winners::of(unsafe {
-        call.launch(Shape { blocks: tiles, shared_bytes: 8 * SPLIT_TILE }, &split)?;
-        call.launch(Shape { blocks: spare + buckets, shared_bytes: 8 * cells }, &settle)?;
+        call.launch(Shape::sharing(tiles, 8 * SPLIT_TILE), &split)?;
+        call.launch(Shape::sharing(spare + buckets, 8 * cells), &settle)?;
         call.select(winners, 1, on.cells(), on.cells().min(on.count))?
     })
 }

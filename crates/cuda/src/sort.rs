@@ -7,7 +7,7 @@ use pointmill_gpu::primitives::{Records, Sorted};
 use pointmill_gpu::radix;
 use pointmill_kernels_cuda::sort::{SortHistogram, SortPass};
 use pointmill_kernels_cuda::tuning::{
-    DIGIT_BITS, HISTOGRAM_DEPTH, HISTOGRAM_THREADS, SORT_DEPTH, SORT_THREADS,
+    DIGIT_BITS, HISTOGRAM_DEPTH, HISTOGRAM_THREADS, SHALLOW_DEPTH, SORT_DEPTH, SORT_THREADS,
 };
 
 use crate::call::CudaCall;
@@ -20,7 +20,9 @@ const HISTOGRAMS_A_MULTIPROCESSOR: usize = 4;
 /// As for `Primitives::sort`.
 pub unsafe fn sort(call: &CudaCall, records: Records, bits: &[Range<u32>]) -> Result<Sorted> {
     let passes = radix::passes(&records, bits, DIGIT_BITS);
-    let tiles = records.count.div_ceil((SORT_THREADS * SORT_DEPTH) as usize);
+    let tiles_of = |depth: u32| records.count.div_ceil((SORT_THREADS * depth) as usize);
+    let shallow = !call.tuning.tiny && tiles_of(SORT_DEPTH) <= call.card.multiprocessors;
+    let tiles = tiles_of(if shallow { SHALLOW_DEPTH } else { SORT_DEPTH });
     let histograms = &call.zeroed(passes.len() * DIGITS)?;
     let chains = &call.array(&[passes.len(), tiles, DIGITS])?;
     let rounds = records.count.div_ceil((HISTOGRAM_THREADS * HISTOGRAM_DEPTH) as usize);
@@ -30,6 +32,7 @@ pub unsafe fn sort(call: &CudaCall, records: Records, bits: &[Range<u32>]) -> Re
     for of_word in passes.chunk_by(|one, next| one.word == next.word) {
         let four = [0, 1, 2, 3].map(|number| of_word[number % of_word.len()]);
         let kernel = SortHistogram {
+            shallow,
             pass: of_word[0],
             first_pass,
             passes: of_word.len() as u32,
@@ -46,6 +49,7 @@ pub unsafe fn sort(call: &CudaCall, records: Records, bits: &[Range<u32>]) -> Re
     }
     radix::run_passes(call, records, &passes, |number, from, to| {
         let kernel = SortPass {
+            shallow,
             pass: passes[number],
             number: number as u32,
             records: &to.count,

@@ -19,13 +19,16 @@ pub struct OwnTuning {
     pub split_cells_a_point: usize,
     /// A crowded bucket gets one more block for this many records, at the least.
     pub least_share: usize,
+    /// Voxels are made in one launch if room for the most that there can be takes less than this.
+    pub most_room_bytes: usize,
 }
 
 impl OwnTuning {
     /// As measured on an H100.
-    pub const MEASURED: Self = Self { split_cells_a_point: 4, least_share: 1 << 16 };
+    pub const MEASURED: Self =
+        Self { split_cells_a_point: 4, least_share: 1 << 16, most_room_bytes: 128 << 20 };
     /// Leaves everything to the shared stages.
-    const NONE: Self = Self { split_cells_a_point: 0, ..Self::MEASURED };
+    const NONE: Self = Self { split_cells_a_point: 0, most_room_bytes: 0, ..Self::MEASURED };
 }
 
 /// Whether a tile of 8-byte records and its counts fit in a block's shared memory.
@@ -37,7 +40,11 @@ type Pair = (Forced, OwnTuning);
 
 const SPLIT: Pair = (
     Forced { name: "split", tuning: Tuning::TINY, must_take: &["sample.split"] },
-    OwnTuning { split_cells_a_point: 4096, least_share: 64 },
+    OwnTuning { split_cells_a_point: 4096, least_share: 64, ..OwnTuning::NONE },
+);
+const TOGETHER: Pair = (
+    Forced { name: "together", tuning: tuning::HASHED.tuning, must_take: &["voxelize.together"] },
+    OwnTuning::MEASURED,
 );
 
 /// The tunings that take `operation` through each path, the shared ones first.
@@ -48,6 +55,7 @@ pub fn forced(
 ) -> impl Iterator<Item = (&'static Forced, &'static OwnTuning)> {
     let own: &[Pair] = match operation {
         Operation::Sample if can_split(card) => &[SPLIT],
+        Operation::Voxelize if card.runs_together => &[TOGETHER],
         _ => &[],
     };
     let shared = tuning::forced(operation, limits).iter().map(|forced| (forced, &OwnTuning::NONE));

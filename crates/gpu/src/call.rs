@@ -6,14 +6,14 @@ use std::sync::Arc;
 use bytemuck::Pod;
 use pointmill_core::{DType, Error, ErrorKind, Result, View};
 use pointmill_kernels::abi::Fetched;
-use pointmill_kernels::launch::Binding;
+use pointmill_kernels::launch::{Binding, Memory};
 use pointmill_kernels::memory::{FetchElement, Fill};
 
 use crate::array::Array;
-use crate::device::{Limits, Shape};
+use crate::device::{Limits, STATUS_BYTES, Shape};
 use crate::pool::Pool;
 use crate::state::State;
-use crate::status::{STATUS_BYTES, Scalar};
+use crate::status::{Block, Scalar};
 use crate::tuning::Tuning;
 
 /// The bits of `value` as a kernel's `real` of type `dtype`.
@@ -33,7 +33,7 @@ pub struct Call {
     /// What decides between paths.
     pub tuning: &'static Tuning,
     state: State,
-    status: OnceCell<Array<u8>>,
+    status: OnceCell<Block>,
     status_used: Cell<usize>,
 }
 
@@ -50,7 +50,8 @@ impl Call {
         }
     }
 
-    pub(crate) fn pool(&self) -> &Arc<Pool> {
+    /// Its device and memory.
+    pub fn pool(&self) -> &Arc<Pool> {
         &self.state.pool
     }
 
@@ -98,26 +99,50 @@ impl Call {
     pub fn filled<T: Pod>(&self, shape: &[usize], word: u32) -> Result<Array<T>> {
         let array = self.array(shape)?;
         let vectors = (size_of::<T>() * shape.iter().product::<usize>()).div_ceil(16);
-        let kernel = Fill { to: &array.cast(), vectors: vectors as u64, value: word };
+        let (status, status_vectors) = self.claim_status();
+        let blocks = self.looping(vectors.max(status_vectors as usize));
+        let kernel = Fill {
+            to: &array.cast(),
+            vectors: vectors as u64,
+            value: word,
+            status,
+            status_vectors,
+        };
         // SAFETY: allocations are padded to whole vectors.
-        unsafe { self.launch(self.looping(vectors), &kernel) }?;
+        unsafe { self.launch(blocks, &kernel) }?;
         Ok(array)
     }
 
-    /// The call's scalars and then [`Limits::zeroed_bytes`] more, all zeroed on first use.
-    pub fn status_block(&self) -> Result<&Array<u8>> {
+    fn status_vectors(&self) -> usize {
+        (STATUS_BYTES + self.limits.zeroed_bytes) / 16
+    }
+
+    fn block(&self) -> Result<&Block> {
         if let Some(block) = self.status.get() {
             return Ok(block);
         }
-        let block = self.filled(&[STATUS_BYTES + self.limits.zeroed_bytes], 0)?;
+        let block = Block::new(self.array(&[self.status_vectors()])?);
         Ok(self.status.get_or_init(|| block))
+    }
+
+    /// The call's scalars and then [`Limits::zeroed_bytes`] more, which kernels find zeroed.
+    pub fn status_block(&self) -> Result<&Array<[u32; 4]>> {
+        Ok(&self.block()?.vectors)
+    }
+
+    /// The status block and its length if it is not zeroed yet, which the next launch must then do.
+    pub fn claim_status(&self) -> (Option<&Memory<[u32; 4]>>, u32) {
+        match self.status.get().filter(|block| block.claim_zeroing()) {
+            Some(block) => (Some(&block.vectors), self.status_vectors() as u32),
+            None => (None, 0),
+        }
     }
 
     /// A new scalar. Those of one type that are made in a row are neighbours.
     pub fn scalar<T: Pod>(&self) -> Result<Scalar<T>> {
         let index = self.status_used.get().div_ceil(size_of::<T>());
         self.status_used.set((index + 1) * size_of::<T>());
-        Ok(Scalar::new(self.status_block()?, index))
+        Ok(Scalar::new(self.block()?, index))
     }
 
     /// Queues a kernel, unless it has no blocks.
@@ -128,6 +153,12 @@ impl Call {
         let shape = shape.into();
         if shape.blocks == 0 {
             return Ok(());
+        }
+        if let (Some(status), vectors) = self.claim_status() {
+            let (to, vectors) = (&status.cast(), vectors.into());
+            let fill = Fill { to, vectors, value: 0, status: None, status_vectors: 0 };
+            // SAFETY: the block has that many vectors.
+            unsafe { self.launch(self.looping(vectors as usize), &fill) }?;
         }
         // SAFETY: a binding has its kernel's own arguments, and the caller promises the rest.
         unsafe { self.pool().device.launch(kernel.kernel(), shape, kernel.arguments().as_ref()) }

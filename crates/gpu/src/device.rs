@@ -3,6 +3,9 @@
 use pointmill_core::{DeviceInfo, Result};
 use pointmill_kernels::launch::{Argument, Handle, Kernel};
 
+/// The room for a call's scalars.
+pub const STATUS_BYTES: usize = 512;
+
 /// What a device's portable kernels were built for, and what else decides between paths.
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
@@ -23,6 +26,15 @@ pub struct Shape {
     pub blocks: usize,
     /// Dynamic shared memory for each, which only CUDA's own kernels take.
     pub shared_bytes: usize,
+    /// Whether its blocks wait for one another and must all run at once, as only CUDA's own can.
+    pub together: bool,
+}
+
+impl Shape {
+    /// Blocks that take dynamic shared memory.
+    pub fn sharing(blocks: usize, shared_bytes: usize) -> Self {
+        Self { blocks, shared_bytes, together: false }
+    }
 }
 
 impl From<usize> for Shape {
@@ -65,6 +77,15 @@ pub trait Device: Send + Sync + 'static {
     /// # Safety
     /// `from` is live and holds that many bytes.
     unsafe fn read(&self, from: Handle, into: &mut [u8]) -> Result<()>;
+
+    /// As [`read`](Self::read), for the copy that nearly every call waits for.
+    ///
+    /// # Safety
+    /// The same.
+    unsafe fn read_status(&self, from: Handle, into: &mut [u8; STATUS_BYTES]) -> Result<()> {
+        // SAFETY: the caller promises the same.
+        unsafe { self.read(from, into) }
+    }
 
     /// Queues a kernel, with at least one block.
     ///

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use pointmill_core::{Account, Buffer, Error, Ledger, Memory, MemoryUse, Result};
 use pointmill_kernels::launch::Handle;
 
-use crate::device::Device;
+use crate::device::{Device, STATUS_BYTES};
 
 const LEAST_BYTES: u128 = 512;
 /// Sizes are rounded up to this many steps between powers of two, so that similar calls share memory.
@@ -143,6 +143,12 @@ impl Allocation {
 
     fn holds(&self, bytes: usize) -> bool {
         self.pooled_bytes.is_some_and(|size| bytes as u64 <= size)
+    }
+
+    pub(crate) fn read_status(&self, into: &mut [u8; STATUS_BYTES]) -> Result<()> {
+        assert!(self.holds(STATUS_BYTES));
+        // SAFETY: `self` keeps the memory alive, and the length was just checked.
+        unsafe { self.pool.device.read_status(self.handle, into) }
     }
 
     pub(crate) fn write(&self, bytes: &[u8]) -> Result<()> {

@@ -2,33 +2,53 @@
 //! them and one copy reads them all.
 
 use std::ops::Deref;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use bytemuck::Pod;
-use pointmill_core::{Memory, Result};
+use pointmill_core::Result;
 use pointmill_kernels::launch::{self, Slot};
 
 use crate::array::Array;
+use crate::device::STATUS_BYTES;
 
-/// The room for a call's scalars.
-pub const STATUS_BYTES: usize = 512;
+/// A call's scalars. It is zeroed only before the first launch, which can often do that itself.
+#[derive(Clone)]
+pub(crate) struct Block {
+    pub vectors: Array<[u32; 4]>,
+    zeroed: Arc<AtomicBool>,
+}
+
+impl Block {
+    pub fn new(vectors: Array<[u32; 4]>) -> Self {
+        Self { vectors, zeroed: Arc::default() }
+    }
+
+    /// Says whether it is still to be zeroed, which the caller must then do.
+    pub fn claim_zeroing(&self) -> bool {
+        !self.zeroed.swap(true, Relaxed)
+    }
+}
 
 /// One `T` in a call's status block. It starts as zero.
 pub struct Scalar<T> {
-    block: Array<u8>,
+    block: Block,
     slot: Slot<T>,
 }
 
 impl<T: Pod> Scalar<T> {
-    pub(crate) fn new(block: &Array<u8>, index: usize) -> Self {
+    pub(crate) fn new(block: &Block, index: usize) -> Self {
         assert!((index + 1) * size_of::<T>() <= STATUS_BYTES, "a call has few scalars");
-        let slot = Slot::new(launch::Memory::new(block.handle()), index as u32);
+        let slot = Slot::new(launch::Memory::new(block.vectors.handle()), index as u32);
         Self { block: block.clone(), slot }
     }
 
     /// Waits for the launches so far, and gives this and the call's other scalars.
     pub fn status(&self) -> Result<Status> {
         let mut bytes = [0; STATUS_BYTES];
-        self.block.allocation.read(&mut bytes)?;
+        if self.block.zeroed.load(Relaxed) {
+            self.block.vectors.allocation.read_status(&mut bytes)?;
+        }
         Ok(Status(bytes))
     }
 

@@ -100,7 +100,8 @@ const COMPARED: Forced = Forced {
     tuning: Tuning { comparisons_worth_a_pass: usize::MAX, ..Tuning::TINY },
     must_take: &["index.compared"],
 };
-const HASHED: Forced = Forced {
+/// Hashes every padded job in first-seen order.
+pub const HASHED: Forced = Forced {
     name: "hashed",
     tuning: Tuning {
         most_hashed_points: usize::MAX,

@@ -116,6 +116,16 @@ typedef struct {
     uint divisor;       // a first payload with no array is the record's position over this
 } Pass;
 
+// The points that padded voxels are copied from. Strides and lengths are in 32-bit words.
+typedef struct {
+    long row_stride;
+    long column_stride;
+    uint row_words;
+    uint element_shift;     // an element has 1 << this many words
+    Flag by_vectors;        // rows are whole aligned 16-byte vectors, there and in the voxels
+    uint cap;               // the slots of a voxel
+} Padding;
+
 // Features, and the voxels that they are reduced over.
 typedef struct {
     long row_stride;

@@ -84,6 +84,12 @@ DEVICE uint score_of(const Grid *grid, const Point *point, const Cell *cell) {
     return bits > 0x80000000u ? ~bits : bits | 0x80000000u;
 }
 
+DEVICE void store_coords(const Grid *grid, const Cell *cell, Flag reversed, GLOBAL int *coords) {
+    FOR_AXES(axis, grid) {
+        coords[reversed ? grid->axes - 1 - axis : axis] = (int)(cell->offset[axis] + (uint)grid->low[axis]);
+    }
+}
+
 DEVICE uint linear_key(const Grid *grid, const Cell *cell, uint cloud) {
     uint key = 0, step = 1;
     FOR_AXES(axis, grid) {

@@ -61,10 +61,3 @@ DEVICE uint nth_bit(uint bits, uint n) {
 DEVICE uint lowest_bit(uint bits) {
     return 31 - clz(bits & (0 - bits));
 }
-
-#if HAS_ATOMIC64
-// Most values are no lower, and a read is cheaper than an atomic.
-DEVICE void lower_to(GLOBAL ulong *least, ulong value) {
-    if (value < load_relaxed64(least)) atom_min(least, value);
-}
-#endif

@@ -72,15 +72,17 @@ KERNEL grid_keys(Grid grid, GLOBAL const real *points, OPTIONAL GLOBAL const lon
     count_left_out(AT(left_out), causes, &sum);
 }
 
-// The cells of the points `indices[i * stride]`.
+// The cells of the points `indices[i * stride]`, or -1 for NONE.
 KERNEL grid_coords(Grid grid, GLOBAL const real *points, GLOBAL const uint *indices, uint stride,
                    uint count, Flag reversed, GLOBAL int *coords) {
     FOR_EACH(i, count) {
         Cell cell;
-        locate_index(&grid, points, indices[i * stride], &cell);
-        FOR_AXES(axis, &grid) {
-            uint column = reversed ? grid.axes - 1 - axis : axis;
-            coords[i * grid.axes + column] = (int)(cell.offset[axis] + (uint)grid.low[axis]);
+        uint index = indices[i * stride];
+        if (index == NONE) {
+            FOR_AXES(axis, &grid) coords[i * grid.axes + axis] = -1;
+            continue;
         }
+        locate_index(&grid, points, index, &cell);
+        store_coords(&grid, &cell, reversed, coords + i * grid.axes);
     }
 }

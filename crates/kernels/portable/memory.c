@@ -2,8 +2,9 @@
 
 #include "common.h"
 
-// Allocations are padded to whole 16-byte vectors.
-KERNEL fill(GLOBAL void *to, ulong vectors, uint value) {
+// Allocations are padded to whole 16-byte vectors. It also zeroes a call's status block.
+KERNEL fill(GLOBAL void *to, ulong vectors, uint value, OPTIONAL GLOBAL uint4 *status, uint status_vectors) {
+    FOR_EACH(i, status_vectors) status[i] = make_uint4(0, 0, 0, 0);
     FOR_EACH(i, vectors) ((GLOBAL uint4 *)to)[i] = make_uint4(value, value, value, value);
 }
 

@@ -1,6 +1,7 @@
 // The steps of voxelize that do not depend on the points' type.
 
 #include "bitmap.h"
+#include "padding.h"
 #include "rows.h"
 
 // One block caps each cloud's cells. Cloud `b` begins at cell `splits[b]` or, given the bitmap of the
@@ -83,9 +84,7 @@ KERNEL voxelize_flag_firsts(GLOBAL const uint *table, GLOBAL const uint *slots, 
     store_bitmap(flags, bitmap, tile_counts, scratch);
 }
 
-// Numbers the hashed cells as first seen, and leaves each voxel's lowest points in order in its row
-// of `members`. Each place keeps the least index that reaches it and passes the other one on, so the
-// row does not depend on who arrives first.
+// Numbers the hashed cells as first seen, and fills their rows of `members`.
 KERNEL voxelize_assign(GLOBAL const uint *table, GLOBAL const uint *slots, uint points,
                        GLOBAL const uint2 *bitmap, GLOBAL const long *tile_starts,
                        OPTIONAL GLOBAL const long *batch, uint clouds, GLOBAL const long *capped,
@@ -99,51 +98,18 @@ KERNEL voxelize_assign(GLOBAL const uint *table, GLOBAL const uint *slots, uint 
         if (batch) number -= rank(bitmap, tile_starts, (uint)batch[cloud]);
         if (number < capped[cloud + 1]) {
             voxel = number;
-            GLOBAL uint *row = members + (ulong)voxel * cap;
-            if (i == first) {
-                row[0] = i;
-            } else if (cap > 1 && i < load_relaxed(row + cap - 1)) {
-                uint moving = i;
-                for (uint place = 1; place < cap && moving != NONE; place++) {
-                    if (moving > load_relaxed(row + place)) continue;
-                    moving = max(moving, atomic_min(row + place, moving));
-                }
-            }
+            join_voxel(members + (ulong)voxel * cap, cap, i, i == first);
         }
     }
     if (i < points) point_to_voxel[i] = voxel;
     add_block_sum(AT(selected_points), voxel != NONE, &sum);
 }
 
-// Copies the members' rows, and counts them. Strides and `row_words` are in 32-bit words, of which
-// an element has `1 << element_shift`. `by_vectors` says that rows are whole aligned 16-byte vectors.
-KERNEL voxelize_pad(GLOBAL const uint *points, long row_stride, long column_stride, uint row_words,
-                    uint element_shift, Flag by_vectors, GLOBAL const uint *members, ulong rows,
-                    uint cap, GLOBAL uint *voxels, GLOBAL uint *counts,
-                    SCALAR(uint, stored_points)) {
+// Copies the points of `slots` members, and counts them.
+KERNEL voxelize_pad(Padding padding, GLOBAL const uint *points, GLOBAL const uint *members, ulong slots,
+                    GLOBAL uint *voxels, GLOBAL uint *counts, SCALAR(uint, stored_points)) {
     SHARED uint sum;
     uint stored = 0;
-    FOR_EACH(row, rows) {
-        uint point = members[row];
-        bool present = point != NONE;
-        GLOBAL const uint *from = points + (present ? point : 0) * row_stride;
-        GLOBAL uint *to = voxels + row * row_words;
-        if (by_vectors) {
-            for (uint vector = 0; vector < row_words / 4; vector++) {
-                ((GLOBAL uint4 *)to)[vector] =
-                    present ? ((GLOBAL const uint4 *)from)[vector] : make_uint4(0, 0, 0, 0);
-            }
-        } else {
-            for (uint word = 0; word < row_words; word++) {
-                long source = (word >> element_shift) * column_stride + (word & element_shift);
-                to[word] = present ? from[source] : 0;
-            }
-        }
-        if (!present) continue;
-        ulong voxel = row / cap;
-        uint count = (uint)(row - voxel * cap) + 1;
-        if (count == cap || members[row + 1] == NONE) counts[voxel] = count;
-        stored++;
-    }
+    FOR_EACH(slot, slots) stored += pad_slot(&padding, points, members, slot, members[slot], voxels, counts);
     add_block_sum(AT(stored_points), stored, &sum);
 }

@@ -9,5 +9,5 @@ mod reduce;
 mod selection;
 
 pub use lists::lists;
-pub use padded::padded;
+pub use padded::{PaddedArrays, padded, padding, prefers_hashing};
 pub use reduce::reduce;

@@ -2,15 +2,17 @@
 
 use pointmill_core::DType::{I32, I64};
 use pointmill_core::{AnyElement, PaddedJob, PaddedVoxels, Result, VoxelizeJob};
-use pointmill_kernels::abi::NONE;
+use pointmill_kernels::abi::{NONE, Padding};
 use pointmill_kernels::voxelize::VoxelizePad;
 
 use super::caps::{self, Slots};
 use super::hashed;
 use super::selection::Selection;
+use crate::array::Array;
 use crate::cell_index::CellIndex;
 use crate::grid::GriddedPoints;
 use crate::primitives::Primitives;
+use crate::status::Scalar;
 use crate::tuning::Tuning;
 
 #[derive(Debug, PartialEq, Eq)]
@@ -24,43 +26,85 @@ fn plan(points: usize, slots: usize, first_seen: bool, tuning: &Tuning) -> Plan 
     if first_seen && small { Plan::Hashed } else { Plan::Sorted }
 }
 
+/// The arrays of padded voxels, with room for at least as many as there are.
+pub struct PaddedArrays {
+    /// The points of each voxel.
+    pub voxels: Array<u32>,
+    /// Its cell.
+    pub coords: Array<i32>,
+    /// Its number of points.
+    pub counts: Array<u32>,
+    /// Where each cloud's voxels begin.
+    pub batch_splits: Array<i64>,
+    /// Each point's voxel.
+    pub point_to_voxel: Array<u32>,
+}
+
+impl PaddedArrays {
+    /// The first `count` voxels as the job's result. `selected` points lie in their cells, and `stored`
+    /// in their rows.
+    pub fn result(
+        self,
+        job: &PaddedJob<'_>,
+        on: &GriddedPoints<'_>,
+        count: usize,
+        [selected, stored]: [Scalar<u32>; 2],
+    ) -> PaddedVoxels<AnyElement> {
+        job.result(
+            self.voxels
+                .shaped(job.groups().points().dtype(), &[count, job.slots(), on.points.columns]),
+            self.coords.shaped(I32, &[count, on.axes]),
+            self.counts.shaped(I32, &[count]),
+            self.batch_splits.shaped(I64, &[on.clouds + 1]),
+            self.point_to_voxel.shaped(I32, &[on.count]),
+            caps::dropped(on, selected, move |status| status.get(&stored) as usize),
+        )
+    }
+}
+
+/// How to copy these points into `voxels` of `cap` slots.
+pub fn padding(on: &GriddedPoints<'_>, cap: usize, voxels: &Array<u32>) -> Padding {
+    let (points, words) = (&on.points, on.points.element_size / 4);
+    Padding {
+        row_stride: points.row_stride * words as i64,
+        column_stride: points.column_stride * words as i64,
+        row_words: (points.columns * words) as u32,
+        element_shift: words.ilog2(),
+        by_vectors: (points.has_vectors_of(16) && voxels.is_aligned()).into(),
+        cap: cap as u32,
+    }
+}
+
+/// Whether a hash table is quicker than a sort for this job.
+pub fn prefers_hashing(job: &PaddedJob<'_>, tuning: &Tuning) -> bool {
+    let groups = job.groups();
+    plan(groups.points().shape()[0], job.slots(), groups.first_seen(), tuning) == Plan::Hashed
+}
+
 /// The whole operation.
 pub fn padded(call: &dyn Primitives, job: &PaddedJob<'_>) -> Result<PaddedVoxels<AnyElement>> {
     let (groups, cap) = (job.groups(), job.slots());
     let mut on = GriddedPoints::new(call, groups.points(), groups.grid(), groups.batch())?;
     let Slots { count, members, coords, batch_splits, point_to_voxel, selected } =
-        match plan(on.count, cap, groups.first_seen(), call.tuning) {
-            Plan::Hashed => hashed::slots(call, groups, &on, cap)?,
-            Plan::Sorted => sorted_slots(call, groups, &mut on, cap)?,
+        match prefers_hashing(job, call.tuning) {
+            true => hashed::slots(call, groups, &on, cap)?,
+            false => sorted_slots(call, groups, &mut on, cap)?,
         };
-
-    let (points, stored) = (&on.points, call.scalar()?);
-    let (shape, words) = ([count, cap, points.columns], points.element_size / 4);
-    let (voxels, counts) = (call.sized(points.element_size, &shape)?, call.array(&[count])?);
+    let voxels = call.sized(on.points.element_size, &[count, cap, on.points.columns])?;
+    let (counts, stored) = (call.array(&[count])?, call.scalar()?);
     let kernel = VoxelizePad {
-        points: &points.memory.cast(),
-        row_stride: points.row_stride * words as i64,
-        column_stride: points.column_stride * words as i64,
-        row_words: (points.columns * words) as u32,
-        element_shift: words.ilog2(),
-        by_vectors: points.has_vectors_of(16),
+        padding: padding(&on, cap, &voxels),
+        points: &on.points.memory.cast(),
         members: &members,
-        rows: (count * cap) as u64,
-        cap: cap as u32,
+        slots: (count * cap) as u64,
         voxels: &voxels,
         counts: &counts,
         stored_points: &stored,
     };
-    // SAFETY: each member is `NONE` or one of the points, and has a row of the voxels.
+    // SAFETY: each member is `NONE` or one of the points, and has a slot of the voxels.
     unsafe { call.launch(call.looping(count * cap), &kernel) }?;
-    Ok(job.result(
-        voxels.shaped(groups.points().dtype(), &shape),
-        coords.shaped(I32, &[count, on.axes]),
-        counts.shaped(I32, &[count]),
-        batch_splits.shaped(I64, &[on.clouds + 1]),
-        point_to_voxel.shaped(I32, &[on.count]),
-        caps::dropped(&on, selected, move |status| status.get(&stored) as usize),
-    ))
+    let arrays = PaddedArrays { voxels, coords, counts, batch_splits, point_to_voxel };
+    Ok(arrays.result(job, &on, count, [selected, stored]))
 }
 
 fn sorted_slots(

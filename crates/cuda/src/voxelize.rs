@@ -1,0 +1,102 @@
+//! A detector's padded voxels in one launch. See `voxelize_together.cu`.
+
+use pointmill_core::{AnyElement, PaddedJob, PaddedVoxels, Result};
+use pointmill_gpu::device::Shape;
+use pointmill_gpu::grid::GriddedPoints;
+use pointmill_gpu::status::Scalar;
+use pointmill_gpu::voxelize::{self, PaddedArrays};
+use pointmill_kernels::abi::NONE;
+use pointmill_kernels::launch::{Binding, Memory};
+use pointmill_kernels_cuda::tuning::TOGETHER_THREADS;
+use pointmill_kernels_cuda::voxelize_together::VoxelizeTogether;
+
+use crate::call::CudaCall;
+
+const THREADS: usize = TOGETHER_THREADS as usize;
+
+/// Whether one launch can take the job with room for `room` voxels. Any card that has the launch runs
+/// a block on each multiprocessor.
+fn fits(call: &CudaCall, job: &PaddedJob<'_>, room: usize) -> bool {
+    let (points, clouds) = (job.groups().points(), job.groups().batch().clouds());
+    let slot_bytes = points.shape()[1] * points.dtype().size();
+    call.card.runs_together
+        && voxelize::prefers_hashing(job, call.tuning)
+        && (1..=32 * THREADS * call.card.multiprocessors.min(THREADS)).contains(&points.shape()[0])
+        && clouds <= THREADS
+        && room.saturating_mul(job.slots()).saturating_mul(slot_bytes) < call.own.most_room_bytes
+}
+
+pub fn padded(call: &CudaCall, job: &PaddedJob<'_>) -> Result<PaddedVoxels<AnyElement>> {
+    let groups = job.groups();
+    let (points, clouds) = (groups.points().shape()[0], groups.batch().clouds());
+    let room = groups.max_voxels().map_or(points, |most| points.min(most.saturating_mul(clouds)));
+    if !fits(call, job, room) {
+        return voxelize::padded(call, job);
+    }
+    let on = GriddedPoints::new(call, groups.points(), groups.grid(), groups.batch())?;
+    let arrays = PaddedArrays {
+        voxels: call.sized(on.points.element_size, &[room, job.slots(), on.points.columns])?,
+        coords: call.array(&[room, on.axes])?,
+        counts: call.array(&[room])?,
+        batch_splits: call.array(&[clouds + 1])?,
+        point_to_voxel: call.array(&[points])?,
+    };
+    let (_current, mailboxes) = (call.context.enter()?, &call.context.mailboxes);
+    let tallies = [call.scalar()?, call.scalar()?, call.scalar()?];
+    let mailbox = mailboxes.take()?;
+    // SAFETY: the job fits, and the arrays have room for the most voxels that it can give.
+    unsafe { launch(call, job, &on, room, &arrays, &tallies, Some(&mailbox.on_device)) }?;
+    let [count, fault] = mailboxes.collect(mailbox, &*call.pool().device)?;
+    on.check_overflow(fault)?;
+    let [_, selected, stored] = tallies;
+    Ok(arrays.result(job, &on, count as usize, [selected, stored]))
+}
+
+/// # Safety
+/// The job [`fits`], and `arrays` have `room` for the most voxels that it can give.
+unsafe fn launch(
+    call: &CudaCall,
+    job: &PaddedJob<'_>,
+    on: &GriddedPoints<'_>,
+    room: usize,
+    arrays: &PaddedArrays,
+    [fault, selected_points, stored_points]: &[Scalar<u32>; 3],
+    mailbox: Option<&Memory<u64>>,
+) -> Result<()> {
+    call.takes("voxelize.together");
+    let mut kernel = VoxelizeTogether {
+        f64: on.f64,
+        three_axes: on.three_axes(),
+        grid: on.grid,
+        padding: voxelize::padding(on, job.slots(), &arrays.voxels),
+        points: &on.points.memory,
+        batch: on.batch.as_deref(),
+        share: 0,
+        most_voxels: job.groups().max_voxels().map_or(NONE, |most| most as u32),
+        room: room as u32,
+        reversed: job.groups().reversed_axes(),
+        table: &call.array(&[2, on.count])?,
+        bitmap: &call.array(&[on.count / 32 + THREADS])?,
+        block_counts: &call.array(&[THREADS])?,
+        members: &call.array(&[room, job.slots()])?,
+        voxels: &arrays.voxels,
+        coords: &arrays.coords,
+        counts: &arrays.counts,
+        batch_splits: &arrays.batch_splits,
+        point_to_voxel: &arrays.point_to_voxel,
+        status: None,
+        status_vectors: 0,
+        left_out: &on.left_out,
+        fault,
+        selected_points,
+        stored_points,
+        mailbox,
+    };
+    let most_blocks = call.context.resident_blocks(kernel.kernel(), 0)?.clamp(1, THREADS);
+    let share = on.count.div_ceil(most_blocks).next_multiple_of(THREADS);
+    kernel.share = share as u32;
+    (kernel.status, kernel.status_vectors) = call.claim_status();
+    let shape = Shape { together: true, ..on.count.div_ceil(share).into() };
+    // SAFETY: the caller promises the results, and the scratch has just been made to fit.
+    unsafe { call.launch(shape, &kernel) }
+}

@@ -1,0 +1,101 @@
+// Padded voxels in first-seen order, in one launch whose blocks wait for one another between the steps
+// of `voxelize/hashed.rs`. A detector's sweep is so small that launches would be most of its time.
+//
+// Variants: F64, THREE_AXES
+
+#include "hashed.h"
+#include "mailbox.cuh"
+#include "padding.h"
+
+// A block takes `share` points: a multiple of 32, and at most 32 for each thread. There is room for
+// `room` voxels. It posts their number and the fault, or without a mailbox pads all the room.
+KERNEL_OF(TOGETHER_THREADS, TOGETHER_RESIDENT)
+voxelize_together(Grid grid, Padding padding, const real *points, OPTIONAL const long *batch, uint share,
+                  uint most_voxels, uint room, Flag reversed, uint *table, uint2 *bitmap, uint *block_counts,
+                  uint *members, uint *voxels, int *coords, uint *counts, long *batch_splits,
+                  uint *point_to_voxel, OPTIONAL uint4 *status, uint status_vectors, SCALAR(LeftOut, left_out),
+                  SCALAR(uint, fault), SCALAR(uint, selected_points), SCALAR(uint, stored_points),
+                  OPTIONAL ulong *mailbox) {
+    using Scan = cub::BlockScan<uint, TOGETHER_THREADS, cub::BLOCK_SCAN_WARP_SCANS>;
+    SHARED Scan::TempStorage scan;
+    SHARED uint words[TOGETHER_THREADS], block_starts[TOGETHER_THREADS + 1], sum;
+    SHARED uint cloud_firsts[TOGETHER_THREADS + 1], cloud_starts[TOGETHER_THREADS + 1];
+    auto all = cooperative_groups::this_grid();
+    uint own = BLOCK * TOGETHER_THREADS + THREAD, step = BLOCKS * TOGETHER_THREADS, cap = padding.cap;
+    uint begin = BLOCK * share, end = min(begin + share, grid.points), total;
+    const uint4 nones = make_uint4(NONE, NONE, NONE, NONE);
+
+    for (uint i = own; i < status_vectors; i += step) status[i] = make_uint4(0, 0, 0, 0);
+    for (uint i = own; 2 * i < grid.points; i += step) ((uint4 *)table)[i] = nones;
+    words[THREAD] = 0;
+    all.sync();
+
+    // Until the last step, `point_to_voxel` holds each point's slot and then its cell's lowest point.
+    uint causes = 0;
+    for (uint i = begin + THREAD; i < end; i += TOGETHER_THREADS) {
+        Cell cell;
+        uint cause = locate_index(&grid, points, i, &cell);
+        point_to_voxel[i] = cause == KEPT ? enter_point(&grid, points, batch, table, i, &cell) : NONE;
+        if (overflows(&grid, cause)) note_fault(fault, i);
+        causes += cause;
+    }
+    count_left_out(left_out, causes, &sum);
+    all.sync();
+
+    _Pragma("unroll 4") for (uint i = begin + THREAD; i - LANE < end; i += TOGETHER_THREADS) {
+        uint slot = i < end ? point_to_voxel[i] : NONE, lowest = slot != NONE ? table[slot] : NONE;
+        if (slot != NONE) point_to_voxel[i] = lowest;
+        store_ballot(words + (i - begin) / 32, lowest == i);
+    }
+    for (uint i = own; 4 * i < room * cap; i += step) ((uint4 *)members)[i] = nones;
+    BARRIER();
+    uint before;
+    Scan(scan).ExclusiveSum(popcount(words[THREAD]), before, total);
+    if (THREAD < share / 32) bitmap[begin / 32 + THREAD] = make_uint2(words[THREAD], before);
+    if (THREAD == 0) block_counts[BLOCK] = total;
+    all.sync();
+
+    // Every block works out for itself where each block's and each cloud's voxels begin.
+    Scan(scan).ExclusiveSum(THREAD < BLOCKS ? block_counts[THREAD] : 0, block_starts[THREAD], total);
+    BARRIER();
+    auto lowest_before = [&](uint point) {
+        uint2 word = bitmap[point / 32];
+        return block_starts[point / share] + word.y + popcount(word.x & ((1u << point % 32) - 1));
+    };
+    if (THREAD < grid.clouds) {
+        cloud_firsts[THREAD] = !THREAD ? 0 : batch[THREAD] < grid.points ? lowest_before(batch[THREAD]) : total;
+    }
+    if (THREAD == 0) cloud_firsts[grid.clouds] = total;
+    BARRIER();
+    uint kept = THREAD < grid.clouds ? min(cloud_firsts[THREAD + 1] - cloud_firsts[THREAD], most_voxels) : 0;
+    Scan(scan).ExclusiveSum(kept, cloud_starts[THREAD], total);
+    if (own < grid.clouds) batch_splits[own] = cloud_starts[own];
+    if (own == 0) batch_splits[grid.clouds] = total;
+    if (own < 2 && mailbox) post(mailbox, own, own ? *fault : total);
+    BARRIER();
+    uint selected = 0;
+    for (uint i = begin + THREAD; i < end; i += TOGETHER_THREADS) {
+        uint lowest = point_to_voxel[i], cloud = row_of(batch, grid.clouds, i, grid.points);
+        if (lowest == NONE) continue;
+        uint number = lowest_before(lowest) - cloud_firsts[cloud], voxel = cloud_starts[cloud] + number;
+        point_to_voxel[i] = number < most_voxels ? voxel : NONE;
+        if (number >= most_voxels) continue;
+        selected++;
+        join_voxel(members + voxel * cap, cap, i, i == lowest);
+        if (i != lowest) continue;
+        Cell cell;
+        locate_index(&grid, points, i, &cell);
+        store_coords(&grid, &cell, reversed, coords + (ulong)voxel * grid.axes);
+    }
+    add_block_sum(selected_points, selected, &sum);
+    all.sync();
+
+    uint rows = mailbox ? total : room, stored = 0;
+    for (uint slot = own, next = slot < rows * cap ? members[slot] : NONE; slot < rows * cap; slot += step) {
+        uint point = next;
+        if (slot + step < rows * cap) next = members[slot + step];
+        stored += pad_slot(&padding, (const uint *)points, members, slot, point, voxels, counts);
+    }
+    for (ulong i = (ulong)total * grid.axes + own; i < (ulong)rows * grid.axes; i += step) coords[i] = -1;
+    add_block_sum(stored_points, stored, &sum);
+}
