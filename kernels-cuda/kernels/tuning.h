@@ -51,3 +51,16 @@
 #define TOGETHER_THREADS 512
 // The blocks of such a kernel that should fit on a multiprocessor.
 #define TOGETHER_RESIDENT 3
+
+// The entries that a block of an inversion splits.
+#define INVERT_TILE 8192
+// Threads in that block.
+#define INVERT_THREADS 512
+// The entries from one whose row is looked up to the next.
+#define INVERT_STEP 256
+// A tile's entries lie in fewer consecutive buckets than this.
+#define INVERT_WINDOW 4096
+// The records that a block settles at once. Buckets often average a power of two.
+#define INVERT_BUCKET 9216
+// Threads in that block.
+#define INVERT_SETTLE_THREADS 512

@@ -1,13 +1,14 @@
 //! The operations on CUDA: the shared stages, and its own kernels where they are quicker.
 
 use pointmill_core::{
-    AnyElement, Backend, BinJob, Bins, Buffer, CompositeJob, DenseTableJob, Fragments, GridSampler,
-    InvertJob, Inverted, MarchingCubes, Mesh, MeshJob, NeighborInverter, Operation, PadBinsJob,
-    PaddedJob, PaddedVoxels, PointRasterizer, ProjectJob, RasterizeJob, ReduceJob, Result,
-    SampleJob, Samples, Sealed, Strategy, Triangles, TrianglesJob, VoxelizeJob, Voxelizer, Voxels,
+    AnyElement, Backend, BinJob, Bins, Buffer, CompositeJob, DenseTableJob, ErrorKind, Fragments,
+    GridSampler, InvertJob, Inverted, MarchingCubes, Mesh, MeshJob, NeighborInverter, Operation,
+    PadBinsJob, PaddedJob, PaddedVoxels, PointRasterizer, ProjectJob, RasterizeJob, ReduceJob,
+    Result, SampleJob, Samples, Sealed, Strategy, Triangles, TrianglesJob, VoxelizeJob, Voxelizer,
+    Voxels,
 };
 use pointmill_gpu::state::State;
-use pointmill_gpu::{invert, marching_cubes, rasterize, sample, voxelize};
+use pointmill_gpu::{marching_cubes, rasterize, sample, voxelize};
 
 use crate::call::CudaCall;
 use crate::context::Context;
@@ -68,7 +69,13 @@ impl Voxelizer for Cuda {
     }
 
     fn voxelize_padded(&self, job: &PaddedJob<'_>) -> Result<PaddedVoxels<AnyElement>> {
-        crate::voxelize::padded(&self.call(), job)
+        match crate::voxelize::padded(&self.call(), job) {
+            // A client of the multi-process service may have fewer multiprocessors than it is told.
+            Err(error) if error.kind() == ErrorKind::Unsupported => {
+                voxelize::padded(&self.call(), job)
+            }
+            result => result,
+        }
     }
 
     fn reduce(&self, job: &ReduceJob<'_>) -> Result<Buffer> {
@@ -88,7 +95,7 @@ impl GridSampler for Cuda {
 
 impl NeighborInverter for Cuda {
     fn invert_neighbors(&self, job: &InvertJob<'_>) -> Result<Inverted<AnyElement, AnyElement>> {
-        invert::invert(&self.call(), job)
+        crate::invert::invert(&self.call(), job)
     }
 }
 

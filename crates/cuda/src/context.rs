@@ -7,7 +7,7 @@ use std::sync::{Mutex, PoisonError, RwLock};
 
 use cudarc::driver::sys::CUdevice_attribute::{
     CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH,
-    CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, CU_DEVICE_ATTRIBUTE_MPS_ENABLED,
+    CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN,
     CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT,
     CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES,
 };
@@ -91,9 +91,7 @@ impl Context {
         let card = Card {
             multiprocessors: ask(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)? as usize,
             shared_bytes: ask(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)? as usize,
-            // A client of the multi-process service may have fewer multiprocessors than it is told.
-            runs_together: ask(CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH)? != 0
-                && ask(CU_DEVICE_ATTRIBUTE_MPS_ENABLED).unwrap_or(0) == 0,
+            runs_together: ask(CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH)? != 0,
         };
         // SAFETY: as above.
         let raw = unsafe { result::primary_ctx::retain(device) }.during(&doing)?;

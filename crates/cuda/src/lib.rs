@@ -7,6 +7,7 @@ mod call;
 mod card;
 mod context;
 mod driver;
+mod invert;
 mod mailbox;
 mod primitives;
 mod queue;

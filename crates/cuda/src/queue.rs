@@ -4,8 +4,8 @@ use std::ffi::c_void;
 use std::ptr;
 
 use cudarc::driver::result::stream::StreamKind;
-use cudarc::driver::{result, sys};
-use pointmill_core::{DeviceInfo, Result};
+use cudarc::driver::{DriverError, result, sys};
+use pointmill_core::{DeviceInfo, Error, ErrorKind, Result};
 use pointmill_gpu::device::{Device, Limits, STATUS_BYTES, Shape};
 use pointmill_kernels::launch::{Argument, Binding, Handle, Kernel, Memory};
 use pointmill_kernels_cuda::mailbox::PostStatus;
@@ -44,7 +44,7 @@ impl Queue {
         const PER_THREAD_STREAM: usize = 2;
         if stream == PER_THREAD_STREAM {
             let rule = "the per-thread default stream is not one queue; create a stream instead";
-            return Err(pointmill_core::Error::invalid("the stream", stream, rule));
+            return Err(Error::invalid("the stream", stream, rule));
         }
         Ok(Self { context, stream: ptr::with_exposed_provenance_mut(stream), owned: false })
     }
@@ -138,8 +138,12 @@ impl Device for Queue {
         let launch =
             if shape.together { result::launch_cooperative_kernel } else { result::launch_kernel };
         // SAFETY: the caller vouches for the arguments, which the driver copies and does not write.
-        unsafe { launch(function, grid, block, shared, self.stream, &mut parameters) }
-            .during(format_args!("launching {}", kernel.name))
+        match unsafe { launch(function, grid, block, shared, self.stream, &mut parameters) } {
+            Err(DriverError(sys::CUresult::CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE)) => {
+                Err(Error::new(ErrorKind::Unsupported, "cuda cannot start these blocks together"))
+            }
+            launched => launched.during(format_args!("launching {}", kernel.name)),
+        }
     }
 
     fn synchronize(&self) -> Result<()> {

@@ -3,12 +3,14 @@
 use pointmill_core::Operation;
 use pointmill_gpu::device::Limits;
 use pointmill_gpu::tuning::{self, Forced, Tuning};
-use pointmill_kernels_cuda::tuning::{MOST_BUCKETS, SPLIT_DEPTH, SPLIT_THREADS};
+use pointmill_kernels_cuda::tuning::{INVERT_TILE, MOST_BUCKETS, SPLIT_DEPTH, SPLIT_THREADS};
 
 use crate::card::Card;
 
 /// The records that a block splits.
 pub const SPLIT_TILE: usize = (SPLIT_THREADS * SPLIT_DEPTH) as usize;
+/// The dynamic shared memory of a block that splits entries.
+pub const INVERT_SPLIT_BYTES: usize = 12 * INVERT_TILE as usize;
 /// What a kernel that takes dynamic shared memory may also declare, beside a split's counts.
 pub const FIXED_SHARED_BYTES: usize = 1 << 10;
 
@@ -21,14 +23,25 @@ pub struct OwnTuning {
     pub least_share: usize,
     /// Voxels are made in one launch if room for the most that there can be takes less than this.
     pub most_room_bytes: usize,
+    /// Whether an inversion with even buckets is split.
+    pub splits_entries: bool,
 }
 
 impl OwnTuning {
     /// As measured on an H100.
-    pub const MEASURED: Self =
-        Self { split_cells_a_point: 4, least_share: 1 << 16, most_room_bytes: 128 << 20 };
+    pub const MEASURED: Self = Self {
+        split_cells_a_point: 4,
+        least_share: 1 << 16,
+        most_room_bytes: 128 << 20,
+        splits_entries: true,
+    };
     /// Leaves everything to the shared stages.
-    const NONE: Self = Self { split_cells_a_point: 0, most_room_bytes: 0, ..Self::MEASURED };
+    const NONE: Self = Self {
+        split_cells_a_point: 0,
+        most_room_bytes: 0,
+        splits_entries: false,
+        ..Self::MEASURED
+    };
 }
 
 /// Whether a tile of 8-byte records and its counts fit in a block's shared memory.
@@ -36,11 +49,20 @@ pub fn can_split(card: Card) -> bool {
     card.shared_bytes >= 8 * SPLIT_TILE + 4 * MOST_BUCKETS as usize + FIXED_SHARED_BYTES
 }
 
+/// Whether a tile of entries and its counts do.
+pub fn can_split_entries(card: Card) -> bool {
+    card.shared_bytes >= INVERT_SPLIT_BYTES + 4 * FIXED_SHARED_BYTES
+}
+
 type Pair = (Forced, OwnTuning);
 
 const SPLIT: Pair = (
     Forced { name: "split", tuning: Tuning::TINY, must_take: &["sample.split"] },
     OwnTuning { split_cells_a_point: 4096, least_share: 64, ..OwnTuning::NONE },
+);
+const SPLIT_ENTRIES: Pair = (
+    Forced { name: "split", tuning: tuning::BUCKETED.tuning, must_take: &["invert.split"] },
+    OwnTuning::MEASURED,
 );
 const TOGETHER: Pair = (
     Forced { name: "together", tuning: tuning::HASHED.tuning, must_take: &["voxelize.together"] },
@@ -56,6 +78,7 @@ pub fn forced(
     let own: &[Pair] = match operation {
         Operation::Sample if can_split(card) => &[SPLIT],
         Operation::Voxelize if card.runs_together => &[TOGETHER],
+        Operation::Invert if can_split_entries(card) => &[SPLIT_ENTRIES],
         _ => &[],
     };
     let shared = tuning::forced(operation, limits).iter().map(|forced| (forced, &OwnTuning::NONE));

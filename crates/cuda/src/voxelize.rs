@@ -64,6 +64,8 @@ unsafe fn launch(
     mailbox: Option<&Memory<u64>>,
 ) -> Result<()> {
     call.takes("voxelize.together");
+    let (table, bitmap) = (&call.array(&[2, on.count])?, &call.array(&[on.count / 32 + THREADS])?);
+    let (block_counts, members) = (&call.array(&[THREADS])?, &call.array(&[room, job.slots()])?);
     let mut kernel = VoxelizeTogether {
         f64: on.f64,
         three_axes: on.three_axes(),
@@ -75,10 +77,10 @@ unsafe fn launch(
         most_voxels: job.groups().max_voxels().map_or(NONE, |most| most as u32),
         room: room as u32,
         reversed: job.groups().reversed_axes(),
-        table: &call.array(&[2, on.count])?,
-        bitmap: &call.array(&[on.count / 32 + THREADS])?,
-        block_counts: &call.array(&[THREADS])?,
-        members: &call.array(&[room, job.slots()])?,
+        table,
+        bitmap,
+        block_counts,
+        members,
         voxels: &arrays.voxels,
         coords: &arrays.coords,
         counts: &arrays.counts,

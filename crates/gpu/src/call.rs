@@ -155,7 +155,7 @@ impl Call {
             return Ok(());
         }
         if let (Some(status), vectors) = self.claim_status() {
-            let (to, vectors) = (&status.cast(), vectors.into());
+            let (to, vectors) = (&Memory::new(status.handle()), vectors.into());
             let fill = Fill { to, vectors, value: 0, status: None, status_vectors: 0 };
             // SAFETY: the block has that many vectors.
             unsafe { self.launch(self.looping(vectors as usize), &fill) }?;

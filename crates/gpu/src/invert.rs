@@ -7,28 +7,83 @@ use pointmill_kernels::launch::Untyped;
 use crate::array::Array;
 use crate::call::Call;
 use crate::gather::gather;
-use crate::lists::sort_into_lists;
+use crate::lists::{self, sort_into_lists};
 use crate::primitives::{Lists, Payload, Primitives, Records};
 use crate::staging::Matrix;
 use crate::status::{Scalar, first_fault};
+
+/// A job's entries on the device.
+pub struct Entries {
+    /// How many there are.
+    pub count: usize,
+    /// Each one's target. Those of `limit` or more are dropped.
+    pub targets: Array<u32>,
+    /// The number of targets.
+    pub limit: u32,
+    /// The number of rows.
+    pub rows: usize,
+    /// Where each row begins, unchecked.
+    pub splits: Option<Array<i64>>,
+    /// The length of every row, if there are no splits.
+    pub width: u32,
+    /// The fault for the first wrong split.
+    pub bad_split: Scalar<u32>,
+    /// What travels with each entry beside its row.
+    pub second: Option<Payload>,
+}
+
+impl Entries {
+    /// Whether they seem to be spread well enough for a block to finish each bucket of `low_bits`.
+    pub fn are_even(&self, call: &Call, low_bits: u32) -> Result<bool> {
+        let count = self.count;
+        // SAFETY: each entry has a target.
+        unsafe { lists::is_even(call, &self.targets, count, self.limit, low_bits) }
+    }
+
+    /// Each target's rows and second payloads, by a sort whose buckets are known to be `even` or not.
+    pub fn sort(self, call: &dyn Primitives, even: Option<bool>) -> Result<Lists> {
+        let first = match &self.splits {
+            Some(splits) => Payload::Values(self.entry_rows(call, splits)?),
+            None => Payload::Quotient(self.width),
+        };
+        let Self { count, targets: keys, limit, second, .. } = self;
+        // SAFETY: each column has a word for each entry.
+        unsafe { sort_into_lists(call, Records { count, keys, limit, first, second }, even) }
+    }
+
+    /// The row of each entry. Malformed splits give rows that are never used.
+    fn entry_rows(&self, call: &Call, splits: &Array<i64>) -> Result<Array<u32>> {
+        let entry_rows = call.array(&[self.count])?;
+        let blocks = call.looping(self.count.div_ceil(4).max(self.rows + 1));
+        let (rows, entries, fault) = (self.rows as u32, self.count as u32, &self.bad_split);
+        // SAFETY: there are `rows + 1` splits, and nothing is addressed with their values.
+        unsafe {
+            call.launch(
+                blocks,
+                &InvertRows { splits, rows, entries, entry_rows: &entry_rows, fault },
+            )
+        }?;
+        Ok(entry_rows)
+    }
+}
 
 /// The whole operation.
 pub fn invert(
     call: &dyn Primitives,
     job: &InvertJob<'_>,
 ) -> Result<Inverted<AnyElement, AnyElement>> {
-    // SAFETY: the records have the columns that this needs, and it groups them so.
-    unsafe { invert_with(call, job, |records| sort_into_lists(call, records)) }
+    // SAFETY: that is the sort itself.
+    unsafe { invert_with(call, job, |entries| entries.sort(call, None)) }
 }
 
-/// The operation around `group`, which gets records whose columns have their `count`.
+/// The operation around `group`.
 ///
 /// # Safety
-/// `group` gives what [`sort_into_lists`] would.
+/// `group` gives what [`Entries::sort`] would.
 pub unsafe fn invert_with(
     call: &Call,
     job: &InvertJob<'_>,
-    group: impl FnOnce(Records) -> Result<Lists>,
+    group: impl FnOnce(Entries) -> Result<Lists>,
 ) -> Result<Inverted<AnyElement, AnyElement>> {
     let (entries, targets, dtype) = (job.indices().len(), job.num_targets(), job.indices().dtype());
     let (indices, bad_split) = (call.packed(job.indices())?, call.scalar()?);
@@ -36,13 +91,9 @@ pub unsafe fn invert_with(
         Ok(Matrix::row_major(call.packed(view)?, job.attribute_width(), view.dtype().size()))
     });
     let attributes = attributes.transpose()?;
-    let (splits, rows) = match job.rows() {
-        Rows::Width(width) => (None, Payload::Quotient(*width as u32)),
-        Rows::Splits(view) => {
-            let splits = call.packed(view)?;
-            let rows = entry_rows(call, job, &splits, &bad_split)?;
-            (Some(splits), Payload::Values(rows))
-        }
+    let (splits, width) = match job.rows() {
+        Rows::Width(width) => (None, *width as u32),
+        Rows::Splits(view) => (Some(call.packed(view)?), 0),
     };
     // One word of attributes travels with its entry. More are fetched by position afterwards.
     let travels = |attributes: &&Matrix<u32>| {
@@ -52,15 +103,18 @@ pub unsafe fn invert_with(
     };
     let travelling = attributes.as_ref().filter(travels).map(|matrix| matrix.memory.clone());
     let by_position = travelling.is_none() && (attributes.is_some() || job.wants_permutation());
-    let lists = group(Records {
+    let lists = group(Entries {
         count: entries,
-        keys: if dtype == DType::I64 {
+        targets: if dtype == DType::I64 {
             narrow(call, &indices.cast(), entries)?
         } else {
             indices.cast()
         },
         limit: targets as u32,
-        first: rows,
+        rows: job.row_count(),
+        splits: splits.clone(),
+        width,
+        bad_split: bad_split.clone(),
         second: travelling.map(Payload::Values).or(by_position.then_some(Payload::Position)),
     })?;
 
@@ -95,24 +149,6 @@ pub unsafe fn invert_with(
         permutation.map(|positions| positions.shaped(DType::I32, &[kept])),
         dropped.into(),
     ))
-}
-
-/// The row of each entry. Malformed splits are a `fault`, and give rows that are never used.
-fn entry_rows(
-    call: &Call,
-    job: &InvertJob<'_>,
-    splits: &Array<i64>,
-    fault: &Scalar<u32>,
-) -> Result<Array<u32>> {
-    let (rows, entries) = (job.row_count(), job.indices().len());
-    let entry_rows = call.array(&[entries])?;
-    let blocks = call.looping(entries.div_ceil(4).max(rows + 1));
-    let (rows, entries) = (rows as u32, entries as u32);
-    // SAFETY: there are `rows + 1` splits, and nothing is addressed with their values.
-    unsafe {
-        call.launch(blocks, &InvertRows { splits, rows, entries, entry_rows: &entry_rows, fault })
-    }?;
-    Ok(entry_rows)
 }
 
 fn narrow(call: &Call, indices: &Array<u64>, count: usize) -> Result<Array<u32>> {

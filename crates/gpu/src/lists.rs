@@ -10,14 +10,20 @@ use crate::call::{Call, bits_below};
 use crate::primitives::{Lists, Primitives, Records, Sorted};
 use crate::tuning::Tuning;
 
-/// Groups records by a key of one word that is below their `limit`.
+/// Groups records by a key of one word that is below their `limit`. A caller that has asked
+/// [`is_even`] already passes its answer.
 ///
 /// # Safety
 /// Each column of `records` has its `count`.
-pub unsafe fn sort_into_lists(call: &dyn Primitives, records: Records) -> Result<Lists> {
-    let (count, keys) = (records.count, records.limit as usize);
+pub unsafe fn sort_into_lists(
+    call: &dyn Primitives,
+    records: Records,
+    even: Option<bool>,
+) -> Result<Lists> {
+    let (count, keys, bits) = (records.count, records.limit as usize, call.limits.digit_bits);
     // SAFETY: the caller promises the same.
-    let bucketed = worth_a_probe(count, keys, call.tuning) && unsafe { is_even(call, &records) }?;
+    let probe = || unsafe { is_even(call, &records.keys, count, records.limit, bits) };
+    let bucketed = worth_a_probe(count, keys, call.tuning) && even.map_or_else(probe, Ok)?;
     call.takes(if bucketed { "lists.bucketed" } else { "lists.sorted" });
     let low = if bucketed { call.limits.digit_bits } else { 0 };
     // SAFETY: as above.
@@ -46,17 +52,23 @@ pub unsafe fn sort_into_lists(call: &dyn Primitives, records: Records) -> Result
 /// Whether it may pay to leave the lowest digit for last, when a block sorts each bucket of keys that
 /// agree above it. That pass writes densely, and keys near their position stay near it in the
 /// passes before.
-fn worth_a_probe(records: usize, keys: usize, tuning: &Tuning) -> bool {
+pub fn worth_a_probe(records: usize, keys: usize, tuning: &Tuning) -> bool {
     records >= tuning.fewest_bucketed_records.max(keys * tuning.fewest_records_a_key)
 }
 
-/// Whether no bucket seems crowded. One that is would keep its block busy while the others idle.
+/// Whether no bucket of keys that agree above `shift` seems crowded.
+/// One that is would keep its block busy while the others idle.
 ///
 /// # Safety
 /// There are `count` keys, and at least one.
-unsafe fn is_even(call: &Call, records: &Records) -> Result<bool> {
-    let Records { count, ref keys, limit, .. } = *records;
-    let (shift, commonest) = (call.limits.digit_bits, &call.scalar()?);
+pub unsafe fn is_even(
+    call: &Call,
+    keys: &Array<u32>,
+    count: usize,
+    limit: u32,
+    shift: u32,
+) -> Result<bool> {
+    let commonest = &call.scalar()?;
     // SAFETY: the caller promises the same.
     unsafe {
         call.launch(1, &ProbeBuckets { keys, count: count as u32, limit, shift, commonest })

@@ -121,7 +121,8 @@ const PARTITIONED: Forced = Forced {
     must_take: &["sample.partitioned"],
 };
 const WHOLLY_SORTED: Forced = Forced { must_take: &["lists.sorted"], ..SORTED };
-const BUCKETED: Forced = Forced {
+/// Takes the buckets of any lists for even.
+pub const BUCKETED: Forced = Forced {
     name: "bucketed",
     tuning: Tuning {
         fewest_bucketed_records: 1,

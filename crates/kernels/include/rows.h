@@ -28,3 +28,10 @@ DEVICE uint row_of(GLOBAL const long *splits, uint rows, uint position, uint tot
     uint guess = (uint)((float)position * ((float)rows / (float)total));
     return row_near(splits, rows, position, min(guess, rows - 1));
 }
+
+// Whether split `i` of a caller's is wrong for rows that share `total` positions.
+DEVICE bool is_bad_split(GLOBAL const long *splits, ulong i, uint rows, uint total) {
+    long split = splits[i];
+    bool ordered = i == 0 ? split == 0 : split >= splits[i - 1];
+    return !ordered || split > total || (i == rows && split != total);
+}

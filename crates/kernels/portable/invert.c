@@ -9,13 +9,7 @@ DEVICE long load_index(GLOBAL const void *indices, Flag wide, ulong i) {
 // Checks the splits, and gives each entry its row. Nothing is addressed with a split's value.
 KERNEL invert_rows(GLOBAL const long *splits, uint rows, uint entries, GLOBAL uint *entry_rows,
                    SCALAR(uint, fault)) {
-    FOR_EACH(i, (ulong)rows + 1) {
-        long split = splits[i];
-        bool ordered = i == 0 ? split == 0 : split >= splits[i - 1];
-        if (!ordered || split > entries || (i == rows && split != entries)) {
-            note_fault(AT(fault), (uint)i);
-        }
-    }
+    FOR_EACH(i, (ulong)rows + 1) if (is_bad_split(splits, i, rows, entries)) note_fault(AT(fault), (uint)i);
     FOR_EACH(vector, (entries + 3) / 4) {
         uint first = (uint)vector * 4, row[4];
         row[0] = row_of(splits, rows, first, entries);

@@ -4,11 +4,12 @@
 
 use pointmill_kernels::launch;
 
-pub const MODULE: launch::Module = launch::Module::new("sort.cu", &[]);
+pub const MODULE: launch::Module = launch::Module::new("sort.cu", &["SHALLOW"]);
 
 /// Counts the digits of up to four passes over one word of the keys, which begin at `first_pass`, and
 /// zeroes those passes' words in `chains`.
 pub struct SortHistogram<'a> {
+    pub shallow: bool,
     pub pass: pointmill_kernels::abi::Pass,
     pub first_pass: u32,
     pub passes: u32,
@@ -23,7 +24,7 @@ pub struct SortHistogram<'a> {
 impl launch::Binding for SortHistogram<'_> {
     fn kernel(&self) -> launch::Kernel {
         launch::Kernel {
-            module: MODULE,
+            module: MODULE.with(&[self.shallow]),
             name: "sort_histogram",
             threads: Some(super::tuning::HISTOGRAM_THREADS),
         }
@@ -46,6 +47,7 @@ impl launch::Binding for SortHistogram<'_> {
 
 /// Pass `number`. The first drops the records whose key is `limit` or more, and says how many are left.
 pub struct SortPass<'a> {
+    pub shallow: bool,
     pub pass: pointmill_kernels::abi::Pass,
     pub number: u32,
     pub records: &'a launch::Slot<u32>,
@@ -62,7 +64,7 @@ pub struct SortPass<'a> {
 impl launch::Binding for SortPass<'_> {
     fn kernel(&self) -> launch::Kernel {
         launch::Kernel {
-            module: MODULE,
+            module: MODULE.with(&[self.shallow]),
             name: "sort_pass",
             threads: Some(super::tuning::SORT_THREADS),
         }

@@ -19,6 +19,8 @@ pub const SORT_THREADS: u32 = 256;
 /// Records for each of them. Large tiles write long runs, and a run's ends are partial sectors,
 /// which cost a read each.
 pub const SORT_DEPTH: u32 = 32;
+/// The same for a sort too small to give each multiprocessor such a tile.
+pub const SHALLOW_DEPTH: u32 = 8;
 /// The same for buckets. They often average a power of two, and a tile of just that size would split
 /// half of them.
 pub const BUCKET_DEPTH: u32 = 36;
@@ -37,3 +39,21 @@ pub const SETTLE_THREADS: u32 = 1024;
 /// A tile's piece of a bucket counts towards crowding from this length. Shorter ones cannot add up
 /// to much more than one multiprocessor's share of the records.
 pub const LONG_PIECE: u32 = 64;
+/// The words that a mailbox holds.
+pub const MAILBOX_WORDS: u32 = 128;
+/// Threads in a block of a kernel whose blocks run together. It has at most as many blocks and clouds.
+pub const TOGETHER_THREADS: u32 = 512;
+/// The blocks of such a kernel that should fit on a multiprocessor.
+pub const TOGETHER_RESIDENT: u32 = 3;
+/// The entries that a block of an inversion splits.
+pub const INVERT_TILE: u32 = 8192;
+/// Threads in that block.
+pub const INVERT_THREADS: u32 = 512;
+/// The entries from one whose row is looked up to the next.
+pub const INVERT_STEP: u32 = 256;
+/// A tile's entries lie in fewer consecutive buckets than this.
+pub const INVERT_WINDOW: u32 = 4096;
+/// The records that a block settles at once. Buckets often average a power of two.
+pub const INVERT_BUCKET: u32 = 9216;
+/// Threads in that block.
+pub const INVERT_SETTLE_THREADS: u32 = 512;

@@ -40,7 +40,8 @@ pub fn bin(call: &dyn Primitives, job: &BinJob<'_>) -> Result<Bins> {
     unsafe {
         call.launch(call.looping(count), &kernel)?;
         let (limit, first) = (bins as u32, Payload::Values(owners));
-        let lists = sort_into_lists(call, Records { count, keys, limit, first, second: None })?;
+        let lists =
+            sort_into_lists(call, Records { count, keys, limit, first, second: None }, None)?;
         Ok(job.result(
             lists.first.shaped(I32, &[count]),
             lists.splits.shaped(I64, &[bins + 1]),

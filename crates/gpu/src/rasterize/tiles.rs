@@ -36,6 +36,7 @@ pub unsafe fn draw(
     let most_chunks =
         if discs.count > chunk { 2 * CELLS_OF_A_POINT * discs.count / chunk } else { 0 };
     let (chunks, chunk_count) = (&call.array(&[most_chunks])?, &call.scalar()?);
+    let allotted = &call.scalar()?;
     let count =
         RasterizeCount { scene, points, radii, batch, cloud_cells, listings, places, left_out };
     let allot = RasterizeAllot {
@@ -43,7 +44,7 @@ pub unsafe fn draw(
         cloud_cells,
         tiles: levels[0] as u32,
         listings,
-        allotted: &call.scalar()?,
+        allotted,
         chunks,
         chunk_count,
     };

@@ -15,12 +15,13 @@ pub const SUM_RUN: u32 = 256;
 /// Pixels across a tile of the rasterizer.
 pub const TILE_WIDTH: u32 = 16;
 /// The listed points for each thread in a chunk of a crowded tile's list.
-pub const CHUNK_ROUNDS: u32 = 32;
+pub const CHUNK_ROUNDS: u32 = 16;
+/// The threads that share a splatted disc's columns.
+pub const SPLAT_LANES: u32 = 2;
 /// The fragments that a pixel keeps in registers, or half of them in the variant DEEP.
 pub const SWEEP_FRAGMENTS: u32 = 8;
-/// A marching cubes case is up to five triangles, each three times (corner << 2 | axis), and last
-/// their number.
-pub const CASE_ENTRIES: u32 = 8;
+/// The words of a volume's bits that each thread gives a tile.
+pub const TILE_WORDS_EACH: u32 = 16;
 /// Which point of a cell wins.
 #[repr(u32)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, bytemuck::NoUninit)]
@@ -53,6 +54,30 @@ pub enum Blend {
     Alpha,
     Normalized,
     Nearest,
+}
+
+/// The type of a volume's samples.
+#[repr(u32)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, bytemuck::NoUninit)]
+pub enum Format {
+    #[default]
+    F32,
+    U8,
+    I8,
+    U16,
+    I16,
+    F16,
+    Bf16,
+}
+
+/// How a volume lies in memory: anyhow, in whole aligned vectors, or so with a weight after each sample.
+#[repr(u32)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, bytemuck::NoUninit)]
+pub enum Packing {
+    #[default]
+    Strided,
+    Dense,
+    Paired,
 }
 
 /// The points that a call leaves out.
@@ -157,6 +182,21 @@ pub struct Pass {
     pub divisor: u32,
 }
 
+/// The points that padded voxels are copied from. Strides and lengths are in 32-bit words.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
+pub struct Padding {
+    pub row_stride: i64,
+    pub column_stride: i64,
+    pub row_words: u32,
+    /// an element has 1 << this many words
+    pub element_shift: u32,
+    /// rows are whole aligned 16-byte vectors, there and in the voxels
+    pub by_vectors: u32,
+    /// the slots of a voxel
+    pub cap: u32,
+}
+
 /// Features, and the voxels that they are reduced over.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default, bytemuck::NoUninit)]
@@ -196,6 +236,18 @@ pub struct Scene {
     pub unused: u32,
 }
 
+/// A list of the rasterizer's pyramid. It fills a sector, so that atomics on neighbours do not queue.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
+pub struct Listing {
+    pub length: u32,
+    /// in fours of entries
+    pub start: u32,
+    /// the length after thinning
+    pub thinned: u32,
+    pub unused: [u32; 5],
+}
+
 /// World points, and how they are projected.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
@@ -211,11 +263,15 @@ pub struct Camera {
 
 /// A volume, its level, and the frame of its mesh.
 #[repr(C)]
-#[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
+#[derive(Clone, Copy, Debug, Default, bytemuck::NoUninit)]
 pub struct Volume {
     pub samples: u64,
     /// nx * ny
     pub plane: u64,
+    /// along x, y and z
+    pub strides: [i64; 3],
+    pub weight_strides: [i64; 3],
+    pub first_weight: i64,
     pub affine: [u64; 12],
     pub normal_matrix: [f32; 9],
     pub axis_directions: [f32; 9],
@@ -224,13 +280,11 @@ pub struct Volume {
     pub nz: u32,
     /// of 32 samples
     pub words: u32,
-    /// each sample is followed by its weight
-    pub interleaved: u32,
+    pub format: Format,
     /// flips a sample's sign bit
     pub sign: u32,
     pub mirrored: u32,
-    /// the arrays start on 16-byte vectors
-    pub aligned: u32,
+    pub packing: Packing,
     pub level: f32,
     pub min_weight: f32,
 }

@@ -98,7 +98,7 @@ impl launch::Binding for GridKeys<'_> {
     }
 }
 
-/// The cells of the points `indices[i * stride]`.
+/// The cells of the points `indices[i * stride]`, or -1 for NONE.
 pub struct GridCoords<'a> {
     pub f64: bool,
     pub three_axes: bool,

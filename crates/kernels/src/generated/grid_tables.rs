@@ -37,9 +37,7 @@ impl launch::Binding for SampleDirect<'_> {
     }
 }
 
-/// Leaves each occupied cell's lowest point in a hash table, and gives each point its cell's slot.
-/// The table holds no keys: a slot's cell is that of the point in it, so any key width works. Each
-/// cloud has its own two slots a point.
+/// Fills the hash table, and gives each point its cell's slot.
 pub struct VoxelizeHash<'a> {
     pub f64: bool,
     pub three_axes: bool,

@@ -6,11 +6,13 @@ use crate::launch;
 
 pub const MODULE: launch::Module = launch::Module::new("memory.c", &[]);
 
-/// Allocations are padded to whole 16-byte vectors.
+/// Allocations are padded to whole 16-byte vectors. It also zeroes a call's status block.
 pub struct Fill<'a> {
     pub to: &'a launch::Memory<launch::Untyped>,
     pub vectors: u64,
     pub value: u32,
+    pub status: Option<&'a launch::Memory<[u32; 4]>>,
+    pub status_vectors: u32,
 }
 
 impl launch::Binding for Fill<'_> {
@@ -23,6 +25,8 @@ impl launch::Binding for Fill<'_> {
             launch::Argument::memory(self.to),
             launch::Argument::value(&self.vectors),
             launch::Argument::value(&self.value),
+            launch::Argument::optional(self.status),
+            launch::Argument::value(&self.status_vectors),
         ]
     }
 }

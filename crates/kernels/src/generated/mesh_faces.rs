@@ -6,19 +6,17 @@ use crate::launch;
 
 pub const MODULE: launch::Module = launch::Module::new("mesh_faces.c", &[]);
 
-/// In each round a thread first takes one cell and queues its faces, then takes queued faces.
-/// `starts` holds the scans of mesh_count's three arrays. `cells` is written if it is given.
+/// A block takes a chunk. In each round a thread numbers one cell's edges and queues its faces'
+/// corners, which neighbouring threads then write side by side. `cells` is written if it is given.
 pub struct MeshFaces<'a> {
     pub volume: crate::abi::Volume,
     pub inside: &'a launch::Memory<u32>,
-    pub bitmap: &'a launch::Memory<[u32; 2]>,
-    pub tile_starts: &'a launch::Memory<i64>,
-    pub listed: &'a launch::Memory<u32>,
-    pub count: u32,
-    pub active: &'a launch::Memory<u32>,
     pub edges: &'a launch::Memory<[u32; 4]>,
+    pub listed: &'a launch::Memory<u16>,
+    pub active: &'a launch::Memory<u32>,
+    pub chunks: &'a launch::Memory<[u32; 4]>,
     pub starts: &'a launch::Memory<i64>,
-    pub cases: &'a launch::Memory<u16>,
+    pub tiles: u32,
     pub faces: &'a launch::Memory<u32>,
     pub cells: Option<&'a launch::Memory<u32>>,
     pub face_counts: Option<&'a launch::Memory<u32>>,
@@ -33,14 +31,12 @@ impl launch::Binding for MeshFaces<'_> {
         [
             launch::Argument::value(&self.volume),
             launch::Argument::memory(self.inside),
-            launch::Argument::memory(self.bitmap),
-            launch::Argument::memory(self.tile_starts),
-            launch::Argument::memory(self.listed),
-            launch::Argument::value(&self.count),
-            launch::Argument::memory(self.active),
             launch::Argument::memory(self.edges),
+            launch::Argument::memory(self.listed),
+            launch::Argument::memory(self.active),
+            launch::Argument::memory(self.chunks),
             launch::Argument::memory(self.starts),
-            launch::Argument::memory(self.cases),
+            launch::Argument::value(&self.tiles),
             launch::Argument::memory(self.faces),
             launch::Argument::optional(self.cells),
             launch::Argument::optional(self.face_counts),

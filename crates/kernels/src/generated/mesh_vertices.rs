@@ -4,19 +4,21 @@
 
 use crate::launch;
 
-pub const MODULE: launch::Module = launch::Module::new("mesh_vertices.c", &["F64"]);
+pub const MODULE: launch::Module = launch::Module::new("mesh_vertices.c", &["F64", "EXTRAS"]);
 
-/// `normals` and `welds` are written if they are given.
+/// A block takes a chunk, and shares its vertices out evenly among its threads. `normals` and `welds`
+/// are written if they are given, which only the variant EXTRAS allows.
 pub struct MeshVertices<'a> {
     pub f64: bool,
+    pub extras: bool,
     pub volume: crate::abi::Volume,
-    pub samples: &'a launch::Memory<u32>,
-    pub observed: &'a launch::Memory<u32>,
-    pub bitmap: &'a launch::Memory<[u32; 2]>,
-    pub tile_starts: &'a launch::Memory<i64>,
-    pub listed: &'a launch::Memory<u32>,
-    pub count: u32,
+    pub samples: &'a launch::Memory<launch::Untyped>,
+    pub inside: &'a launch::Memory<u32>,
+    pub unobserved: &'a launch::Memory<u32>,
+    pub summaries: &'a launch::Memory<[u32; 4]>,
     pub edges: &'a launch::Memory<[u32; 4]>,
+    pub listed: &'a launch::Memory<u16>,
+    pub chunks: &'a launch::Memory<[u32; 4]>,
     pub starts: &'a launch::Memory<i64>,
     pub positions: &'a launch::Memory<launch::Real>,
     pub normals: Option<&'a launch::Memory<f32>>,
@@ -25,19 +27,23 @@ pub struct MeshVertices<'a> {
 
 impl launch::Binding for MeshVertices<'_> {
     fn kernel(&self) -> launch::Kernel {
-        launch::Kernel { module: MODULE.with(&[self.f64]), name: "mesh_vertices", threads: None }
+        launch::Kernel {
+            module: MODULE.with(&[self.f64, self.extras]),
+            name: "mesh_vertices",
+            threads: None,
+        }
     }
 
     fn arguments(&self) -> impl AsRef<[launch::Argument<'_>]> {
         [
             launch::Argument::value(&self.volume),
             launch::Argument::memory(self.samples),
-            launch::Argument::memory(self.observed),
-            launch::Argument::memory(self.bitmap),
-            launch::Argument::memory(self.tile_starts),
-            launch::Argument::memory(self.listed),
-            launch::Argument::value(&self.count),
+            launch::Argument::memory(self.inside),
+            launch::Argument::memory(self.unobserved),
+            launch::Argument::memory(self.summaries),
             launch::Argument::memory(self.edges),
+            launch::Argument::memory(self.listed),
+            launch::Argument::memory(self.chunks),
             launch::Argument::memory(self.starts),
             launch::Argument::memory(self.positions),
             launch::Argument::optional(self.normals),
@@ -48,6 +54,7 @@ impl launch::Binding for MeshVertices<'_> {
 
 pub struct MeshTriangles<'a> {
     pub f64: bool,
+    pub extras: bool,
     pub positions: &'a launch::Memory<launch::Real>,
     pub faces: &'a launch::Memory<u32>,
     pub count: u32,
@@ -57,7 +64,11 @@ pub struct MeshTriangles<'a> {
 
 impl launch::Binding for MeshTriangles<'_> {
     fn kernel(&self) -> launch::Kernel {
-        launch::Kernel { module: MODULE.with(&[self.f64]), name: "mesh_triangles", threads: None }
+        launch::Kernel {
+            module: MODULE.with(&[self.f64, self.extras]),
+            name: "mesh_triangles",
+            threads: None,
+        }
     }
 
     fn arguments(&self) -> impl AsRef<[launch::Argument<'_>]> {

@@ -4,6 +4,7 @@ pub mod abi;
 pub mod bin;
 pub mod bitmap;
 pub mod cell_index;
+pub mod classify;
 pub mod composite;
 pub mod grid;
 pub mod grid_tables;

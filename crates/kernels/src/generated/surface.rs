@@ -6,68 +6,19 @@ use crate::launch;
 
 pub const MODULE: launch::Module = launch::Module::new("surface.c", &[]);
 
-/// A block makes THREADS words. Threads read four neighbouring samples at a time.
-pub struct MeshClassify<'a> {
-    pub volume: crate::abi::Volume,
-    pub samples: &'a launch::Memory<u32>,
-    pub weights: Option<&'a launch::Memory<u32>>,
-    pub inside: &'a launch::Memory<u32>,
-    pub observed: &'a launch::Memory<u32>,
-    pub has_unobserved: &'a launch::Slot<u32>,
-}
-
-impl launch::Binding for MeshClassify<'_> {
-    fn kernel(&self) -> launch::Kernel {
-        launch::Kernel { module: MODULE, name: "mesh_classify", threads: None }
-    }
-
-    fn arguments(&self) -> impl AsRef<[launch::Argument<'_>]> {
-        [
-            launch::Argument::value(&self.volume),
-            launch::Argument::memory(self.samples),
-            launch::Argument::optional(self.weights),
-            launch::Argument::memory(self.inside),
-            launch::Argument::memory(self.observed),
-            launch::Argument::slot(self.has_unobserved),
-        ]
-    }
-}
-
-pub struct MeshFlagWords<'a> {
-    pub volume: crate::abi::Volume,
-    pub inside: &'a launch::Memory<u32>,
-    pub bitmap: &'a launch::Memory<[u32; 2]>,
-    pub tile_counts: &'a launch::Memory<u32>,
-}
-
-impl launch::Binding for MeshFlagWords<'_> {
-    fn kernel(&self) -> launch::Kernel {
-        launch::Kernel { module: MODULE, name: "mesh_flag_words", threads: None }
-    }
-
-    fn arguments(&self) -> impl AsRef<[launch::Argument<'_>]> {
-        [
-            launch::Argument::value(&self.volume),
-            launch::Argument::memory(self.inside),
-            launch::Argument::memory(self.bitmap),
-            launch::Argument::memory(self.tile_counts),
-        ]
-    }
-}
-
-/// For each listed word: its cells that give faces, and its edges that carry vertices along x, y and
-/// z, with the vertices before them in its tile of THREADS listed words (w). `tile_counts` gets three
+/// A block takes a tile of words, and fills in what `edges.h` describes. `tile_counts` gets three
 /// arrays: vertices, faces and cells.
 pub struct MeshCount<'a> {
     pub volume: crate::abi::Volume,
     pub inside: &'a launch::Memory<u32>,
-    pub observed: &'a launch::Memory<u32>,
-    pub listed: &'a launch::Memory<u32>,
-    pub count: u32,
-    pub cases: &'a launch::Memory<u16>,
+    pub unobserved: &'a launch::Memory<u32>,
+    pub summaries: &'a launch::Memory<[u32; 4]>,
     pub has_unobserved: &'a launch::Slot<u32>,
-    pub active: &'a launch::Memory<u32>,
     pub edges: &'a launch::Memory<[u32; 4]>,
+    pub listed: &'a launch::Memory<u16>,
+    pub active: &'a launch::Memory<u32>,
+    pub chunks: &'a launch::Memory<[u32; 4]>,
+    pub chunk_count: &'a launch::Slot<u32>,
     pub tile_counts: &'a launch::Memory<u32>,
 }
 
@@ -80,13 +31,14 @@ impl launch::Binding for MeshCount<'_> {
         [
             launch::Argument::value(&self.volume),
             launch::Argument::memory(self.inside),
-            launch::Argument::memory(self.observed),
-            launch::Argument::memory(self.listed),
-            launch::Argument::value(&self.count),
-            launch::Argument::memory(self.cases),
+            launch::Argument::memory(self.unobserved),
+            launch::Argument::memory(self.summaries),
             launch::Argument::slot(self.has_unobserved),
-            launch::Argument::memory(self.active),
             launch::Argument::memory(self.edges),
+            launch::Argument::memory(self.listed),
+            launch::Argument::memory(self.active),
+            launch::Argument::memory(self.chunks),
+            launch::Argument::slot(self.chunk_count),
             launch::Argument::memory(self.tile_counts),
         ]
     }

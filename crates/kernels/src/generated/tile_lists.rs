@@ -6,18 +6,76 @@ use crate::launch;
 
 pub const MODULE: launch::Module = launch::Module::new("tile_lists.c", &[]);
 
-/// Without `lists` it counts each cell's points; with them it counts back down and fills them.
-/// A block pools its entries for up to THREADS cells, so that a crowded cell gets one atomic from it.
+/// Counts each cell's points, and gives each point its places in their lists. A block pools its entries
+/// for up to THREADS cells, so that a crowded cell gets one atomic from it.
+pub struct RasterizeCount<'a> {
+    pub scene: crate::abi::Scene,
+    pub points: &'a launch::Memory<f32>,
+    pub radii: Option<&'a launch::Memory<f32>>,
+    pub batch: Option<&'a launch::Memory<i64>>,
+    pub cloud_cells: u32,
+    pub listings: &'a launch::Memory<crate::abi::Listing>,
+    pub places: &'a launch::Memory<[u32; 4]>,
+    pub left_out: &'a launch::Slot<crate::abi::LeftOut>,
+}
+
+impl launch::Binding for RasterizeCount<'_> {
+    fn kernel(&self) -> launch::Kernel {
+        launch::Kernel { module: MODULE, name: "rasterize_count", threads: None }
+    }
+
+    fn arguments(&self) -> impl AsRef<[launch::Argument<'_>]> {
+        [
+            launch::Argument::value(&self.scene),
+            launch::Argument::memory(self.points),
+            launch::Argument::optional(self.radii),
+            launch::Argument::optional(self.batch),
+            launch::Argument::value(&self.cloud_cells),
+            launch::Argument::memory(self.listings),
+            launch::Argument::memory(self.places),
+            launch::Argument::slot(self.left_out),
+        ]
+    }
+}
+
+/// Gives each list its room, in no order, and lists the chunks of crowded tiles as (cell, first entry).
+pub struct RasterizeAllot<'a> {
+    pub cells: u32,
+    pub cloud_cells: u32,
+    pub tiles: u32,
+    pub listings: &'a launch::Memory<crate::abi::Listing>,
+    pub allotted: &'a launch::Slot<u32>,
+    pub chunks: &'a launch::Memory<[u32; 2]>,
+    pub chunk_count: &'a launch::Slot<u32>,
+}
+
+impl launch::Binding for RasterizeAllot<'_> {
+    fn kernel(&self) -> launch::Kernel {
+        launch::Kernel { module: MODULE, name: "rasterize_allot", threads: None }
+    }
+
+    fn arguments(&self) -> impl AsRef<[launch::Argument<'_>]> {
+        [
+            launch::Argument::value(&self.cells),
+            launch::Argument::value(&self.cloud_cells),
+            launch::Argument::value(&self.tiles),
+            launch::Argument::memory(self.listings),
+            launch::Argument::slot(self.allotted),
+            launch::Argument::memory(self.chunks),
+            launch::Argument::slot(self.chunk_count),
+        ]
+    }
+}
+
 pub struct RasterizeList<'a> {
     pub scene: crate::abi::Scene,
     pub points: &'a launch::Memory<f32>,
     pub radii: Option<&'a launch::Memory<f32>>,
     pub batch: Option<&'a launch::Memory<i64>>,
     pub cloud_cells: u32,
-    pub counts: &'a launch::Memory<u32>,
-    pub starts: Option<&'a launch::Memory<i64>>,
-    pub lists: Option<&'a launch::Memory<u32>>,
-    pub left_out: &'a launch::Slot<crate::abi::LeftOut>,
+    pub listings: &'a launch::Memory<crate::abi::Listing>,
+    pub places: &'a launch::Memory<[u32; 4]>,
+    pub lists: &'a launch::Memory<u32>,
 }
 
 impl launch::Binding for RasterizeList<'_> {
@@ -32,10 +90,9 @@ impl launch::Binding for RasterizeList<'_> {
             launch::Argument::optional(self.radii),
             launch::Argument::optional(self.batch),
             launch::Argument::value(&self.cloud_cells),
-            launch::Argument::memory(self.counts),
-            launch::Argument::optional(self.starts),
-            launch::Argument::optional(self.lists),
-            launch::Argument::slot(self.left_out),
+            launch::Argument::memory(self.listings),
+            launch::Argument::memory(self.places),
+            launch::Argument::memory(self.lists),
         ]
     }
 }

@@ -6,19 +6,21 @@ use crate::launch;
 
 pub const MODULE: launch::Module = launch::Module::new("tile_select.c", &["DEEP"]);
 
-/// A crowded tile would keep one block busy while the rest idle. So each chunk of the lists that lies
-/// within one tile's list is first cut down to the points that some pixel would keep from that chunk.
+/// A crowded tile would keep one block busy while the rest idle. So a block first cuts each chunk of
+/// its list down to the points that some pixel would keep from that chunk, and a few that share their
+/// bit of a hashed filter. They go to the same list of `thinned`.
 pub struct RasterizeThin<'a> {
     pub deep: bool,
     pub scene: crate::abi::Scene,
     pub points: &'a launch::Memory<f32>,
     pub radii: Option<&'a launch::Memory<f32>>,
-    pub cells: u32,
     pub cloud_cells: u32,
-    pub starts: &'a launch::Memory<i64>,
+    pub listings: &'a launch::Memory<crate::abi::Listing>,
+    pub chunks: &'a launch::Memory<[u32; 2]>,
+    pub chunk_count: &'a launch::Slot<u32>,
     pub lists: &'a launch::Memory<u32>,
     pub k: u32,
-    pub lengths: &'a launch::Memory<u32>,
+    pub thinned: &'a launch::Memory<u32>,
 }
 
 impl launch::Binding for RasterizeThin<'_> {
@@ -31,17 +33,18 @@ impl launch::Binding for RasterizeThin<'_> {
             launch::Argument::value(&self.scene),
             launch::Argument::memory(self.points),
             launch::Argument::optional(self.radii),
-            launch::Argument::value(&self.cells),
             launch::Argument::value(&self.cloud_cells),
-            launch::Argument::memory(self.starts),
+            launch::Argument::memory(self.listings),
+            launch::Argument::memory(self.chunks),
+            launch::Argument::slot(self.chunk_count),
             launch::Argument::memory(self.lists),
             launch::Argument::value(&self.k),
-            launch::Argument::memory(self.lengths),
+            launch::Argument::memory(self.thinned),
         ]
     }
 }
 
-/// One block for each tile.
+/// One block for each tile. Only the first `levels` levels have points.
 pub struct RasterizeSelect<'a> {
     pub deep: bool,
     pub scene: crate::abi::Scene,
@@ -49,9 +52,9 @@ pub struct RasterizeSelect<'a> {
     pub radii: Option<&'a launch::Memory<f32>>,
     pub levels: u32,
     pub cloud_cells: u32,
-    pub starts: &'a launch::Memory<i64>,
+    pub listings: &'a launch::Memory<crate::abi::Listing>,
     pub lists: &'a launch::Memory<u32>,
-    pub lengths: &'a launch::Memory<u32>,
+    pub thinned: &'a launch::Memory<u32>,
     pub k: u32,
     pub indices: &'a launch::Memory<u32>,
     pub depth: &'a launch::Memory<u32>,
@@ -74,9 +77,9 @@ impl launch::Binding for RasterizeSelect<'_> {
             launch::Argument::optional(self.radii),
             launch::Argument::value(&self.levels),
             launch::Argument::value(&self.cloud_cells),
-            launch::Argument::memory(self.starts),
+            launch::Argument::memory(self.listings),
             launch::Argument::memory(self.lists),
-            launch::Argument::memory(self.lengths),
+            launch::Argument::memory(self.thinned),
             launch::Argument::value(&self.k),
             launch::Argument::memory(self.indices),
             launch::Argument::memory(self.depth),

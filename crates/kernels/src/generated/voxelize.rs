@@ -157,9 +157,7 @@ impl launch::Binding for VoxelizeFlagFirsts<'_> {
     }
 }
 
-/// Numbers the hashed cells as first seen, and leaves each voxel's lowest points in order in its row
-/// of `members`. Each place keeps the least index that reaches it and passes the other one on, so the
-/// row does not depend on who arrives first.
+/// Numbers the hashed cells as first seen, and fills their rows of `members`.
 pub struct VoxelizeAssign<'a> {
     pub table: &'a launch::Memory<u32>,
     pub slots: &'a launch::Memory<u32>,
@@ -198,18 +196,12 @@ impl launch::Binding for VoxelizeAssign<'_> {
     }
 }
 
-/// Copies the members' rows, and counts them. Strides and `row_words` are in 32-bit words, of which
-/// an element has `1 << element_shift`. `by_vectors` says that rows are whole aligned 16-byte vectors.
+/// Copies the points of `slots` members, and counts them.
 pub struct VoxelizePad<'a> {
+    pub padding: crate::abi::Padding,
     pub points: &'a launch::Memory<u32>,
-    pub row_stride: i64,
-    pub column_stride: i64,
-    pub row_words: u32,
-    pub element_shift: u32,
-    pub by_vectors: bool,
     pub members: &'a launch::Memory<u32>,
-    pub rows: u64,
-    pub cap: u32,
+    pub slots: u64,
     pub voxels: &'a launch::Memory<u32>,
     pub counts: &'a launch::Memory<u32>,
     pub stored_points: &'a launch::Slot<u32>,
@@ -222,15 +214,10 @@ impl launch::Binding for VoxelizePad<'_> {
 
     fn arguments(&self) -> impl AsRef<[launch::Argument<'_>]> {
         [
+            launch::Argument::value(&self.padding),
             launch::Argument::memory(self.points),
-            launch::Argument::value(&self.row_stride),
-            launch::Argument::value(&self.column_stride),
-            launch::Argument::value(&self.row_words),
-            launch::Argument::value(&self.element_shift),
-            launch::Argument::flag(self.by_vectors),
             launch::Argument::memory(self.members),
-            launch::Argument::value(&self.rows),
-            launch::Argument::value(&self.cap),
+            launch::Argument::value(&self.slots),
             launch::Argument::memory(self.voxels),
             launch::Argument::memory(self.counts),
             launch::Argument::slot(self.stored_points),
