@@ -25,7 +25,8 @@ static_assert(sizeof(long) == 8, "OpenCL's long has 64 bits");
 
 // `resident` blocks must fit on a multiprocessor, which bounds their registers.
 #define KERNEL_OF(threads, resident) extern "C" __global__ void __launch_bounds__(threads, resident)
-#define KERNEL KERNEL_OF(THREADS, 1)
+#define KERNEL_FOR(resident) KERNEL_OF(THREADS, resident)
+#define KERNEL extern "C" __global__ void __launch_bounds__(THREADS)
 #define DEVICE static __device__ __forceinline__
 #define METHOD __device__ __forceinline__
 #define SHARED __shared__
@@ -50,6 +51,8 @@ static_assert(sizeof(long) == 8, "OpenCL's long has 64 bits");
 #define as_double(bits) __longlong_as_double((long long)(bits))
 #define popcount(bits) ((uint)__popc(bits))
 #define clz __clz
+// To an int; any value out of range gives some int.
+#define truncated(value) ((int)(value))
 #define mul_hi __umulhi
 
 #define atomic_add atomicAdd
@@ -96,6 +99,22 @@ DEVICE void block_extremes(uint low, uint high, uint *least, uint *most) {
         high = max(high, __shfl_xor_sync(WHOLE_WARP, high, step));
     }
     if (LANE == 0) atomic_min(least, low), atomic_max(most, high);
+}
+
+// The lanes whose lowest BITS bits of `digit` are this one's. CUB's MatchAny tests each bit apart, which
+// takes twice the instructions.
+template <int BITS> DEVICE uint lanes_like(uint digit) {
+    static_assert(BITS % 2 == 0, "one instruction joins two ballots");
+    uint peers = WHOLE_WARP;
+    UNROLL for (uint bit = 0; bit < BITS; bit += 2) {
+        uint same[2];
+        UNROLL for (uint k = 0; k < 2; k++) {
+            asm volatile("{ .reg .pred set; setp.ne.u32 set, %1, 0; vote.sync.ballot.b32 %0, set, -1; @!set not.b32 %0, %0; }"
+                         : "=r"(same[k]) : "r"(digit & 1 << (bit + k)));
+        }
+        asm("lop3.b32 %0, %0, %1, %2, 0x80;" : "+r"(peers) : "r"(same[0]), "r"(same[1]));
+    }
+    return peers;
 }
 
 // How many of a ballot's set lanes come before this one.

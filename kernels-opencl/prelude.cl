@@ -13,6 +13,7 @@
 #endif
 
 #define KERNEL __kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) void
+#define KERNEL_FOR(resident) KERNEL
 #define DEVICE static inline __attribute__((always_inline))
 #define SHARED __local
 #define CONSTANT __constant
@@ -32,6 +33,8 @@
 #define BLOCKS ((uint)get_num_groups(0))
 #define BARRIER() barrier(CLK_LOCAL_MEM_FENCE)
 #define GLOBAL_BARRIER() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+// To an int; any value out of range gives some int.
+#define truncated convert_int_sat
 #define make_uint2(x, y) ((uint2)(x, y))
 #define make_uint4(x, y, z, w) ((uint4)(x, y, z, w))
 

@@ -76,7 +76,7 @@ invert_settle(const uint2 *records, const uint *pieces, const uint2 *group_windo
             uint2 own[DEPTH];
             UNROLL for (uint k = 0; k < DEPTH; k++) {
                 uint place = first + 32 * k;
-                own[k].x = NONE;
+                own[k] = make_uint2(NONE, 0);
                 if (k >= depth) continue;
                 uint source = nearest_mark(marks[place], distance) + place - INVERT_BUCKET;
                 if (place < count) own[k] = records[source];

@@ -61,7 +61,7 @@ template <int DEPTH> struct RadixTile {
             bool live = holds(k) && (!pass.first || column[k] < pass.limit);
             uint peers = __ballot_sync(WHOLE_WARP, live), found = DROPPED;
             if (peers) {
-                peers &= cub::MatchAny<DIGIT_BITS>(digit(column[k]));
+                peers &= lanes_like<DIGIT_BITS>(digit(column[k]));
                 uint before = counts[digit(column[k])], among_peers = lanes_before(peers);
                 __syncwarp();
                 if (live && !among_peers) counts[digit(column[k])] = before + popcount(peers);

@@ -24,7 +24,7 @@ template <int WIDTH, int BITS, int DEPTH> struct Ranking {
         typename Scan::TempStorage scan;
     };
 
-    uint pairs[(DEPTH + 1) / 2];
+    uint pairs[(DEPTH + 1) / 2] = {};
     // Where the digit THREAD begins, and how many records have it.
     uint start, count;
 
@@ -38,7 +38,7 @@ template <int WIDTH, int BITS, int DEPTH> struct Ranking {
         __syncwarp();
         UNROLL for (uint k = 0; k < DEPTH; k++) {
             if (k >= depth) break;
-            uint digit = digit_of(k), peers = cub::MatchAny<BITS>(digit);
+            uint digit = digit_of(k), peers = lanes_like<BITS>(digit);
             uint rank = counts[digit] + lanes_before(peers);
             __syncwarp();
             if (peers >> LANE == 1) counts[digit] = rank + 1;

@@ -38,8 +38,9 @@ sample_settle(const uint2 *records, const ushort *starts, uint tiles, uint bucke
     if (!part.parts) return;
     for (uint cell = THREAD; cell < cells; cell += SETTLE_THREADS) table[cell] = NONE64;
     BARRIER();
-    for_each_record(part, records, starts, tiles, buckets, [&](uint2 record, uint tile) {
-        ulong bid = (ulong)record.y << 32 | (tile * SPLIT_TILE + record.x % SPLIT_TILE);
+    auto load = [&](uint place) { return records[place]; };
+    for_each_record(part, starts, tiles, buckets, load, [&](uint2 record, uint place) {
+        ulong bid = (ulong)record.y << 32 | (place / SPLIT_TILE * SPLIT_TILE + record.x % SPLIT_TILE);
         ulong *cell = table + record.x / SPLIT_TILE;
         if (bid < *(volatile ulong *)cell) atom_min(cell, bid);
     });

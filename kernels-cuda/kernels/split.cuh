@@ -9,7 +9,7 @@
 #define SPLIT_TILE (SPLIT_THREADS * SPLIT_DEPTH)
 
 // Turns the tile's `counts` into starts, in place and in its row of `starts`, and adds its long
-// pieces to `crowding`. Returns its number of records.
+// pieces to any `crowding`. Returns its number of records.
 DEVICE uint start_buckets(uint *counts, uint buckets, ushort *starts, uint *crowding) {
     using Scan = cub::BlockScan<uint, SPLIT_THREADS, cub::BLOCK_SCAN_WARP_SCANS>;
     constexpr uint EACH = MOST_BUCKETS / SPLIT_THREADS;
@@ -18,7 +18,7 @@ DEVICE uint start_buckets(uint *counts, uint buckets, ushort *starts, uint *crow
     BARRIER();
     UNROLL for (uint k = 0; k < EACH; k++) own[k] = counts[THREAD * EACH + k];
     UNROLL for (uint k = 0; k < EACH; k++) {
-        if (own[k] >= LONG_PIECE) atomic_add(crowding + THREAD * EACH + k, own[k]);
+        if (crowding && own[k] >= LONG_PIECE) atomic_add(crowding + THREAD * EACH + k, own[k]);
     }
     Scan(scan).ExclusiveSum(own, own, total);
     UNROLL for (uint k = 0; k < EACH; k++) counts[THREAD * EACH + k] = own[k];
@@ -66,11 +66,11 @@ DEVICE Part find_part(const uint *crowding, uint buckets, uint share, uint spare
     return found;
 }
 
-// Calls `take(record, tile)` for each record of `part`, in no order. Each lane finds one tile's
+// Calls `take(load(place), place)` for each record of `part`, in no order.
+// Each lane finds one tile's
 // piece, and the warp then shares out the records of all 32, so pieces may have any length.
-template <typename Take>
-DEVICE void for_each_record(Part part, const uint2 *records, const ushort *starts, uint tiles,
-                            uint buckets, Take take) {
+template <typename Load, typename Take>
+DEVICE void for_each_record(Part part, const ushort *starts, uint tiles, uint buckets, Load load, Take take) {
     constexpr uint AHEAD = 4;
     // Neighbouring tiles go to different warps, because a scan's points come in order.
     uint tile = (LANE * (SETTLE_THREADS / 32) + WARP) * part.parts + part.number;
@@ -89,8 +89,8 @@ DEVICE void for_each_record(Part part, const uint2 *records, const ushort *start
         }
         uint total = __shfl_sync(WHOLE_WARP, end, 31), origin = tile * SPLIT_TILE + piece.y - end;
         for (uint done = 0; done < total; done += 32 * AHEAD) {
-            uint2 record[AHEAD];
-            uint place[AHEAD];
+            decltype(load(0)) record[AHEAD] = {};
+            uint place[AHEAD] = {};
             UNROLL for (uint k = 0; k < AHEAD; k++) {
                 uint n = done + k * 32 + LANE, owner = 0;
                 if (done + k * 32 >= total) break;
@@ -98,10 +98,10 @@ DEVICE void for_each_record(Part part, const uint2 *records, const ushort *start
                     if (__shfl_sync(WHOLE_WARP, end, owner + half - 1) <= n) owner += half;
                 }
                 place[k] = __shfl_sync(WHOLE_WARP, origin, owner) + n;
-                if (n < total) record[k] = records[place[k]];
+                if (n < total) record[k] = load(place[k]);
             }
             UNROLL for (uint k = 0; k < AHEAD; k++) {
-                if (done + k * 32 + LANE < total) take(record[k], place[k] / SPLIT_TILE);
+                if (done + k * 32 + LANE < total) take(record[k], place[k]);
             }
         }
     }

@@ -64,3 +64,12 @@
 #define INVERT_BUCKET 9216
 // Threads in that block.
 #define INVERT_SETTLE_THREADS 512
+
+// The keys that are drawn for each bucket of a sparse sample.
+#define DRAWS_A_BUCKET 64
+// A bucket of a sparse sample never crosses a multiple of 2 to this power.
+#define LOW_KEY_BITS 31
+// The slots of the hash table in which such a bucket is settled, as bits.
+#define SLOT_BITS 14
+// The cells that it holds at once.
+#define MOST_SETTLED_CELLS 13312

@@ -85,7 +85,7 @@ voxelize_together(Grid grid, Padding padding, const real *points, OPTIONAL const
         if (i != lowest) continue;
         Cell cell;
         locate_index(&grid, points, i, &cell);
-        store_coords(&grid, &cell, reversed, coords + (ulong)voxel * grid.axes);
+        FOR_AXES(axis, &grid) coords[(ulong)voxel * grid.axes + column_of(&grid, axis, reversed)] = coordinate(&grid, &cell, axis);
     }
     add_block_sum(selected_points, selected, &sum);
     all.sync();

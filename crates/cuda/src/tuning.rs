@@ -3,7 +3,9 @@
 use pointmill_core::Operation;
 use pointmill_gpu::device::Limits;
 use pointmill_gpu::tuning::{self, Forced, Tuning};
-use pointmill_kernels_cuda::tuning::{INVERT_TILE, MOST_BUCKETS, SPLIT_DEPTH, SPLIT_THREADS};
+use pointmill_kernels_cuda::tuning::{
+    INVERT_TILE, MOST_BUCKETS, SLOT_BITS, SPLIT_DEPTH, SPLIT_THREADS,
+};
 
 use crate::card::Card;
 
@@ -11,6 +13,8 @@ use crate::card::Card;
 pub const SPLIT_TILE: usize = (SPLIT_THREADS * SPLIT_DEPTH) as usize;
 /// The dynamic shared memory of a block that splits entries.
 pub const INVERT_SPLIT_BYTES: usize = 12 * INVERT_TILE as usize;
+/// That of a block that settles a sparse sample's bucket.
+pub const HASH_TABLE_BYTES: usize = 12 << SLOT_BITS;
 /// What a kernel that takes dynamic shared memory may also declare, beside a split's counts.
 pub const FIXED_SHARED_BYTES: usize = 1 << 10;
 
@@ -25,6 +29,8 @@ pub struct OwnTuning {
     pub most_room_bytes: usize,
     /// Whether an inversion with even buckets is split.
     pub splits_entries: bool,
+    /// A sparse sample of fewer points is sorted.
+    pub fewest_sparse_points: usize,
 }
 
 impl OwnTuning {
@@ -34,12 +40,14 @@ impl OwnTuning {
         least_share: 1 << 16,
         most_room_bytes: 128 << 20,
         splits_entries: true,
+        fewest_sparse_points: 2_000_000,
     };
     /// Leaves everything to the shared stages.
     const NONE: Self = Self {
         split_cells_a_point: 0,
         most_room_bytes: 0,
         splits_entries: false,
+        fewest_sparse_points: usize::MAX,
         ..Self::MEASURED
     };
 }
@@ -54,11 +62,20 @@ pub fn can_split_entries(card: Card) -> bool {
     card.shared_bytes >= INVERT_SPLIT_BYTES + 4 * FIXED_SHARED_BYTES
 }
 
+/// Whether a sparse sample's hash table and its counts do.
+pub fn can_hash(card: Card) -> bool {
+    card.shared_bytes >= HASH_TABLE_BYTES + 20 * FIXED_SHARED_BYTES
+}
+
 type Pair = (Forced, OwnTuning);
 
 const SPLIT: Pair = (
     Forced { name: "split", tuning: Tuning::TINY, must_take: &["sample.split"] },
     OwnTuning { split_cells_a_point: 4096, least_share: 64, ..OwnTuning::NONE },
+);
+const SPARSE: Pair = (
+    Forced { name: "sparse", tuning: Tuning::TINY, must_take: &["sample.sparse"] },
+    OwnTuning { fewest_sparse_points: 1, ..OwnTuning::NONE },
 );
 const SPLIT_ENTRIES: Pair = (
     Forced { name: "split", tuning: tuning::BUCKETED.tuning, must_take: &["invert.split"] },
@@ -76,6 +93,7 @@ pub fn forced(
     card: Card,
 ) -> impl Iterator<Item = (&'static Forced, &'static OwnTuning)> {
     let own: &[Pair] = match operation {
+        Operation::Sample if can_hash(card) => &[SPLIT, SPARSE],
         Operation::Sample if can_split(card) => &[SPLIT],
         Operation::Voxelize if card.runs_together => &[TOGETHER],
         Operation::Invert if can_split_entries(card) => &[SPLIT_ENTRIES],

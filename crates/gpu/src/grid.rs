@@ -71,6 +71,7 @@ impl<'a> GriddedPoints<'a> {
             (grid.low[axis], grid.last[axis]) = (low, last);
             grid.origin[axis] = real_bits(view.dtype(), layout.origin()[axis]);
             grid.size[axis] = real_bits(view.dtype(), layout.size()[axis]);
+            grid.inverse[axis] = inverse_bits(view.dtype(), layout.size()[axis]);
             grid.upper[axis] = real_bits(view.dtype(), upper);
         }
         let left_out = call.scalar()?;
@@ -243,6 +244,16 @@ impl<'a> GriddedPoints<'a> {
     pub fn dropped(&self) -> DroppedCounts {
         let left_out = self.left_out.clone();
         DroppedCounts::deferred(move || left_out.read().map(in_no_cell))
+    }
+}
+
+/// With a size near either end of the reals, multiplying by its inverse could underflow.
+fn inverse_bits(dtype: DType, size: f64) -> u64 {
+    let size = if (1e-12..1e12).contains(&size) { size } else { f64::NAN };
+    if dtype == DType::F64 {
+        size.recip().to_bits()
+    } else {
+        (size as f32).recip().to_bits().into()
     }
 }
 

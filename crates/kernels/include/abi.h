@@ -10,6 +10,9 @@ typedef uint Flag;
 
 // "No index", which is -1 in results.
 #define NONE 0xffffffffu
+// The name of a cell of one point, in place of its number. Scattered accesses are what reordering
+// cells costs, and such a cell needs none.
+#define LONE 0xfffffffeu
 // Elements for each thread of the kernels that use `ITEM`.
 #define ITEMS 4
 // Bits that each thread gives a bitmap.
@@ -89,6 +92,7 @@ typedef struct {
     long column_stride;
     ulong origin[8];
     ulong size[8];
+    ulong inverse[8];   // 1 / size, or NaN if the size is extreme
     ulong upper[8];     // the greatest coordinate that is inside
     ulong seed;
     int low[8];
@@ -140,6 +144,8 @@ typedef struct {
 typedef struct {
     float span;         // its length in the points' units
     float half_span;
+    float inverse;      // 1 / pixels
+    float per_unit;     // pixels / span
     uint pixels;
 } Axis;
 

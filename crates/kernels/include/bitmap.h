@@ -36,12 +36,12 @@ DEVICE uint rank(GLOBAL const uint2 *bitmap, GLOBAL const long *tile_starts, uin
            popcount(word.x & ((1u << position % 32) - 1));
 }
 
-// The position of this block's tile's set bit number `n`.
-DEVICE uint nth_set_bit(GLOBAL const uint2 *bitmap, uint n) {
-    uint word = BLOCK * BITMAP_WORDS;
-    UNROLL for (uint step = BITMAP_WORDS / 2; step; step /= 2) {
-        if (bitmap[word + step].y <= n) word += step;
+// Lists the set bits of this block's tile, as positions within it. A barrier must follow.
+DEVICE void list_tile(GLOBAL const uint2 *bitmap, IN_SHARED ushort *list) {
+    uint own = THREAD * BITMAP_ITEMS;
+    uint2 word = bitmap[BLOCK * BITMAP_WORDS + own / 32];
+    list += word.y + popcount(word.x & ((1u << own % 32) - 1));
+    for (uint bits = word.x >> own % 32 & NONE >> (32 - BITMAP_ITEMS); bits; bits &= bits - 1) {
+        *list++ = own + lowest_bit(bits);
     }
-    uint2 found = bitmap[word];
-    return word * 32 + nth_bit(found.x, n - found.y);
 }

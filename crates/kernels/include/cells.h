@@ -35,7 +35,7 @@ DEVICE Point load_point(const Grid *grid, GLOBAL const real *points, uint index)
 }
 
 // Returns KEPT, NON_FINITE or OUTSIDE.
-DEVICE uint locate(const Grid *grid, const Point *point, Cell *cell) {
+DEVICE uint locate_by_division(const Grid *grid, const Point *point, Cell *cell) {
     bool finite = isfinite(point->height);
     cell->outside_axes = 0;
     FOR_AXES(axis, grid) {
@@ -51,6 +51,20 @@ DEVICE uint locate(const Grid *grid, const Point *point, Cell *cell) {
         cell->outside_axes |= (uint)!inside << axis;
     }
     return !finite ? NON_FINITE : cell->outside_axes ? OUTSIDE : KEPT;
+}
+
+// The same. Only a point with an extreme quotient needs the divisions, and gets its `outside_axes`.
+DEVICE uint locate(const Grid *grid, const Point *point, Cell *cell) {
+    bool usual = isfinite(point->height), inside = true;
+    FOR_AXES(axis, grid) {
+        real p = point->p[axis], a = p - real_from_bits(grid->origin[axis]);
+        real q = DIVIDED(a, real_from_bits(grid->size[axis]), real_from_bits(grid->inverse[axis])), whole = floor(q);
+        usual = usual & (fabs(q) < (real)1e9f) & ((fabs(q) > (real)1e-12f) | (a == 0));
+        cell->offset[axis] = (uint)truncated(whole) - (uint)grid->low[axis];
+        cell->fraction[axis] = q - whole;
+        inside = inside & (cell->offset[axis] <= grid->last[axis]) & (p <= real_from_bits(grid->upper[axis]));
+    }
+    return !usual ? locate_by_division(grid, point, cell) : inside ? KEPT : OUTSIDE;
 }
 
 DEVICE uint locate_index(const Grid *grid, GLOBAL const real *points, uint index, Cell *cell) {
@@ -84,10 +98,12 @@ DEVICE uint score_of(const Grid *grid, const Point *point, const Cell *cell) {
     return bits > 0x80000000u ? ~bits : bits | 0x80000000u;
 }
 
-DEVICE void store_coords(const Grid *grid, const Cell *cell, Flag reversed, GLOBAL int *coords) {
-    FOR_AXES(axis, grid) {
-        coords[reversed ? grid->axes - 1 - axis : axis] = (int)(cell->offset[axis] + (uint)grid->low[axis]);
-    }
+DEVICE int coordinate(const Grid *grid, const Cell *cell, uint axis) {
+    return (int)(cell->offset[axis] + (uint)grid->low[axis]);
+}
+
+DEVICE uint column_of(const Grid *grid, uint axis, Flag reversed) {
+    return reversed ? grid->axes - 1 - axis : axis;
 }
 
 DEVICE uint linear_key(const Grid *grid, const Cell *cell, uint cloud) {
@@ -95,6 +111,16 @@ DEVICE uint linear_key(const Grid *grid, const Cell *cell, uint cloud) {
     FOR_AXES(axis, grid) {
         key += cell->offset[axis] * step;
         step *= grid->last[axis] + 1;
+    }
+    return key + cloud * step;
+}
+
+// The same for a grid of any size.
+DEVICE ulong long_linear_key(const Grid *grid, const Cell *cell, uint cloud) {
+    ulong key = 0, step = 1;
+    FOR_AXES(axis, grid) {
+        key += cell->offset[axis] * step;
+        step *= grid->last[axis] + 1ul;
     }
     return key + cloud * step;
 }

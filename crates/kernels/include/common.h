@@ -49,6 +49,10 @@ DEVICE void note_fault(GLOBAL uint *complement, uint position) {
     if (load_relaxed(complement) < ~position) atomic_max(complement, ~position);
 }
 
+// The correctly rounded `a / b`, from the correctly rounded `inverse` of `b`, if nothing overflows or
+// underflows (Brisebarre, Muller and Raina, 2004). It takes a third of a division's instructions.
+#define DIVIDED(a, b, inverse) fma(fma(-(b), (a) * (inverse), a), inverse, (a) * (inverse))
+
 // The position of set bit number `n` of `bits`, counted from 0.
 DEVICE uint nth_bit(uint bits, uint n) {
     uint position = 0;
@@ -60,4 +64,11 @@ DEVICE uint nth_bit(uint bits, uint n) {
 
 DEVICE uint lowest_bit(uint bits) {
     return 31 - clz(bits & (0 - bits));
+}
+
+// The last thread whose start is at most `n`.
+DEVICE uint owner_of(IN_SHARED const uint *starts, uint n) {
+    uint owner = 0;
+    UNROLL for (uint step = THREADS / 2; step; step /= 2) if (starts[owner + step] <= n) owner += step;
+    return owner;
 }

@@ -11,12 +11,13 @@ typedef struct {
 } Disc;
 
 DEVICE float centre(Axis axis, uint i) {
-    return -axis.half_span + (axis.span * (float)i + axis.half_span) / (float)axis.pixels;
+    float scaled = axis.span * (float)i + axis.half_span;
+    return -axis.half_span + DIVIDED(scaled, (float)axis.pixels, axis.inverse);
 }
 
 // The inverse of centre, to within 0.01 of a pixel on the image, kept between -1 and `pixels`.
 DEVICE float pixel_at(Axis axis, float position) {
-    float pixel = (position + axis.half_span) * ((float)axis.pixels / axis.span) - 0.5f;
+    float pixel = (position + axis.half_span) * axis.per_unit - 0.5f;
     return fmin(fmax(pixel, -1.0f), (float)axis.pixels);
 }
 

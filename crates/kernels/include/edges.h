@@ -27,10 +27,3 @@ DEVICE uint first_vertex_at(GLOBAL const uint4 *edges, GLOBAL const long *starts
     *axes = axes_at(own, bit);
     return (uint)starts[word / SURFACE_TILE] + own.w + vertices_below(own, bit);
 }
-
-// The last thread whose start is at most `n`.
-DEVICE uint owner_of(IN_SHARED const uint *starts, uint n) {
-    uint owner = 0;
-    UNROLL for (uint step = THREADS / 2; step; step /= 2) if (starts[owner + step] <= n) owner += step;
-    return owner;
-}

@@ -17,8 +17,14 @@ DEVICE uint bin_count(Axis axis, uint size) {
 
 // The first bin and the number of bins. Both ends of the bins ascend, so stepping from an estimate
 // until the exact test turns finds them.
-DEVICE uint2 touched_bins(Axis axis, uint size, float position, float radius) {
+DEVICE uint2 touched_bins(Axis axis, uint size, float inverse, float position, float radius) {
     float low = position - radius, high = position + radius;
+    // Ends that lie on the image, and well away from the bins' edges, need no test.
+    float from = pixel_at(axis, low) + 0.5f, to = pixel_at(axis, high) + 0.5f;
+    const float margin = 0.0625f;
+    uint lowest = (uint)(fmax(from - margin, 0.0f) * inverse), highest = (uint)(fmax(to + margin, 0.0f) * inverse);
+    bool clear = lowest == (uint)(fmax(from + margin, 0.0f) * inverse) && highest == (uint)(fmax(to - margin, 0.0f) * inverse);
+    if (clear && from > 0 && to < (float)axis.pixels) return make_uint2(lowest, highest + 1 - lowest);
     uint bins = bin_count(axis, size);
     uint first = min((uint)(pixel_at(axis, low) + 1.0f) / size, bins);
     while (first > 0 && low <= bin_high(axis, size, first - 1)) first--;
@@ -29,36 +35,39 @@ DEVICE uint2 touched_bins(Axis axis, uint size, float position, float radius) {
     return make_uint2(first, max(end, first) - first);
 }
 
-// Gives each point its number of bins, and its first bin and the bins in one of its rows.
+// Gives each point the records before it in its block, and its first bin and the bins in one of its rows.
+// `inverse` is 1 / size. `sums` gets two arrays: the low and the high word of each block's number of records.
 KERNEL bin_measure(Scene scene, GLOBAL const float *points, OPTIONAL GLOBAL const float *radii,
-                   OPTIONAL GLOBAL const long *batch, uint size, GLOBAL uint *counts,
-                   GLOBAL uint2 *boxes, SCALAR(LeftOut, left_out)) {
+                   OPTIONAL GLOBAL const long *batch, uint size, float inverse, uint bins_x, uint bins_y,
+                   GLOBAL uint *offsets, GLOBAL uint2 *boxes, GLOBAL uint *sums, SCALAR(LeftOut, left_out)) {
     SHARED uint sum;
-    uint i = BLOCK * THREADS + THREAD, cause = KEPT;
-    if (i < scene.points) {
-        Disc disc;
-        uint count = 0;
-        cause = load_disc(&scene, points, radii, i, &disc);
-        if (cause == KEPT) {
-            uint2 x = touched_bins(scene.x, size, disc.x, disc.radius);
-            uint2 y = touched_bins(scene.y, size, disc.y, disc.radius);
-            uint row = row_of(batch, scene.clouds, i, scene.points) * bin_count(scene.y, size) + y.x;
-            boxes[i] = make_uint2(row * bin_count(scene.x, size) + x.x, x.y);
-            count = x.y * y.y;
-        }
-        counts[i] = count;
+    SHARED ulong scratch[SCAN_SCRATCH];
+    uint i = BLOCK * THREADS + THREAD, cause = KEPT, count = 0;
+    Disc disc;
+    if (i < scene.points && (cause = load_disc(&scene, points, radii, i, &disc)) == KEPT) {
+        uint2 x = touched_bins(scene.x, size, inverse, disc.x, disc.radius);
+        uint2 y = touched_bins(scene.y, size, inverse, disc.y, disc.radius);
+        boxes[i] = make_uint2((row_of(batch, scene.clouds, i, scene.points) * bins_y + y.x) * bins_x + x.x, x.y);
+        count = x.y * y.y;
     }
+    ulong total;
+    offsets[i] = (uint)block_scan64(count, scratch, &total);
+    if (THREAD < 2) sums[THREAD * BLOCKS + BLOCK] = (uint)(total >> 32 * THREAD);
     count_left_out(AT(left_out), cause, &sum);
 }
 
-// One thread for each record, so that a huge disc is shared out.
-KERNEL bin_records(GLOBAL const long *starts, GLOBAL const uint2 *boxes, uint points, uint records,
+// A block shares its points' records out among its threads.
+KERNEL bin_records(GLOBAL const long *starts, GLOBAL const uint *offsets, GLOBAL const uint2 *boxes,
                    uint bins_x, GLOBAL uint *keys, GLOBAL uint *owners) {
-    FOR_EACH(i, records) {
-        uint point = row_of(starts, points, (uint)i, records), place = (uint)i - (uint)starts[point];
+    SHARED uint before[THREADS];
+    before[THREAD] = offsets[BLOCK * THREADS + THREAD];
+    uint first = (uint)starts[BLOCK], total = (uint)starts[BLOCK + 1] - first;
+    BARRIER();
+    for (uint n = THREAD; n < total; n += THREADS) {
+        uint owner = owner_of(before, n), place = n - before[owner], point = BLOCK * THREADS + owner;
         uint2 box = boxes[point];
-        keys[i] = box.x + place / box.y * bins_x + place % box.y;
-        owners[i] = point;
+        keys[first + n] = box.x + place / box.y * bins_x + place % box.y;
+        owners[first + n] = point;
     }
 }
 

@@ -18,8 +18,11 @@ KERNEL flag_present(GLOBAL const uint *words, uint stride, uint count, GLOBAL ui
 KERNEL list_flagged(GLOBAL const uint2 *bitmap, GLOBAL const long *tile_starts,
                     OPTIONAL GLOBAL const uint *words, uint stride, GLOBAL uint *list) {
     uint first = (uint)tile_starts[BLOCK], count = (uint)tile_starts[BLOCK + 1] - first;
+    SHARED ushort flagged[BITMAP_TILE];
+    list_tile(bitmap, flagged);
+    BARRIER();
     for (uint n = THREAD; n < count; n += THREADS) {
-        uint position = nth_set_bit(bitmap, n);
+        uint position = BLOCK * BITMAP_TILE + flagged[n];
         list[first + n] = words ? words[(ulong)position * stride] : position;
     }
 }

@@ -36,11 +36,54 @@ KERNEL flag_runs(GLOBAL const uint *keys, uint key_words, uint capacity,
     store_bitmap(flags, bitmap, tile_counts, scratch);
 }
 
-KERNEL run_splits(GLOBAL const uint2 *bitmap, GLOBAL const long *tile_starts, uint records,
-                  GLOBAL long *splits) {
+// Writes the cell of a key, whose words are `grid->points` apart.
+DEVICE void decode_key(const Grid *grid, GLOBAL const uint *key, Flag reversed, IN_SHARED int *coords) {
+    ulong pending = *key;
+    uint filled = grid->first_word_bits;
+    UNROLL for (uint axis = 0; axis < 8; axis++) {
+        if (axis >= grid->axes) break;
+        uint bits = grid->bits[axis], offset;
+        if (grid->linear) {
+            offset = (uint)pending % (grid->last[axis] + 1);
+            pending = (uint)pending / (grid->last[axis] + 1);
+        } else {
+            if (filled < bits) {
+                key += grid->points;
+                pending |= (ulong)*key << filled;
+                filled += 32;
+            }
+            offset = (uint)(pending & ((1ul << bits) - 1));
+            pending >>= bits;
+            filled -= bits;
+        }
+        coords[reversed ? grid->axes - 1 - axis : axis] = (int)(offset + (uint)grid->low[axis]);
+    }
+}
+
+// A block gives the runs that begin in one tile of the bitmap their splits, and their cells if `coords`
+// is given. Those pass through shared memory, so that neighbouring threads write neighbouring words.
+KERNEL run_splits(Grid grid, GLOBAL const uint *keys, GLOBAL const uint2 *bitmap,
+                  GLOBAL const long *tile_starts, uint records, Flag reversed, GLOBAL long *splits,
+                  OPTIONAL GLOBAL int *coords) {
+    SHARED ushort heads[BITMAP_TILE];
+    SHARED int staged[12 * THREADS];
     uint first = (uint)tile_starts[BLOCK], count = (uint)tile_starts[BLOCK + 1] - first;
-    for (uint n = THREAD; n < count; n += THREADS) splits[first + n] = nth_set_bit(bitmap, n);
+    uint tile = BLOCK * BITMAP_TILE;
+    list_tile(bitmap, heads);
+    BARRIER();
+    for (uint n = THREAD; n < count; n += THREADS) splits[first + n] = tile + heads[n];
     if (THREAD == 0 && BLOCK == BLOCKS - 1) splits[first + count] = records;
+    uint round = 12 / grid.axes * THREADS;
+    for (uint done = 0; coords && done < count; done += round) {
+        uint here = min(count - done, round);
+        GLOBAL int *to = coords + (ulong)(first + done) * grid.axes;
+        for (uint n = THREAD; n < here; n += THREADS) {
+            decode_key(&grid, keys + tile + heads[done + n], reversed, staged + n * grid.axes);
+        }
+        BARRIER();
+        for (uint i = THREAD; i < here * grid.axes; i += THREADS) to[i] = staged[i];
+        BARRIER();
+    }
 }
 
 KERNEL label_runs(GLOBAL const uint2 *bitmap, GLOBAL const long *tile_starts,
@@ -60,36 +103,6 @@ KERNEL cloud_splits(GLOBAL const uint *points, OPTIONAL GLOBAL const long *run_s
             if (point < batch[cloud]) low = middle + 1; else high = middle;
         }
         splits[cloud] = low;
-    }
-}
-
-// Decodes the cells of runs of sorted keys: of the runs `sources`, or of all.
-KERNEL run_coords(Grid grid, GLOBAL const uint *keys, GLOBAL const long *run_starts,
-                  OPTIONAL GLOBAL const uint *sources, uint count, Flag reversed,
-                  GLOBAL int *coords) {
-    FOR_EACH(cell, count) {
-        GLOBAL const uint *key = keys + run_starts[sources ? sources[cell] : cell];
-        ulong pending = *key;
-        uint filled = grid.first_word_bits;
-        UNROLL for (uint axis = 0; axis < 8; axis++) {
-            if (axis >= grid.axes) break;
-            uint bits = grid.bits[axis], column = reversed ? grid.axes - 1 - axis : axis;
-            uint offset;
-            if (grid.linear) {
-                offset = (uint)pending % (grid.last[axis] + 1);
-                pending = (uint)pending / (grid.last[axis] + 1);
-            } else {
-                if (filled < bits) {
-                    key += grid.points;
-                    pending |= (ulong)*key << filled;
-                    filled += 32;
-                }
-                offset = (uint)(pending & ((1ul << bits) - 1));
-                pending >>= bits;
-                filled -= bits;
-            }
-            coords[cell * grid.axes + column] = (int)(offset + (uint)grid.low[axis]);
-        }
     }
 }
 

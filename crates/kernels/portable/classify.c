@@ -99,9 +99,10 @@ DEVICE void store_summaries(uint inside, uint unobserved, bool exists, GLOBAL ui
 }
 
 // A block makes THREADS words and their summaries.
-KERNEL mesh_classify(Volume volume, GLOBAL const void *samples, OPTIONAL GLOBAL const uint *weights,
-                     GLOBAL uint *inside, GLOBAL uint *unobserved, GLOBAL uint4 *summaries,
-                     SCALAR(uint, has_unobserved)) {
+KERNEL_FOR(5)
+mesh_classify(Volume volume, GLOBAL const void *samples, OPTIONAL GLOBAL const uint *weights,
+              GLOBAL uint *inside, GLOBAL uint *unobserved, GLOBAL uint4 *summaries,
+              SCALAR(uint, has_unobserved)) {
     SHARED uint staged[2 * THREADS], scratch[SUMMARY_SCRATCH];
     IN_SHARED uchar *fours = (IN_SHARED uchar *)staged + THREAD;
     if (THREAD < SUMMARY_SCRATCH) scratch[THREAD] = 0;

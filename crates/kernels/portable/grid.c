@@ -38,7 +38,8 @@ KERNEL grid_bounds(Grid grid, GLOBAL const real *points, SCALAR(Bounds, bounds),
 // and the top 32 bits of the largest magnitude on that axis.
 KERNEL grid_overflow(Grid grid, GLOBAL const real *points, uint index, SCALAR(Overflow, overflow)) {
     Cell cell;
-    locate_index(&grid, points, index, &cell);
+    Point point = load_point(&grid, points, index);
+    locate_by_division(&grid, &point, &cell);
     uint axis = lowest_bit(cell.outside_axes), largest = 0;
     FOR_EACH(i, grid.points) {
         real value = points[(long)i * grid.row_stride + axis * grid.column_stride];
@@ -75,14 +76,17 @@ KERNEL grid_keys(Grid grid, GLOBAL const real *points, OPTIONAL GLOBAL const lon
 // The cells of the points `indices[i * stride]`, or -1 for NONE.
 KERNEL grid_coords(Grid grid, GLOBAL const real *points, GLOBAL const uint *indices, uint stride,
                    uint count, Flag reversed, GLOBAL int *coords) {
-    FOR_EACH(i, count) {
+    SHARED int staged[MAX_AXES * THREADS];
+    for (ulong first = (ulong)BLOCK * THREADS; first < count; first += (ulong)BLOCKS * THREADS) {
+        uint here = min(count - (uint)first, (uint)THREADS);
+        uint index = THREAD < here ? indices[(first + THREAD) * stride] : NONE;
         Cell cell;
-        uint index = indices[i * stride];
-        if (index == NONE) {
-            FOR_AXES(axis, &grid) coords[i * grid.axes + axis] = -1;
-            continue;
-        }
         locate_index(&grid, points, index, &cell);
-        store_coords(&grid, &cell, reversed, coords + i * grid.axes);
+        FOR_AXES(axis, &grid) {
+            staged[THREAD * grid.axes + column_of(&grid, axis, reversed)] = index == NONE ? -1 : coordinate(&grid, &cell, axis);
+        }
+        BARRIER();
+        for (uint i = THREAD; i < here * grid.axes; i += THREADS) coords[first * grid.axes + i] = staged[i];
+        BARRIER();
     }
 }

@@ -22,10 +22,11 @@ DEVICE void number_edges(const Volume *volume, GLOBAL const uint4 *edges, GLOBAL
 
 // A block takes a chunk. In each round a thread numbers one cell's edges and queues its faces'
 // corners, which neighbouring threads then write side by side. `cells` is written if it is given.
-KERNEL mesh_faces(Volume volume, GLOBAL const uint *inside, GLOBAL const uint4 *edges,
-                  GLOBAL const ushort *listed, GLOBAL const uint *active, GLOBAL const uint4 *chunks,
-                  GLOBAL const long *starts, uint tiles, GLOBAL uint *faces, OPTIONAL GLOBAL uint *cells,
-                  OPTIONAL GLOBAL uint *face_counts) {
+KERNEL_FOR(6)
+mesh_faces(Volume volume, GLOBAL const uint *inside, GLOBAL const uint4 *edges,
+           GLOBAL const ushort *listed, GLOBAL const uint *active, GLOBAL const uint4 *chunks,
+           GLOBAL const long *starts, uint tiles, GLOBAL uint *faces, OPTIONAL GLOBAL uint *cells,
+           OPTIONAL GLOBAL uint *face_counts) {
     SHARED uint word_starts[THREADS], words[THREADS], word_cells[THREADS], scratch[SCAN_SCRATCH];
     SHARED uint vertices[12 * THREADS];
     SHARED ushort queue[15 * THREADS];

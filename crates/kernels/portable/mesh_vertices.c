@@ -99,11 +99,12 @@ DEVICE void store_normal(const Volume *volume, GLOBAL const void *samples, const
 
 // A block takes a chunk, and shares its vertices out evenly among its threads. `normals` and `welds`
 // are written if they are given, which only the variant EXTRAS allows.
-KERNEL mesh_vertices(Volume volume, GLOBAL const void *samples, GLOBAL const uint *inside,
-                     GLOBAL const uint *unobserved, GLOBAL const uint4 *summaries,
-                     GLOBAL const uint4 *edges, GLOBAL const ushort *listed, GLOBAL const uint4 *chunks,
-                     GLOBAL const long *starts, GLOBAL real *positions,
-                     OPTIONAL GLOBAL float *normals, OPTIONAL GLOBAL uint *welds) {
+KERNEL_FOR(EXTRAS ? 4 : 8)
+mesh_vertices(Volume volume, GLOBAL const void *samples, GLOBAL const uint *inside,
+              GLOBAL const uint *unobserved, GLOBAL const uint4 *summaries,
+              GLOBAL const uint4 *edges, GLOBAL const ushort *listed, GLOBAL const uint4 *chunks,
+              GLOBAL const long *starts, GLOBAL real *positions,
+              OPTIONAL GLOBAL float *normals, OPTIONAL GLOBAL uint *welds) {
     SHARED uint word_starts[THREADS];
     SHARED uint4 word_edges[THREADS], word_places[THREADS];
     SHARED real staged[3 * THREADS];

@@ -109,10 +109,11 @@ DEVICE void find_crossings(const Volume *volume, const Signs *signs, bool has_un
 
 // A block takes a tile of words, and fills in what `edges.h` describes. `tile_counts` gets three
 // arrays: vertices, faces and cells.
-KERNEL mesh_count(Volume volume, GLOBAL const uint *inside, GLOBAL const uint *unobserved,
-                  GLOBAL const uint4 *summaries, SCALAR(const uint, has_unobserved),
-                  GLOBAL uint4 *edges, GLOBAL ushort *listed, GLOBAL uint *active, GLOBAL uint4 *chunks,
-                  SCALAR(uint, chunk_count), GLOBAL uint *tile_counts) {
+KERNEL_FOR(6)
+mesh_count(Volume volume, GLOBAL const uint *inside, GLOBAL const uint *unobserved,
+           GLOBAL const uint4 *summaries, SCALAR(const uint, has_unobserved),
+           GLOBAL uint4 *edges, GLOBAL ushort *listed, GLOBAL uint *active, GLOBAL uint4 *chunks,
+           SCALAR(uint, chunk_count), GLOBAL uint *tile_counts) {
     SHARED ulong scratch[SCAN_SCRATCH];
     SHARED ushort queue[SURFACE_TILE];
     Signs signs = {inside, unobserved, summaries};

@@ -76,10 +76,11 @@ DEVICE uint filter_bit(uint point) {
 // A crowded tile would keep one block busy while the rest idle. So a block first cuts each chunk of
 // its list down to the points that some pixel would keep from that chunk, and a few that share their
 // bit of a hashed filter. They go to the same list of `thinned`.
-KERNEL rasterize_thin(Scene scene, GLOBAL const float *points, OPTIONAL GLOBAL const float *radii,
-                      uint cloud_cells, GLOBAL Listing *listings, GLOBAL const uint2 *chunks,
-                      SCALAR(const uint, chunk_count), GLOBAL const uint *lists, uint k,
-                      GLOBAL uint *thinned) {
+KERNEL_FOR(DEEP ? 3 : 5)
+rasterize_thin(Scene scene, GLOBAL const float *points, OPTIONAL GLOBAL const float *radii,
+               uint cloud_cells, GLOBAL Listing *listings, GLOBAL const uint2 *chunks,
+               SCALAR(const uint, chunk_count), GLOBAL const uint *lists, uint k,
+               GLOBAL uint *thinned) {
     SHARED Workspace shared;
     SHARED uint filter[FILTER_WORDS], base;
     if (BLOCK >= *AT(chunk_count)) return;
@@ -112,10 +113,11 @@ KERNEL rasterize_thin(Scene scene, GLOBAL const float *points, OPTIONAL GLOBAL c
 }
 
 // One block for each tile. Only the first `levels` levels have points.
-KERNEL rasterize_select(Scene scene, GLOBAL const float *points, OPTIONAL GLOBAL const float *radii,
-                        uint levels, uint cloud_cells, GLOBAL const Listing *listings,
-                        GLOBAL const uint *lists, GLOBAL const uint *thinned, uint k,
-                        GLOBAL uint *indices, GLOBAL uint *depth, GLOBAL uint *distance2) {
+KERNEL_FOR(DEEP ? 3 : 5)
+rasterize_select(Scene scene, GLOBAL const float *points, OPTIONAL GLOBAL const float *radii,
+                 uint levels, uint cloud_cells, GLOBAL const Listing *listings,
+                 GLOBAL const uint *lists, GLOBAL const uint *thinned, uint k,
+                 GLOBAL uint *indices, GLOBAL uint *depth, GLOBAL uint *distance2) {
     SHARED Workspace shared;
     uint tiles = cells_in_level(&scene, 0), cloud = BLOCK / tiles;
     Tile tile = enter_tile(&scene, points, radii, &shared, BLOCK % tiles);

@@ -31,39 +31,53 @@ KERNEL voxelize_cap_clouds(OPTIONAL GLOBAL const long *splits, uint clouds, uint
     }
 }
 
-// Leaves each run's number at its lowest point, so that the points' order is the order first seen.
-KERNEL voxelize_note_firsts(GLOBAL const uint *points, GLOBAL const long *run_starts, uint runs,
-                            GLOBAL uint *run_at_point) {
-    FOR_EACH(run, runs) run_at_point[points[run_starts[run]]] = (uint)run;
+// Names each cell at its lowest point, so that the points' order is the order first seen. Other
+// points get NONE. `names` is filled with LONE, or with NONE if some points are `left_out`.
+KERNEL voxelize_name_cells(GLOBAL const uint2 *bitmap, GLOBAL const long *tile_starts,
+                           GLOBAL const uint *points, uint records, Flag left_out, GLOBAL uint *names) {
+    FOR_EACH(i, records) {
+        bool is_head = is_set(bitmap, (uint)i), is_last = i + 1 == records || is_set(bitmap, (uint)i + 1);
+        uint name = !is_head ? NONE : is_last ? LONE : rank(bitmap, tile_starts, (uint)i);
+        if (name != (left_out ? NONE : LONE)) names[points[i]] = name;
+    }
 }
 
-// Finds the run behind each kept voxel. `order` lists the runs as first seen; without it they stay.
-KERNEL voxelize_select(GLOBAL const long *run_starts, OPTIONAL GLOBAL const uint *order,
+// Finds the cell behind each kept voxel, and gives the voxel's lowest point and size. `order` lists the
+// cells' lowest points as first seen; without it the runs stay in their order.
+KERNEL voxelize_select(GLOBAL const long *run_starts, GLOBAL const uint *points,
+                       OPTIONAL GLOBAL const uint *order, OPTIONAL GLOBAL const uint *names,
                        GLOBAL const long *cloud_runs, GLOBAL const long *capped, uint clouds,
-                       uint count, uint cap, GLOBAL uint *sources, GLOBAL uint *run_to_voxel,
+                       uint count, uint cap, GLOBAL uint *lowest, GLOBAL uint *run_to_voxel,
                        GLOBAL uint *counts, SCALAR(uint, selected_points)) {
     SHARED uint sum;
     uint selected = 0;
     FOR_EACH(voxel, count) {
         uint cloud = row_of(capped, clouds, (uint)voxel, count);
         uint place = (uint)(cloud_runs[cloud] - capped[cloud]) + (uint)voxel;
-        uint run = order ? order[place] : place;
-        uint members = (uint)(run_starts[run + 1] - run_starts[run]);
-        sources[voxel] = run;
-        run_to_voxel[run] = (uint)voxel;
+        uint point = order ? order[place] : points[run_starts[place]], run = order ? names[point] : place;
+        uint members = run == LONE ? 1 : (uint)(run_starts[run + 1] - run_starts[run]);
+        if (run != LONE) run_to_voxel[run] = (uint)voxel;
+        lowest[voxel] = point;
         counts[voxel] = min(members, cap);
         selected += members;
     }
     add_block_sum(AT(selected_points), selected, &sum);
 }
 
-// Moves the sorted points into their voxels: lists that begin at `row_splits`, or rows of `cap`.
+// Moves the points into their voxels: lists that begin at `row_splits`, or rows of `cap`. A voxel takes
+// its lowest point itself, and the others come from the sorted records.
 KERNEL voxelize_place(GLOBAL const uint2 *bitmap, GLOBAL const long *tile_starts,
                       GLOBAL const long *run_starts, GLOBAL const uint *points, uint records,
-                      GLOBAL const uint *run_to_voxel, OPTIONAL GLOBAL const long *row_splits,
-                      uint cap, GLOBAL uint *members, OPTIONAL GLOBAL uint *point_to_voxel) {
+                      GLOBAL const uint *lowest, uint count, GLOBAL const uint *run_to_voxel,
+                      OPTIONAL GLOBAL const long *row_splits, uint cap, GLOBAL uint *members,
+                      OPTIONAL GLOBAL uint *point_to_voxel) {
+    FOR_EACH(voxel, count) {
+        if (point_to_voxel) point_to_voxel[lowest[voxel]] = (uint)voxel;
+        members[row_splits ? row_splits[voxel] : (long)voxel * cap] = lowest[voxel];
+    }
     FOR_EACH(i, records) {
-        uint run = rank(bitmap, tile_starts, (uint)i + 1) - 1, voxel = run_to_voxel[run];
+        if (is_set(bitmap, (uint)i)) continue;
+        uint run = rank(bitmap, tile_starts, (uint)i) - 1, voxel = run_to_voxel[run];
         if (voxel == NONE) continue;
         uint place = (uint)i - (uint)run_starts[run], point = points[i];
         if (point_to_voxel) point_to_voxel[point] = voxel;

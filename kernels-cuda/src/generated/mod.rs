@@ -9,5 +9,7 @@ pub mod sample_split;
 pub mod scan;
 pub mod sort;
 pub mod sort_buckets;
+pub mod sparse_settle;
+pub mod sparse_split;
 pub mod tuning;
 pub mod voxelize_together;

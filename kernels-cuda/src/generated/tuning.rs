@@ -57,3 +57,11 @@ pub const INVERT_WINDOW: u32 = 4096;
 pub const INVERT_BUCKET: u32 = 9216;
 /// Threads in that block.
 pub const INVERT_SETTLE_THREADS: u32 = 512;
+/// The keys that are drawn for each bucket of a sparse sample.
+pub const DRAWS_A_BUCKET: u32 = 64;
+/// A bucket of a sparse sample never crosses a multiple of 2 to this power.
+pub const LOW_KEY_BITS: u32 = 31;
+/// The slots of the hash table in which such a bucket is settled, as bits.
+pub const SLOT_BITS: u32 = 14;
+/// The cells that it holds at once.
+pub const MOST_SETTLED_CELLS: u32 = 13312;

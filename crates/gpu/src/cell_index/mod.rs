@@ -5,8 +5,8 @@ mod plan;
 use std::slice;
 
 use pointmill_core::Result;
-use pointmill_kernels::abi::{Grid, NONE};
-use pointmill_kernels::cell_index::{FlagRuns, LabelRuns, RunCoords, RunSplits, SortSmallClouds};
+use pointmill_kernels::abi::NONE;
+use pointmill_kernels::cell_index::{FlagRuns, LabelRuns, RunSplits, SortSmallClouds};
 
 use self::plan::{Plan, Sizes, plan};
 use crate::array::Array;
@@ -17,8 +17,7 @@ use crate::primitives::{Payload, Primitives, Sorted};
 
 /// The occupied cells in key order, and the points of each in their own order.
 pub struct CellIndex {
-    grid: Grid,
-    keys: Array<u32>,
+    all_points: usize,
     /// The occupied cells.
     pub cells: usize,
     /// The points that are in one.
@@ -31,11 +30,24 @@ pub struct CellIndex {
     pub heads: Bitmap,
     /// Where each cell's records begin, and where the last end.
     pub starts: Array<i64>,
+    /// Each cell's coordinates, if they were asked for.
+    pub coords: Option<Array<i32>>,
 }
 
 impl CellIndex {
     /// Sorts the points of a fitted grid, and waits for the number of cells.
     pub fn new(call: &dyn Primitives, on: &mut GriddedPoints<'_>, scored: bool) -> Result<Self> {
+        Self::with_coords(call, on, scored, |_, _| None)
+    }
+
+    /// The same. Given the numbers of cells and records, `wanted` says whether to give the cells'
+    /// coordinates, and then whether with their axes reversed.
+    pub fn with_coords(
+        call: &dyn Primitives,
+        on: &mut GriddedPoints<'_>,
+        scored: bool,
+        wanted: impl FnOnce(usize, usize) -> Option<bool>,
+    ) -> Result<Self> {
         let Sorted { count, keys, first: points, second: scores } = sort(call, on, scored)?;
         let (grid, capacity) = (on.grid, on.count as u32);
         let heads = Bitmap::new(call, on.count, |blocks, bitmap, tile_counts| {
@@ -46,18 +58,27 @@ impl CellIndex {
         })?;
         let status = count.status()?;
         let (cells, records) = (status.get(&heads.count) as usize, status.get(&count));
-        let starts = call.array(&[cells + 1])?;
-        let (bitmap, tile_starts) = (&heads.words, &heads.tile_starts);
-        // SAFETY: there is a start for each flag, and one more.
-        unsafe {
-            call.launch(heads.tiles, &RunSplits { bitmap, tile_starts, records, splits: &starts })
-        }?;
-        Ok(Self { grid, keys, cells, records: records as usize, points, scores, heads, starts })
+        let (records, starts) = (records as usize, call.array(&[cells + 1])?);
+        let reversed = wanted(cells, records);
+        let coords = call.optional(reversed.is_some(), &[cells, on.axes])?;
+        let kernel = RunSplits {
+            grid,
+            keys: &keys,
+            bitmap: &heads.words,
+            tile_starts: &heads.tile_starts,
+            records: records as u32,
+            reversed: reversed == Some(true),
+            splits: &starts,
+            coords: coords.as_deref(),
+        };
+        // SAFETY: there are coordinates and a start for each flag, and one more start.
+        unsafe { call.launch(heads.tiles, &kernel) }?;
+        Ok(Self { all_points: on.count, cells, records, points, scores, heads, starts, coords })
     }
 
     /// Each point's cell, or `NONE`.
     pub fn labels(&self, call: &Call) -> Result<Array<u32>> {
-        let points = self.grid.points as usize;
+        let points = self.all_points;
         let labels = match self.records == points {
             true => call.array(&[points])?,
             false => call.filled(&[points], NONE)?,
@@ -78,32 +99,6 @@ impl CellIndex {
     pub fn cloud_splits(&self, on: &GriddedPoints<'_>) -> Result<Array<i64>> {
         // SAFETY: each cell's start is one of the records.
         unsafe { on.cloud_splits(&self.points, Some(&self.starts), self.cells) }
-    }
-
-    /// The coordinates of the `count` cells `sources`, or of the first `count`.
-    ///
-    /// # Safety
-    /// Those cells exist.
-    pub unsafe fn coords(
-        &self,
-        call: &Call,
-        sources: Option<&Array<u32>>,
-        count: usize,
-        reversed: bool,
-    ) -> Result<Array<i32>> {
-        let coords = call.array(&[count, self.grid.axes as usize])?;
-        let kernel = RunCoords {
-            grid: self.grid,
-            keys: &self.keys,
-            run_starts: &self.starts,
-            sources: sources.map(|sources| &**sources),
-            count: count as u32,
-            reversed,
-            coords: &coords,
-        };
-        // SAFETY: the caller promises the same.
-        unsafe { call.launch(call.looping(count), &kernel) }?;
-        Ok(coords)
     }
 }
 

@@ -7,38 +7,43 @@ use pointmill_kernels::bin::{BinFullest, BinMeasure, BinPad, BinRecords};
 use super::scene::Discs;
 use crate::call::Call;
 use crate::lists::sort_into_lists;
-use crate::primitives::{Payload, Primitives, Records};
+use crate::primitives::{Payload, Primitives, Records, Scanned};
 
 /// The whole operation.
 pub fn bin(call: &dyn Primitives, job: &BinJob<'_>) -> Result<Bins> {
     let discs = Discs::new(call, job.scene())?;
     let (points, bins) = (discs.count, job.shape().iter().product::<usize>());
-    let (counts, boxes) = (&call.array(&[points])?, &call.array(&[points])?);
+    let (blocks, [_, bins_y, bins_x]) = (call.covering(points), job.shape().map(|n| n as u32));
+    let (offsets, boxes) = (&call.array(&[blocks, call.limits.threads])?, &call.array(&[points])?);
+    let sums = &call.array(&[2, blocks])?;
     let kernel = BinMeasure {
         scene: discs.scene,
         points: &discs.points,
         radii: discs.radii.as_deref(),
         batch: discs.batch.as_deref(),
         size: job.bin_size() as u32,
-        counts,
+        inverse: (job.bin_size() as f32).recip(),
+        bins_x,
+        bins_y,
+        offsets,
         boxes,
+        sums,
         left_out: &discs.left_out,
     };
-    // SAFETY: each point has a count and a box.
-    let scanned = unsafe {
-        call.launch(call.covering(points), &kernel)?;
-        call.scan(counts, 1, points)?
+    // SAFETY: each thread has an offset, each point a box, and each block two sums.
+    let Scanned { starts, totals: [low, high, _] } = unsafe {
+        call.launch(blocks, &kernel)?;
+        call.scan(sums, 2, blocks)?
     };
-    let count = job.check_entries(scanned.totals[0].read()?)?;
+    let status = low.status()?;
+    let count = job.check_entries(status.get(&low) + (status.get(&high) << 32))?;
 
     let (keys, owners) = (call.array(&[count])?, call.array(&[count])?);
-    let [points, records, bins_x] = [points, count, job.shape()[2]].map(|n| n as u32);
-    let starts = &scanned.starts;
     let kernel =
-        BinRecords { starts, boxes, points, records, bins_x, keys: &keys, owners: &owners };
+        BinRecords { starts: &starts, offsets, boxes, bins_x, keys: &keys, owners: &owners };
     // SAFETY: there is a record for each touch that was counted, and the splits count the records.
     unsafe {
-        call.launch(call.looping(count), &kernel)?;
+        call.launch(blocks, &kernel)?;
         let (limit, first) = (bins as u32, Payload::Values(owners));
         let lists =
             sort_into_lists(call, Records { count, keys, limit, first, second: None }, None)?;

@@ -45,6 +45,8 @@ impl Discs {
         let [x, y] = scene.axes().map(|axis| Axis {
             span: axis.span,
             half_span: axis.half,
+            inverse: (axis.pixels as f32).recip(),
+            per_unit: axis.pixels as f32 / axis.span,
             pixels: axis.pixels as u32,
         });
         let (batch, left_out) = (call.batch(scene.batch())?, call.scalar()?);

@@ -26,14 +26,16 @@ struct Lists {
 pub fn lists(call: &dyn Primitives, job: &VoxelizeJob<'_>) -> Result<Voxels> {
     let mut on = GriddedPoints::new(call, job.points(), job.grid(), job.batch())?;
     on.fit()?;
-    let index = CellIndex::new(call, &mut on, false)?;
     let cuts = |cap: Option<usize>, most: usize| cap.is_some_and(|cap| cap < most);
-    let rearranged = job.first_seen()
-        || cuts(job.max_voxels(), index.cells)
-        || cuts(job.max_points_per_voxel(), index.records + 1 - index.cells);
-    let lists = match rearranged {
-        true => selected_cells(call, job, &on, &index)?,
-        false => whole_cells(call, job, &on, index)?,
+    let mut index = CellIndex::with_coords(call, &mut on, false, |cells, records| {
+        let rearranged = job.first_seen()
+            || cuts(job.max_voxels(), cells)
+            || cuts(job.max_points_per_voxel(), records + 1 - cells);
+        (!rearranged).then(|| job.reversed_axes())
+    })?;
+    let lists = match index.coords.take() {
+        Some(coords) => whole_cells(call, job, &on, index, coords)?,
+        None => selected_cells(call, job, &on, &index)?,
     };
     // SAFETY: the lists hold indices of the points, and the splits count them.
     Ok(unsafe {
@@ -53,12 +55,12 @@ fn whole_cells(
     job: &VoxelizeJob<'_>,
     on: &GriddedPoints<'_>,
     index: CellIndex,
+    coords: Array<i32>,
 ) -> Result<Lists> {
     Ok(Lists {
         count: index.cells,
         stored: index.records,
-        // SAFETY: these are all the index's cells.
-        coords: unsafe { index.coords(call, None, index.cells, job.reversed_axes()) }?,
+        coords,
         batch_splits: index.cloud_splits(on)?,
         point_to_voxel: job.wants_point_to_voxel().then(|| index.labels(call)).transpose()?,
         members: index.points,

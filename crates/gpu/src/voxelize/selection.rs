@@ -1,11 +1,12 @@
 //! The cells of an index that become voxels, in the job's order.
 
 use pointmill_core::{Result, VoxelizeJob};
-use pointmill_kernels::abi::NONE;
-use pointmill_kernels::voxelize::{VoxelizeNoteFirsts, VoxelizePlace, VoxelizeSelect};
+use pointmill_kernels::abi::{LONE, NONE};
+use pointmill_kernels::voxelize::{VoxelizeNameCells, VoxelizePlace, VoxelizeSelect};
 
 use super::caps::cap_clouds;
 use crate::array::Array;
+use crate::bitmap::Bitmap;
 use crate::call::Call;
 use crate::cell_index::CellIndex;
 use crate::grid::GriddedPoints;
@@ -20,6 +21,7 @@ pub struct Selection {
     pub sizes: Array<u32>,
     /// The points of the kept voxels, before each is capped.
     pub selected: Scalar<u32>,
+    lowest: Array<u32>,
     cell_to_voxel: Array<u32>,
 }
 
@@ -40,27 +42,33 @@ impl Selection {
             _ => (cloud_cells.clone(), index.cells),
         };
         let order = job.first_seen().then(|| first_seen(call, index, on.count)).transpose()?;
-        let (sources, sizes) = (call.array(&[count])?, call.array(&[count])?);
-        let (cell_to_voxel, selected) = (call.filled(&[index.cells], NONE)?, call.scalar()?);
+        let (lowest, sizes) = (call.array(&[count])?, call.array(&[count])?);
+        let cell_to_voxel = match count == index.cells {
+            true => call.array(&[count])?,
+            false => call.filled(&[index.cells], NONE)?,
+        };
+        let selected = call.scalar()?;
         let kernel = VoxelizeSelect {
             run_starts: &index.starts,
-            order: order.as_deref(),
+            points: &index.points,
+            order: order.as_ref().map(|(points, _)| &**points),
+            names: order.as_ref().map(|(_, names)| &**names),
             cloud_runs: &cloud_cells,
             capped: &batch_splits,
             clouds: on.clouds as u32,
             count: count as u32,
             cap: point_cap(job),
-            sources: &sources,
+            lowest: &lowest,
             run_to_voxel: &cell_to_voxel,
             counts: &sizes,
             selected_points: &selected,
         };
-        // SAFETY: a cloud has no more voxels than cells, so each source is one of the index's.
+        // SAFETY: a cloud has no more voxels than cells, so each is one of the index's.
         let coords = unsafe {
             call.launch(call.looping(count), &kernel)?;
-            index.coords(call, Some(&sources), count, job.reversed_axes())?
+            on.coords(&lowest, 1, count, job.reversed_axes())?
         };
-        Ok(Self { count, coords, batch_splits, sizes, selected, cell_to_voxel })
+        Ok(Self { count, coords, batch_splits, sizes, selected, lowest, cell_to_voxel })
     }
 
     /// Writes the kept points to `members`, as lists or without `row_splits` as rows of the cap's
@@ -85,6 +93,8 @@ impl Selection {
             run_starts: &index.starts,
             points: &index.points,
             records: index.records as u32,
+            lowest: &self.lowest,
+            count: self.count as u32,
             run_to_voxel: &self.cell_to_voxel,
             row_splits: row_splits.map(|splits| &**splits),
             cap: point_cap(job),
@@ -101,14 +111,26 @@ fn point_cap(job: &VoxelizeJob<'_>) -> u32 {
     job.max_points_per_voxel().map_or(NONE, |cap| cap as u32)
 }
 
-/// The cells by their lowest point, which also keeps each cloud's together.
-fn first_seen(call: &dyn Primitives, index: &CellIndex, points: usize) -> Result<Array<u32>> {
-    let (runs, run_at_point) = (index.cells as u32, &call.filled(&[points], NONE)?);
-    let kernel =
-        VoxelizeNoteFirsts { points: &index.points, run_starts: &index.starts, runs, run_at_point };
-    // SAFETY: there is a word for each point, and each cell sets one.
+/// The cells' lowest points in order, which also keeps each cloud's together, and each point's name.
+fn first_seen(
+    call: &dyn Primitives,
+    index: &CellIndex,
+    points: usize,
+) -> Result<(Array<u32>, Array<u32>)> {
+    let left_out = index.records < points;
+    let names = call.filled(&[points], if left_out { NONE } else { LONE })?;
+    let kernel = VoxelizeNameCells {
+        bitmap: &index.heads.words,
+        tile_starts: &index.heads.tile_starts,
+        points: &index.points,
+        records: index.records as u32,
+        left_out,
+        names: &names,
+    };
+    // SAFETY: there is a name for each point, and each cell has one.
     unsafe {
-        call.launch(call.looping(index.cells), &kernel)?;
-        Ok(call.select(run_at_point, 1, points, index.cells)?.values)
+        call.launch(call.looping(index.records), &kernel)?;
+        let named = Bitmap::of_present(call, &names, 1, points)?;
+        Ok((named.list(call, None, 0, index.cells)?, names))
     }
 }

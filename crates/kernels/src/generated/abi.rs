@@ -4,6 +4,9 @@
 
 /// "No index", which is -1 in results.
 pub const NONE: u32 = 0xffffffff;
+/// The name of a cell of one point, in place of its number. Scattered accesses are what reordering
+/// cells costs, and such a cell needs none.
+pub const LONE: u32 = 0xfffffffe;
 /// Elements for each thread of the kernels that use `ITEM`.
 pub const ITEMS: u32 = 4;
 /// Bits that each thread gives a bitmap.
@@ -144,6 +147,8 @@ pub struct Grid {
     pub column_stride: i64,
     pub origin: [u64; 8],
     pub size: [u64; 8],
+    /// 1 / size, or NaN if the size is extreme
+    pub inverse: [u64; 8],
     /// the greatest coordinate that is inside
     pub upper: [u64; 8],
     pub seed: u64,
@@ -216,6 +221,10 @@ pub struct Axis {
     /// its length in the points' units
     pub span: f32,
     pub half_span: f32,
+    /// 1 / pixels
+    pub inverse: f32,
+    /// pixels / span
+    pub per_unit: f32,
     pub pixels: u32,
 }
 

@@ -6,15 +6,20 @@ use crate::launch;
 
 pub const MODULE: launch::Module = launch::Module::new("bin.c", &[]);
 
-/// Gives each point its number of bins, and its first bin and the bins in one of its rows.
+/// Gives each point the records before it in its block, and its first bin and the bins in one of its rows.
+/// `inverse` is 1 / size. `sums` gets two arrays: the low and the high word of each block's number of records.
 pub struct BinMeasure<'a> {
     pub scene: crate::abi::Scene,
     pub points: &'a launch::Memory<f32>,
     pub radii: Option<&'a launch::Memory<f32>>,
     pub batch: Option<&'a launch::Memory<i64>>,
     pub size: u32,
-    pub counts: &'a launch::Memory<u32>,
+    pub inverse: f32,
+    pub bins_x: u32,
+    pub bins_y: u32,
+    pub offsets: &'a launch::Memory<u32>,
     pub boxes: &'a launch::Memory<[u32; 2]>,
+    pub sums: &'a launch::Memory<u32>,
     pub left_out: &'a launch::Slot<crate::abi::LeftOut>,
 }
 
@@ -30,19 +35,22 @@ impl launch::Binding for BinMeasure<'_> {
             launch::Argument::optional(self.radii),
             launch::Argument::optional(self.batch),
             launch::Argument::value(&self.size),
-            launch::Argument::memory(self.counts),
+            launch::Argument::value(&self.inverse),
+            launch::Argument::value(&self.bins_x),
+            launch::Argument::value(&self.bins_y),
+            launch::Argument::memory(self.offsets),
             launch::Argument::memory(self.boxes),
+            launch::Argument::memory(self.sums),
             launch::Argument::slot(self.left_out),
         ]
     }
 }
 
-/// One thread for each record, so that a huge disc is shared out.
+/// A block shares its points' records out among its threads.
 pub struct BinRecords<'a> {
     pub starts: &'a launch::Memory<i64>,
+    pub offsets: &'a launch::Memory<u32>,
     pub boxes: &'a launch::Memory<[u32; 2]>,
-    pub points: u32,
-    pub records: u32,
     pub bins_x: u32,
     pub keys: &'a launch::Memory<u32>,
     pub owners: &'a launch::Memory<u32>,
@@ -56,9 +64,8 @@ impl launch::Binding for BinRecords<'_> {
     fn arguments(&self) -> impl AsRef<[launch::Argument<'_>]> {
         [
             launch::Argument::memory(self.starts),
+            launch::Argument::memory(self.offsets),
             launch::Argument::memory(self.boxes),
-            launch::Argument::value(&self.points),
-            launch::Argument::value(&self.records),
             launch::Argument::value(&self.bins_x),
             launch::Argument::memory(self.keys),
             launch::Argument::memory(self.owners),

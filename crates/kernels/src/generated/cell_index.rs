@@ -69,11 +69,17 @@ impl launch::Binding for FlagRuns<'_> {
     }
 }
 
+/// A block gives the runs that begin in one tile of the bitmap their splits, and their cells if `coords`
+/// is given. Those pass through shared memory, so that neighbouring threads write neighbouring words.
 pub struct RunSplits<'a> {
+    pub grid: crate::abi::Grid,
+    pub keys: &'a launch::Memory<u32>,
     pub bitmap: &'a launch::Memory<[u32; 2]>,
     pub tile_starts: &'a launch::Memory<i64>,
     pub records: u32,
+    pub reversed: bool,
     pub splits: &'a launch::Memory<i64>,
+    pub coords: Option<&'a launch::Memory<i32>>,
 }
 
 impl launch::Binding for RunSplits<'_> {
@@ -83,10 +89,14 @@ impl launch::Binding for RunSplits<'_> {
 
     fn arguments(&self) -> impl AsRef<[launch::Argument<'_>]> {
         [
+            launch::Argument::value(&self.grid),
+            launch::Argument::memory(self.keys),
             launch::Argument::memory(self.bitmap),
             launch::Argument::memory(self.tile_starts),
             launch::Argument::value(&self.records),
+            launch::Argument::flag(self.reversed),
             launch::Argument::memory(self.splits),
+            launch::Argument::optional(self.coords),
         ]
     }
 }
@@ -139,35 +149,6 @@ impl launch::Binding for CloudSplits<'_> {
             launch::Argument::optional(self.batch),
             launch::Argument::value(&self.clouds),
             launch::Argument::memory(self.splits),
-        ]
-    }
-}
-
-/// Decodes the cells of runs of sorted keys: of the runs `sources`, or of all.
-pub struct RunCoords<'a> {
-    pub grid: crate::abi::Grid,
-    pub keys: &'a launch::Memory<u32>,
-    pub run_starts: &'a launch::Memory<i64>,
-    pub sources: Option<&'a launch::Memory<u32>>,
-    pub count: u32,
-    pub reversed: bool,
-    pub coords: &'a launch::Memory<i32>,
-}
-
-impl launch::Binding for RunCoords<'_> {
-    fn kernel(&self) -> launch::Kernel {
-        launch::Kernel { module: MODULE, name: "run_coords", threads: None }
-    }
-
-    fn arguments(&self) -> impl AsRef<[launch::Argument<'_>]> {
-        [
-            launch::Argument::value(&self.grid),
-            launch::Argument::memory(self.keys),
-            launch::Argument::memory(self.run_starts),
-            launch::Argument::optional(self.sources),
-            launch::Argument::value(&self.count),
-            launch::Argument::flag(self.reversed),
-            launch::Argument::memory(self.coords),
         ]
     }
 }

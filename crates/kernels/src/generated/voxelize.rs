@@ -38,39 +38,47 @@ impl launch::Binding for VoxelizeCapClouds<'_> {
     }
 }
 
-/// Leaves each run's number at its lowest point, so that the points' order is the order first seen.
-pub struct VoxelizeNoteFirsts<'a> {
+/// Names each cell at its lowest point, so that the points' order is the order first seen. Other
+/// points get NONE. `names` is filled with LONE, or with NONE if some points are `left_out`.
+pub struct VoxelizeNameCells<'a> {
+    pub bitmap: &'a launch::Memory<[u32; 2]>,
+    pub tile_starts: &'a launch::Memory<i64>,
     pub points: &'a launch::Memory<u32>,
-    pub run_starts: &'a launch::Memory<i64>,
-    pub runs: u32,
-    pub run_at_point: &'a launch::Memory<u32>,
+    pub records: u32,
+    pub left_out: bool,
+    pub names: &'a launch::Memory<u32>,
 }
 
-impl launch::Binding for VoxelizeNoteFirsts<'_> {
+impl launch::Binding for VoxelizeNameCells<'_> {
     fn kernel(&self) -> launch::Kernel {
-        launch::Kernel { module: MODULE, name: "voxelize_note_firsts", threads: None }
+        launch::Kernel { module: MODULE, name: "voxelize_name_cells", threads: None }
     }
 
     fn arguments(&self) -> impl AsRef<[launch::Argument<'_>]> {
         [
+            launch::Argument::memory(self.bitmap),
+            launch::Argument::memory(self.tile_starts),
             launch::Argument::memory(self.points),
-            launch::Argument::memory(self.run_starts),
-            launch::Argument::value(&self.runs),
-            launch::Argument::memory(self.run_at_point),
+            launch::Argument::value(&self.records),
+            launch::Argument::flag(self.left_out),
+            launch::Argument::memory(self.names),
         ]
     }
 }
 
-/// Finds the run behind each kept voxel. `order` lists the runs as first seen; without it they stay.
+/// Finds the cell behind each kept voxel, and gives the voxel's lowest point and size. `order` lists the
+/// cells' lowest points as first seen; without it the runs stay in their order.
 pub struct VoxelizeSelect<'a> {
     pub run_starts: &'a launch::Memory<i64>,
+    pub points: &'a launch::Memory<u32>,
     pub order: Option<&'a launch::Memory<u32>>,
+    pub names: Option<&'a launch::Memory<u32>>,
     pub cloud_runs: &'a launch::Memory<i64>,
     pub capped: &'a launch::Memory<i64>,
     pub clouds: u32,
     pub count: u32,
     pub cap: u32,
-    pub sources: &'a launch::Memory<u32>,
+    pub lowest: &'a launch::Memory<u32>,
     pub run_to_voxel: &'a launch::Memory<u32>,
     pub counts: &'a launch::Memory<u32>,
     pub selected_points: &'a launch::Slot<u32>,
@@ -84,13 +92,15 @@ impl launch::Binding for VoxelizeSelect<'_> {
     fn arguments(&self) -> impl AsRef<[launch::Argument<'_>]> {
         [
             launch::Argument::memory(self.run_starts),
+            launch::Argument::memory(self.points),
             launch::Argument::optional(self.order),
+            launch::Argument::optional(self.names),
             launch::Argument::memory(self.cloud_runs),
             launch::Argument::memory(self.capped),
             launch::Argument::value(&self.clouds),
             launch::Argument::value(&self.count),
             launch::Argument::value(&self.cap),
-            launch::Argument::memory(self.sources),
+            launch::Argument::memory(self.lowest),
             launch::Argument::memory(self.run_to_voxel),
             launch::Argument::memory(self.counts),
             launch::Argument::slot(self.selected_points),
@@ -98,13 +108,16 @@ impl launch::Binding for VoxelizeSelect<'_> {
     }
 }
 
-/// Moves the sorted points into their voxels: lists that begin at `row_splits`, or rows of `cap`.
+/// Moves the points into their voxels: lists that begin at `row_splits`, or rows of `cap`. A voxel takes
+/// its lowest point itself, and the others come from the sorted records.
 pub struct VoxelizePlace<'a> {
     pub bitmap: &'a launch::Memory<[u32; 2]>,
     pub tile_starts: &'a launch::Memory<i64>,
     pub run_starts: &'a launch::Memory<i64>,
     pub points: &'a launch::Memory<u32>,
     pub records: u32,
+    pub lowest: &'a launch::Memory<u32>,
+    pub count: u32,
     pub run_to_voxel: &'a launch::Memory<u32>,
     pub row_splits: Option<&'a launch::Memory<i64>>,
     pub cap: u32,
@@ -124,6 +137,8 @@ impl launch::Binding for VoxelizePlace<'_> {
             launch::Argument::memory(self.run_starts),
             launch::Argument::memory(self.points),
             launch::Argument::value(&self.records),
+            launch::Argument::memory(self.lowest),
+            launch::Argument::value(&self.count),
             launch::Argument::memory(self.run_to_voxel),
             launch::Argument::optional(self.row_splits),
             launch::Argument::value(&self.cap),

@@ -15,7 +15,7 @@ struct Parameter {
 /// `shared` is the path of the crate that has the ABI.
 pub fn of(source: &Source, shared: &str) -> Result<String> {
     let signature = Regex::new(
-        r"(?m)^KERNEL(?:_OF\((?<threads>\w+), [^)]*\))?\s(?<name>\w+)\((?<list>[^{]*)\) \{",
+        r"(?m)^KERNEL(?:_OF\((?<threads>\w+), [^)]*\)|_FOR\([^)]*\))?\s(?<name>\w+)\((?<list>[^{]*)\) \{",
     )?;
     let one_parameter = Regex::new(r"(?:SCALAR\([^)]*\)|[^,])+")?;
     let flags = source.flags();

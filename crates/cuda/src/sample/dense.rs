@@ -1,10 +1,10 @@
 //! A dense sample by split and settle. See `split.cuh`.
 
-use pointmill_core::{Result, SampleJob, Samples};
+use pointmill_core::Result;
 use pointmill_gpu::device::Shape;
 use pointmill_gpu::grid::GriddedPoints;
 use pointmill_gpu::primitives::Primitives;
-use pointmill_gpu::sample::{self, Plan, Sizes, Winners};
+use pointmill_gpu::sample::{Sizes, Winners};
 use pointmill_kernels_cuda::sample_settle::SampleSettle;
 use pointmill_kernels_cuda::sample_split::SampleSplit;
 use pointmill_kernels_cuda::tuning::MOST_BUCKETS;
@@ -19,7 +19,7 @@ const RUN: usize = 256;
 const MOST_SPARE_BLOCKS: usize = 256;
 
 #[derive(Debug, PartialEq, Eq)]
-struct Split {
+pub struct Split {
     buckets: usize,
     /// The runs in a bucket.
     width: usize,
@@ -27,7 +27,7 @@ struct Split {
     share: usize,
 }
 
-fn plan(sizes: Sizes, card: Card, tuning: &OwnTuning) -> Option<Split> {
+pub fn plan(sizes: Sizes, card: Card, tuning: &OwnTuning) -> Option<Split> {
     let Sizes { points, cells, wants_members } = sizes;
     let is_dense = (1..=points * tuning.split_cells_a_point).contains(&cells);
     if wants_members || !can_split(card) || !is_dense {
@@ -43,18 +43,11 @@ fn plan(sizes: Sizes, card: Card, tuning: &OwnTuning) -> Option<Split> {
     (buckets <= MOST_BUCKETS as usize).then_some(Split { buckets, width, share })
 }
 
-pub fn sample(call: &CudaCall, job: &SampleJob<'_>) -> Result<Samples> {
-    let (mut on, sizes) = sample::measure(call, job)?;
-    let shared = sample::plan(sizes, call.limits, call.tuning);
-    let winners = match plan(sizes, call.card, call.own).filter(|_| shared != Plan::Direct) {
-        Some(split) => split_and_settle(call, &mut on, &split)?,
-        None => sample::find_winners(call, job, &mut on, shared)?,
-    };
-    // SAFETY: the winners are these points'.
-    unsafe { sample::finish(job, &on, winners) }
-}
-
-fn split_and_settle(call: &CudaCall, on: &mut GriddedPoints<'_>, split: &Split) -> Result<Winners> {
+pub fn split_and_settle(
+    call: &CudaCall,
+    on: &mut GriddedPoints<'_>,
+    split: &Split,
+) -> Result<Winners> {
     call.takes("sample.split");
     on.use_linear_keys();
     let Split { buckets, width, share } = *split;

@@ -1,0 +1,193 @@
+//! A sparse sample by split and settle. See `sparse_split.cu` and `sparse_settle.cu`.
+
+use std::slice;
+
+use pointmill_core::Result;
+use pointmill_gpu::array::Array;
+use pointmill_gpu::call::bits_below;
+use pointmill_gpu::device::Shape;
+use pointmill_gpu::grid::GriddedPoints;
+use pointmill_gpu::primitives::{Payload, Primitives, Records, Scanned};
+use pointmill_gpu::sample::{Sizes, Winners};
+use pointmill_kernels::abi::NONE;
+use pointmill_kernels_cuda::sparse_settle::{SparseCollect, SparseLabel, SparseSettle};
+use pointmill_kernels_cuda::sparse_split::{SparseDraw, SparsePlant, SparseSplit};
+use pointmill_kernels_cuda::tuning::{
+    DRAWS_A_BUCKET, LOW_KEY_BITS, MOST_BUCKETS, MOST_SETTLED_CELLS, SLOT_BITS,
+};
+
+use crate::call::CudaCall;
+use crate::card::Card;
+use crate::tuning::{HASH_TABLE_BYTES, OwnTuning, SPLIT_TILE, can_hash};
+
+/// Few buckets of this many points overflow their table, even if each point has its own cell.
+const POINTS_A_BUCKET: usize = 10_000;
+/// With more points than this a bucket could need so many tries that sorting wins.
+const MOST_POINTS: usize = 5 * POINTS_A_BUCKET * MOST_BUCKETS as usize;
+/// Each wall takes a bucket from the points.
+const MOST_WALLS: usize = 512;
+/// A label has room for the numbers of this many.
+const MOST_SEGMENTS: usize = 1 << (u32::BITS - SLOT_BITS);
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Split {
+    buckets: usize,
+    /// The multiples of 2^[`LOW_KEY_BITS`] among the keys.
+    walls: usize,
+    /// The bits of a key that the buckets' ends ignore.
+    shift: u32,
+}
+
+pub fn plan(sizes: Sizes, card: Card, tuning: &OwnTuning) -> Option<Split> {
+    let walls = sizes.cells.checked_sub(1)? >> LOW_KEY_BITS;
+    let fits = (tuning.fewest_sparse_points..=MOST_POINTS).contains(&sizes.points);
+    if !fits || walls > MOST_WALLS || !can_hash(card) {
+        return None;
+    }
+    let wanted = sizes.points.div_ceil(POINTS_A_BUCKET).next_multiple_of(card.multiprocessors);
+    let buckets =
+        (wanted + walls + walls.div_ceil(DRAWS_A_BUCKET as usize)).min(MOST_BUCKETS as usize);
+    Some(Split { buckets, walls, shift: bits_below(sizes.cells).saturating_sub(LOW_KEY_BITS) })
+}
+
+/// Gives nothing for points that crowd into a few cells, since a cell's points all go to one block.
+pub fn split_and_settle(
+    call: &CudaCall,
+    on: &mut GriddedPoints<'_>,
+    split: &Split,
+    wants_labels: bool,
+) -> Result<Option<Winners>> {
+    let Some(tree) = &draw_buckets(call, on, split)? else { return Ok(None) };
+    let (buckets, tiles) = (split.buckets, on.count.div_ceil(SPLIT_TILE));
+    let (records, places) =
+        (&call.array(&[tiles, SPLIT_TILE])?, &call.array(&[tiles, SPLIT_TILE])?);
+    let (starts, labels) =
+        (&call.array(&[tiles, buckets + 1])?, call.optional(wants_labels, &[tiles, SPLIT_TILE])?);
+    let most_segments = (buckets + on.count).min(MOST_SEGMENTS);
+    let (winners, segments) = (&call.array(&[on.count])?, &call.array(&[most_segments])?);
+    let (bucket_cells, stored, segment_count) =
+        (&call.array(&[buckets])?, &call.scalar()?, &call.scalar()?);
+    // A split whose settling fails must leave the sort to count the points that are left out.
+    let left_out = call.scalar()?;
+    let split = SparseSplit {
+        f64: on.f64,
+        three_axes: on.three_axes(),
+        grid: on.grid,
+        points: &on.points.memory,
+        batch: on.batch.as_deref(),
+        tree,
+        shift: split.shift,
+        buckets: buckets as u32,
+        records,
+        places,
+        starts,
+        left_out: &left_out,
+    };
+    let settle = SparseSettle {
+        records,
+        places,
+        starts,
+        tiles: tiles as u32,
+        most_cells: if call.tuning.tiny { 50 } else { MOST_SETTLED_CELLS },
+        most_segments: most_segments as u32,
+        winners,
+        stored,
+        segments,
+        segment_count,
+        bucket_cells,
+        labels: labels.as_deref(),
+    };
+    // SAFETY: each tile has its records and starts, and no point wins twice.
+    let Scanned { starts: bucket_starts, .. } = &unsafe {
+        call.launch(Shape::sharing(tiles, 10 * SPLIT_TILE), &split)?;
+        call.launch(Shape::sharing(buckets, HASH_TABLE_BYTES), &settle)?;
+        call.scan(bucket_cells, 1, buckets)?
+    };
+    let status = stored.status()?;
+    let (count, segment_count) = (status.get(stored) as usize, status.get(segment_count) as usize);
+    if segment_count > most_segments {
+        return Ok(None);
+    }
+    call.takes("sample.sparse");
+    on.left_out = left_out;
+    let (indices, segment_starts) = (call.array(&[count])?, &call.array(&[segment_count])?);
+    let collect =
+        SparseCollect { winners, segments, bucket_starts, indices: &indices, segment_starts };
+    // SAFETY: the segments hold `count` winners, and tile them.
+    unsafe { call.launch(segment_count, &collect) }?;
+    let point_to_cell = call.optional(wants_labels, &[on.count])?;
+    if let Some((labels, point_to_cell)) = labels.as_ref().zip(point_to_cell.as_ref()) {
+        let (buckets, points) = (buckets as u32, on.count as u32);
+        let label =
+            SparseLabel { labels, places, starts, buckets, segment_starts, points, point_to_cell };
+        // SAFETY: each record has been labelled with one of the segments.
+        unsafe { call.launch(tiles, &label) }?;
+    }
+    Ok(Some(Winners { count, indices, counts: None, point_to_cell }))
+}
+
+/// The search tree of the buckets, unless some cell is crowded.
+fn draw_buckets(
+    call: &CudaCall,
+    on: &GriddedPoints<'_>,
+    split: &Split,
+) -> Result<Option<Array<u32>>> {
+    let count = split.buckets * DRAWS_A_BUCKET as usize;
+    let (keys, tree) = (call.array(&[count])?, call.array(&[MOST_BUCKETS as usize])?);
+    let draw = SparseDraw {
+        f64: on.f64,
+        three_axes: on.three_axes(),
+        grid: on.grid,
+        points: &on.points.memory,
+        batch: on.batch.as_deref(),
+        shift: split.shift,
+        walls: split.walls as u32,
+        count: count as u32,
+        drawn: &keys,
+    };
+    let bits = 0..bits_below(on.cells()) - split.shift;
+    // SAFETY: there is room for the keys that are drawn.
+    let drawn = unsafe {
+        call.launch(call.covering(count), &draw)?;
+        let records = Records { count, keys, limit: NONE, first: Payload::Position, second: None };
+        call.sort(records, slice::from_ref(&bits))?
+    };
+    // A block may take a quarter of the time that each multiprocessor spends, or two buckets' worth.
+    let most_alike = (count / call.card.multiprocessors / 4).max(2 * DRAWS_A_BUCKET as usize);
+    let crowded = &call.scalar()?;
+    let plant = SparsePlant {
+        f64: on.f64,
+        three_axes: on.three_axes(),
+        drawn: &drawn.keys,
+        count: &drawn.count,
+        buckets: split.buckets as u32,
+        most_alike: if call.tuning.tiny { count } else { most_alike } as u32,
+        tree: &tree,
+        crowded,
+    };
+    // SAFETY: it reads the sorted keys, and a thread writes each node.
+    unsafe { call.launch(call.covering(MOST_BUCKETS as usize), &plant) }?;
+    Ok((crowded.read()? == 0).then_some(tree))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn planned(points: usize, cells: usize, card: Card) -> Option<Split> {
+        plan(Sizes { points, cells, wants_members: false }, card, &OwnTuning::MEASURED)
+    }
+
+    #[test]
+    fn buckets_come_in_whole_waves_and_long_keys_get_walls() {
+        let split = planned(10_000_000, 1 << 36, Card::H100);
+        assert_eq!(split, Some(Split { buckets: 8 * 132 + 32, walls: 31, shift: 5 }));
+    }
+
+    #[test]
+    fn few_points_vast_grids_and_small_cards_are_sorted() {
+        assert_eq!(planned(100_000, 1 << 36, Card::H100), None);
+        assert_eq!(planned(10_000_000, 1 << 45, Card::H100), None);
+        assert_eq!(planned(10_000_000, 1 << 36, Card::T4), None);
+    }
+}
