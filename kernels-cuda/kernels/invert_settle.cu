@@ -1,6 +1,7 @@
 // The settling of an inversion: a block gathers a bucket's pieces in the tiles' order, and orders them
 // stably by target. See `invert_split.cu`.
 
+#include "marks.cuh"
 #include "ranking.cuh"
 
 #define DEPTH (INVERT_BUCKET / INVERT_SETTLE_THREADS)
@@ -15,8 +16,7 @@ struct Pieces {
     const uint2 *group_windows;
     uint end, tile, passed;
 
-    // For the bucket's `count` records from number `skip`, in runs of `run` for each warp: marks the
-    // first of each piece, and of each run, with how far its place in `records` is from its own.
+    // Marks the bucket's `count` records from number `skip`, in runs of `run` for each warp.
     METHOD void mark(Ranks::Storage &shared, uint skip, uint count, uint run, uint *marks) {
         for (;; tile += PIECES * INVERT_SETTLE_THREADS) {
             uint first = tile + THREAD * PIECES, sum = 0, before, total;
@@ -29,17 +29,8 @@ struct Pieces {
             UNROLL for (uint k = 0; k < PIECES; k++) sum += piece[k] >> 16;
             BARRIER();
             Ranks::Scan(shared.scan).ExclusiveSum(sum, before, total);
-            int place = passed + before - skip;
-            uint boundary = (max(place, 0) / run + 1) * run;
-            UNROLL for (uint k = 0; k < PIECES; k++) {
-                int from = max(place, 0), to = min(place + (int)(piece[k] >> 16), (int)count);
-                // Adding a bucket's length keeps a mark from being NONE.
-                uint distance = (first + k) * INVERT_TILE + (piece[k] & 0xffff) + INVERT_BUCKET - place;
-                place += piece[k] >> 16;
-                if (from >= to) continue;
-                marks[from] = distance;
-                for (; boundary < to; boundary += run) marks[boundary] = distance;
-            }
+            Marker marker(marks, count, run, passed + before - skip);
+            UNROLL for (uint k = 0; k < PIECES; k++) marker.piece((first + k) * INVERT_TILE + (piece[k] & 0xffff), piece[k] >> 16);
             if (passed + total >= skip + count) break;
             passed += total;
         }
@@ -67,18 +58,16 @@ invert_settle(const uint2 *records, const uint *pieces, const uint2 *group_windo
         Pieces all{pieces + (ulong)(BLOCK % INVERT_WINDOW) * groups * 32, group_windows, 32 * reach.y, 32 * ~reach.x, 0};
         _Pragma("unroll 1") for (uint skip = 0; skip < size; skip += most_at_once) {
             uint count = min(size - skip, most_at_once), depth = (count + INVERT_SETTLE_THREADS - 1) / INVERT_SETTLE_THREADS;
-            uint first = WARP * 32 * depth + LANE, distance = 0;
+            uint first = WARP * 32 * depth + LANE, carried = 0;
             BARRIER();
-            for (uint i = THREAD; i < INVERT_BUCKET / 4; i += INVERT_SETTLE_THREADS) {
-                ((uint4 *)marks)[i] = make_uint4(NONE, NONE, NONE, NONE);
-            }
+            clear_marks<INVERT_SETTLE_THREADS>(marks, INVERT_BUCKET);
             all.mark(ranking, skip, count, 32 * depth, marks);
             uint2 own[DEPTH];
             UNROLL for (uint k = 0; k < DEPTH; k++) {
                 uint place = first + 32 * k;
                 own[k] = make_uint2(NONE, 0);
                 if (k >= depth) continue;
-                uint source = nearest_mark(marks[place], distance) + place - INVERT_BUCKET;
+                uint source = Marker::source(marks, place, carried);
                 if (place < count) own[k] = records[source];
             }
             if (counting) {

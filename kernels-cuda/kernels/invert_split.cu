@@ -4,6 +4,7 @@
 // A tile may span a window of fewer than INVERT_WINDOW buckets anywhere, so lists that stay near their
 // rows can have any length. Its row of `starts` is indexed by bucket modulo INVERT_WINDOW.
 
+#include "marks.cuh"
 #include "ranking.cuh"
 #include "rows.h"
 

@@ -4,16 +4,6 @@
 #pragma once
 #include "common.h"
 
-// The mark of the nearest record at or before this one that has a mark, which is not NONE. `carried`
-// brings it from the warp's earlier records, and takes it to the later ones.
-DEVICE uint nearest_mark(uint mark, uint &carried) {
-    uint marked = __ballot_sync(WHOLE_WARP, mark != NONE) & NONE >> (31 - LANE);
-    mark = __shfl_sync(WHOLE_WARP, mark, 31 - clz(marked));
-    mark = marked ? mark : carried;
-    carried = __shfl_sync(WHOLE_WARP, mark, 31);
-    return mark;
-}
-
 template <int WIDTH, int BITS, int DEPTH> struct Ranking {
     static constexpr uint WARPS = WIDTH / 32, DIGITS = 1 << BITS;
     static_assert(DIGITS <= WIDTH, "a thread for each digit");

@@ -3,32 +3,92 @@
 // gives a segment: its bucket (x), the bucket's cells before it (y), and where its winners are (z) and
 // how many (w). See `sparse_split.cu`.
 
+#include "pieces.cuh"
 #include "ranking.cuh"
-#include "split.cuh"
 
 #define SLOTS (1 << SLOT_BITS)
 #define DEPTH (MOST_SETTLED_CELLS / SETTLE_THREADS)
-// The slots that a key tries before the table counts as full.
-#define MOST_PROBES 256
+// The groups of four slots that a key tries before the table counts as full.
+#define MOST_PROBES 32
+#define MARKS (8 * SETTLE_THREADS)
 
 using Ranks = Ranking<SETTLE_THREADS, DIGIT_BITS, DEPTH>;
 
-DEVICE uint first_slot(uint key) {
-    key *= 0x9e3779b1u;
-    return (key ^ key >> 15) * 0x85ebca6bu >> (32 - SLOT_BITS);
+union Scratch {
+    Ranks::Storage ranking;
+    struct {
+        alignas(16) uint marks[MARKS];
+        Ranks::Scan::TempStorage scan;
+    };
+};
+
+// Calls `take(load(place), place)` for each record of this block's bucket, in no order. A warp
+// calls it together, with the place NONE in the lanes that have no record.
+template <typename Load, typename Take>
+DEVICE void gather(Scratch &scratch, const ushort *turned, uint pitch, Load load, Take take) {
+    constexpr uint EIGHTS = 2, AHEAD = 4;
+    for (uint first = 0; first < pitch; first += 8 * EIGHTS * SETTLE_THREADS) {
+        Pieces<SETTLE_THREADS, EIGHTS> pieces(scratch.scan, turned, pitch, first);
+        for (uint skip = 0; skip < pieces.total; skip += MARKS) {
+            uint count = min(pieces.total - skip, MARKS), depth = pieces.mark(skip, count, scratch.marks), carried = 0;
+            _Pragma("unroll 1") for (uint done = 0, number = WARP * 32 * depth + LANE; done < depth; done += AHEAD) {
+                decltype(load(0)) record[AHEAD] = {};
+                uint place[AHEAD];
+                UNROLL for (uint k = 0; k < AHEAD; k++, number += 32) {
+                    place[k] = done + k < depth ? Marker::source(scratch.marks, number, carried) : NONE;
+                    if (number >= count) place[k] = NONE;
+                    if (place[k] != NONE) record[k] = load(place[k]);
+                }
+                UNROLL for (uint k = 0; k < AHEAD; k++) take(record[k], place[k]);
+            }
+        }
+    }
+    BARRIER();
 }
 
-// Lowers the bid of `key`, or finds the table `full`.
-DEVICE void bid_for(uint *keys, ulong *bids, uint key, ulong bid, volatile uint *full) {
-    uint slot = first_slot(key);
-    for (uint probes = 1;; slot = (slot + probes++) % SLOTS) {
-        uint held = ((volatile uint *)keys)[slot];
-        if (held == NONE) held = atomic_cmpxchg(keys + slot, NONE, key);
-        if (held == NONE || held == key) break;
-        if (probes == MOST_PROBES) *full = 1;
-        if (probes % 16 == 0 && *full) return;
+// A warp is as slow as its longest search, so a key looks at a group of four slots at once.
+DEVICE uint first_group(uint key) {
+    key *= 0x9e3779b1u;
+    return ((key ^ key >> 15) * 0x85ebca6bu >> (34 - SLOT_BITS)) * 4;
+}
+
+DEVICE uint4 load_group(const uint *keys) {
+    uint4 group;
+    asm volatile("ld.volatile.shared.v4.u32 {%0, %1, %2, %3}, [%4];"
+                 : "=r"(group.x), "=r"(group.y), "=r"(group.z), "=r"(group.w)
+                 : "r"((uint)__cvta_generic_to_shared(keys)));
+    return group;
+}
+
+// Which of a group is `key`, or 4.
+DEVICE uint place_in(uint4 group, uint key) {
+    return group.x == key ? 0 : group.y == key ? 1 : group.z == key ? 2 : group.w == key ? 3 : 4;
+}
+
+// The slot of a key that is in the table.
+DEVICE uint find_slot(const uint *keys, uint key) {
+    for (uint group = first_group(key), probes = 1;; group = (group + 4 * probes++) % SLOTS) {
+        uint place = place_in(load_group(keys + group), key);
+        if (place < 4) return group + place;
     }
-    if (bid < ((volatile ulong *)bids)[slot]) atom_min(bids + slot, bid);
+}
+
+// The slot of `key`, or NONE if it finds the table `full`. A group fills from its first slot.
+DEVICE uint claim_slot(uint *keys, uint key, bool &full) {
+    uint group = first_group(key), place;
+    for (uint probes = 1; probes <= MOST_PROBES;) {
+        uint4 held = load_group(keys + group);
+        uint vacant = 4 - ((held.x >> 31) + (held.y >> 31) + (held.z >> 31) + (held.w >> 31));
+        if ((place = place_in(held, key)) < 4) break;
+        if (vacant == 4) {
+            group = (group + 4 * probes++) % SLOTS;
+        } else if (atomic_cmpxchg(keys + group + vacant, NONE, key) == NONE) {
+            place = vacant;
+            break;
+        }
+    }
+    full = place == 4;
+    return full ? NONE : group + place;
 }
 
 // Sorts `count` pairs by their x, which lies from `least` to `most`.
@@ -49,31 +109,34 @@ DEVICE void sort_cells(Ranks::Storage &ranking, uint2 *cells, uint count, uint l
 // It takes 12 bytes of dynamic shared memory a slot. A record's label is its segment above SLOT_BITS
 // bits for its cell there. Segments past `most_segments` are only counted.
 KERNEL_OF(SETTLE_THREADS, 1)
-sparse_settle(const uint2 *records, const ushort *places, const ushort *starts, uint tiles, uint most_cells,
+sparse_settle(const uint2 *records, const ushort *places, const ushort *turned, uint pitch, uint most_cells,
               uint most_segments, uint *winners, SCALAR(uint, stored), uint4 *segments,
               SCALAR(uint, segment_count), uint *bucket_cells, OPTIONAL uint *labels) {
     extern SHARED ulong bids[];
-    SHARED Ranks::Storage ranking;
-    SHARED uint full, least, most, segment, base;
+    SHARED Scratch scratch;
+    Ranks::Storage &ranking = scratch.ranking;
+    SHARED uint least, most, segment, base;
     SHARED unsigned long long key_sum;
     uint *keys = (uint *)(bids + SLOTS), done = 0;
     uint2 *cells = (uint2 *)bids;
-    const Part all{BLOCK, 0, 1, 0};
     constexpr uint END = 1u << LOW_KEY_BITS, EACH = SLOTS / SETTLE_THREADS;
     for (uint from = 0, to = END; from < END;) {
         BARRIER();
         for (uint i = THREAD; i < 3 * SLOTS / 4; i += SETTLE_THREADS) ((uint4 *)bids)[i] = make_uint4(NONE, NONE, NONE, NONE);
-        if (THREAD == 0) full = most = key_sum = 0, least = NONE;
+        if (THREAD == 0) most = key_sum = 0, least = NONE;
         BARRIER();
+        bool full = false;
         auto load = [&](uint place) {
             uint2 record = records[place];
             return make_uint3(record.x, record.y, places[place]);
         };
-        for_each_record(all, starts, tiles, BLOCKS, load, [&](uint3 record, uint place) {
+        gather(scratch, turned, pitch, load, [&](uint3 record, uint place) {
             ulong bid = (ulong)record.y << 32 | (place / SPLIT_TILE * SPLIT_TILE + record.z);
-            if (record.x - from < to - from) bid_for(keys, bids, record.x, bid, &full);
+            uint slot = place != NONE && record.x - from < to - from && !full ? claim_slot(keys, record.x, full) : NONE;
+            full = __any_sync(WHOLE_WARP, full);
+            if (slot != NONE && bid < ((volatile ulong *)bids)[slot]) atom_min(bids + slot, bid);
+            __syncwarp();
         });
-        BARRIER();
         uint2 own[EACH];
         uint present = 0, low = NONE, high = 0, place, count;
         UNROLL for (uint k = 0; k < EACH; k++) {
@@ -84,7 +147,7 @@ sparse_settle(const uint2 *records, const ushort *places, const ushort *starts, 
         }
         block_extremes(low, high, &least, &most);
         Ranks::Scan(ranking.scan).ExclusiveSum(present, place, count);
-        if (full || count > most_cells) {
+        if (__syncthreads_or(full || count > most_cells)) {
             // The mean of several keys is below the greatest, so each try leaves some out.
             ulong sum = 0;
             UNROLL for (uint k = 0; k < EACH; k++) sum += own[k].x != NONE ? own[k].x : 0;
@@ -105,14 +168,9 @@ sparse_settle(const uint2 *records, const ushort *places, const ushort *starts, 
         for (uint i = THREAD; i < count; i += SETTLE_THREADS) winners[base + i] = cells[i].y;
         if (labels && count) {
             // The table of keys now leads from a key to its cell.
-            auto slot_of = [&](uint key) {
-                uint slot = first_slot(key);
-                for (uint probes = 1; keys[slot] != key; probes++) slot = (slot + probes) % SLOTS;
-                return slot;
-            };
             uint slots[DEPTH] = {};
             UNROLL for (uint k = 0; k < DEPTH; k++) {
-                if (k * SETTLE_THREADS + THREAD < count) slots[k] = slot_of(cells[k * SETTLE_THREADS + THREAD].x);
+                if (k * SETTLE_THREADS + THREAD < count) slots[k] = find_slot(keys, cells[k * SETTLE_THREADS + THREAD].x);
             }
             BARRIER();
             ushort *ranks = (ushort *)bids;
@@ -120,8 +178,10 @@ sparse_settle(const uint2 *records, const ushort *places, const ushort *starts, 
                 if (k * SETTLE_THREADS + THREAD < count) ranks[slots[k]] = k * SETTLE_THREADS + THREAD;
             }
             BARRIER();
-            for_each_record(all, starts, tiles, BLOCKS, [&](uint place) { return records[place].x; }, [&](uint key, uint place) {
-                if (key - from < to - from) labels[place] = segment << SLOT_BITS | ranks[slot_of(key)];
+            gather(scratch, turned, pitch, [&](uint place) { return records[place].x; }, [&](uint key, uint place) {
+                uint slot = place != NONE && key - from < to - from ? find_slot(keys, key) : NONE;
+                __syncwarp();
+                if (slot != NONE) labels[place] = segment << SLOT_BITS | ranks[slot];
             });
         }
         done += count;

@@ -45,6 +45,7 @@ sparse_split(Grid grid, const real *points, OPTIONAL const long *batch, const ui
     constexpr uint AHEAD = THREE_AXES ? 128 / REAL_BITS : 1;
     Point ahead[AHEAD];
     UNROLL for (uint k = 0; k < AHEAD; k++) ahead[k] = load_point(&grid, points, first + k * SPLIT_THREADS);
+    prefetch_tile(grid, points);
     for (uint i = THREAD; i < MOST_BUCKETS; i += SPLIT_THREADS) counts[i] = 0, nodes[i] = tree[i];
     UNROLL for (uint k = 0; k < SPLIT_DEPTH; k++) {
         uint i = first + k * SPLIT_THREADS;

@@ -73,3 +73,15 @@
 #define SLOT_BITS 14
 // The cells that it holds at once.
 #define MOST_SETTLED_CELLS 13312
+
+// Threads in a block that sorts a bucket of a dense grid.
+#define DENSE_THREADS 512
+// The most records of such a bucket, and the most cells.
+#define DENSE_BUCKET 8192
+// The most tiles for each of its threads.
+#define DENSE_PIECES 8
+// The most points of one of its cells.
+#define MOST_COMPARED 64
+
+// The side of the squares in which a split's starts are turned round.
+#define TURN_SIDE 64

@@ -7,7 +7,7 @@
 #include "mailbox.cuh"
 #include "padding.h"
 
-// A block takes `share` points: a multiple of 32, and at most 32 for each thread. There is room for
+// A block ranks `share` points: a multiple of 32, and at most 32 for each thread. There is room for
 // `room` voxels. It posts their number and the fault, or without a mailbox pads all the room.
 KERNEL_OF(TOGETHER_THREADS, TOGETHER_RESIDENT)
 voxelize_together(Grid grid, Padding padding, const real *points, OPTIONAL const long *batch, uint share,
@@ -28,13 +28,15 @@ voxelize_together(Grid grid, Padding padding, const real *points, OPTIONAL const
     for (uint i = own; i < status_vectors; i += step) status[i] = make_uint4(0, 0, 0, 0);
     for (uint i = own; 2 * i < grid.points; i += step) ((uint4 *)table)[i] = nones;
     words[THREAD] = 0;
+    Point ahead = load_point(&grid, points, own);
     all.sync();
 
     // Until the last step, `point_to_voxel` holds each point's slot and then its cell's lowest point.
     uint causes = 0;
-    for (uint i = begin + THREAD; i < end; i += TOGETHER_THREADS) {
+    for (uint i = own; i < grid.points; i += step) {
         Cell cell;
-        uint cause = locate_index(&grid, points, i, &cell);
+        uint cause = locate(&grid, &ahead, &cell);
+        ahead = load_point(&grid, points, i + step);
         point_to_voxel[i] = cause == KEPT ? enter_point(&grid, points, batch, table, i, &cell) : NONE;
         if (overflows(&grid, cause)) note_fault(fault, i);
         causes += cause;
@@ -74,28 +76,35 @@ voxelize_together(Grid grid, Padding padding, const real *points, OPTIONAL const
     if (own < 2 && mailbox) post(mailbox, own, own ? *fault : total);
     BARRIER();
     uint selected = 0;
-    for (uint i = begin + THREAD; i < end; i += TOGETHER_THREADS) {
-        uint lowest = point_to_voxel[i], cloud = row_of(batch, grid.clouds, i, grid.points);
+    for (uint i = own, next = i < grid.points ? point_to_voxel[i] : NONE; i < grid.points; i += step) {
+        uint lowest = next;
+        if (i + step < grid.points) next = point_to_voxel[i + step];
         if (lowest == NONE) continue;
+        uint cloud = row_of(batch, grid.clouds, i, grid.points);
         uint number = lowest_before(lowest) - cloud_firsts[cloud], voxel = cloud_starts[cloud] + number;
         point_to_voxel[i] = number < most_voxels ? voxel : NONE;
         if (number >= most_voxels) continue;
         selected++;
         join_voxel(members + voxel * cap, cap, i, i == lowest);
-        if (i != lowest) continue;
-        Cell cell;
-        locate_index(&grid, points, i, &cell);
-        FOR_AXES(axis, &grid) coords[(ulong)voxel * grid.axes + column_of(&grid, axis, reversed)] = coordinate(&grid, &cell, axis);
     }
     add_block_sum(selected_points, selected, &sum);
     all.sync();
 
     uint rows = mailbox ? total : room, stored = 0;
-    for (uint slot = own, next = slot < rows * cap ? members[slot] : NONE; slot < rows * cap; slot += step) {
-        uint point = next;
-        if (slot + step < rows * cap) next = members[slot + step];
+    auto member = [&](uint slot) { return slot < rows * cap ? members[slot] : NONE; };
+    for (uint slot = own, point = member(slot), next = member(slot + step); slot < rows * cap; slot += step) {
+        uint later = member(slot + 2 * step);
+        if (next != NONE) prefetch(points + next * grid.row_stride);
         stored += pad_slot(&padding, (const uint *)points, members, slot, point, voxels, counts);
+        point = next;
+        next = later;
     }
-    for (ulong i = (ulong)total * grid.axes + own; i < (ulong)rows * grid.axes; i += step) coords[i] = -1;
+    for (uint voxel = own; voxel < rows; voxel += step) {
+        Cell cell;
+        locate_index(&grid, points, members[voxel * cap], &cell);
+        FOR_AXES(axis, &grid) {
+            coords[(ulong)voxel * grid.axes + column_of(&grid, axis, reversed)] = voxel < total ? coordinate(&grid, &cell, axis) : -1;
+        }
+    }
     add_block_sum(stored_points, stored, &sum);
 }

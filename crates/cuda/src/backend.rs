@@ -65,7 +65,9 @@ impl Backend for Cuda {
 
 impl Voxelizer for Cuda {
     fn voxelize(&self, job: &VoxelizeJob<'_>) -> Result<Voxels> {
-        voxelize::lists(&self.call(), job)
+        let call = &self.call();
+        // SAFETY: a dense sort gives each key its points in order.
+        unsafe { voxelize::lists_with(call, job, |on| crate::dense::sort(call, on)) }
     }
 
     fn voxelize_padded(&self, job: &PaddedJob<'_>) -> Result<PaddedVoxels<AnyElement>> {

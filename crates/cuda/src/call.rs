@@ -11,7 +11,7 @@ use pointmill_gpu::device::STATUS_BYTES;
 use pointmill_gpu::state::State;
 
 use crate::card::Card;
-use crate::context::Context;
+use crate::context::{Context, Current};
 use crate::tuning::OwnTuning;
 
 /// What the stages of one call share, and what CUDA's own kernels need beside it.
@@ -21,11 +21,20 @@ pub struct CudaCall {
     pub(crate) card: Card,
     pub(crate) own: &'static OwnTuning,
     zeroed_used: Cell<usize>,
+    /// Spares each launch making the context current. If that fails, the first launch says why.
+    _current: Option<Current>,
 }
 
 impl CudaCall {
     pub(crate) fn new(state: &State, context: &'static Context, own: &'static OwnTuning) -> Self {
-        Self { call: Call::new(state), context, card: context.card, own, zeroed_used: 0.into() }
+        Self {
+            call: Call::new(state),
+            context,
+            card: context.card,
+            own,
+            zeroed_used: 0.into(),
+            _current: context.enter().ok(),
+        }
     }
 
     /// Zeroed scratch. A little comes from the status block, and takes no launch.

@@ -6,6 +6,7 @@ mod backend;
 mod call;
 mod card;
 mod context;
+mod dense;
 mod driver;
 mod invert;
 mod mailbox;
@@ -15,6 +16,7 @@ mod sample;
 mod sort;
 mod transfer;
 mod tuning;
+mod turn;
 mod voxelize;
 
 use std::sync::Arc;

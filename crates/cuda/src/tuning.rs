@@ -31,6 +31,8 @@ pub struct OwnTuning {
     pub splits_entries: bool,
     /// A sparse sample of fewer points is sorted.
     pub fewest_sparse_points: usize,
+    /// With fewer points, neither a sort nor a table in the cache gives way to a dense split.
+    pub fewest_dense_points: usize,
 }
 
 impl OwnTuning {
@@ -41,6 +43,7 @@ impl OwnTuning {
         most_room_bytes: 128 << 20,
         splits_entries: true,
         fewest_sparse_points: 2_000_000,
+        fewest_dense_points: 3_000_000,
     };
     /// Leaves everything to the shared stages.
     const NONE: Self = Self {
@@ -48,6 +51,7 @@ impl OwnTuning {
         most_room_bytes: 0,
         splits_entries: false,
         fewest_sparse_points: usize::MAX,
+        fewest_dense_points: usize::MAX,
         ..Self::MEASURED
     };
 }
@@ -64,7 +68,7 @@ pub fn can_split_entries(card: Card) -> bool {
 
 /// Whether a sparse sample's hash table and its counts do.
 pub fn can_hash(card: Card) -> bool {
-    card.shared_bytes >= HASH_TABLE_BYTES + 20 * FIXED_SHARED_BYTES
+    card.shared_bytes >= HASH_TABLE_BYTES + 33 * FIXED_SHARED_BYTES
 }
 
 type Pair = (Forced, OwnTuning);
@@ -81,6 +85,10 @@ const SPLIT_ENTRIES: Pair = (
     Forced { name: "split", tuning: tuning::BUCKETED.tuning, must_take: &["invert.split"] },
     OwnTuning::MEASURED,
 );
+const DENSE: Pair = (
+    Forced { name: "split", tuning: Tuning::TINY, must_take: &["index.split"] },
+    OwnTuning { fewest_dense_points: 1, ..OwnTuning::NONE },
+);
 const TOGETHER: Pair = (
     Forced { name: "together", tuning: tuning::HASHED.tuning, must_take: &["voxelize.together"] },
     OwnTuning::MEASURED,
@@ -95,6 +103,7 @@ pub fn forced(
     let own: &[Pair] = match operation {
         Operation::Sample if can_hash(card) => &[SPLIT, SPARSE],
         Operation::Sample if can_split(card) => &[SPLIT],
+        Operation::Voxelize if card.runs_together && can_split(card) => &[TOGETHER, DENSE],
         Operation::Voxelize if card.runs_together => &[TOGETHER],
         Operation::Invert if can_split_entries(card) => &[SPLIT_ENTRIES],
         _ => &[],

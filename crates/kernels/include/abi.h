@@ -10,7 +10,7 @@ typedef uint Flag;
 
 // "No index", which is -1 in results.
 #define NONE 0xffffffffu
-// The name of a cell of one point, in place of its number. Scattered accesses are what reordering
+// The name of a cell of one point, in place of its first record. Scattered accesses are what reordering
 // cells costs, and such a cell needs none.
 #define LONE 0xfffffffeu
 // Elements for each thread of the kernels that use `ITEM`.
@@ -31,6 +31,8 @@ typedef uint Flag;
 #define SWEEP_FRAGMENTS 8
 // The words of a volume's bits that each thread gives a tile.
 #define TILE_WORDS_EACH 16
+// A chunk of a surface has about this many vertices and cells for each thread, at the most.
+#define CHUNK_WEIGHT_EACH 8
 
 // Which point of a cell wins.
 ENUM(Rule) { RULE_CENTER, RULE_CORNER, RULE_FIRST, RULE_LOWEST, RULE_HIGHEST, RULE_RANDOM };

@@ -53,15 +53,6 @@ DEVICE void note_fault(GLOBAL uint *complement, uint position) {
 // underflows (Brisebarre, Muller and Raina, 2004). It takes a third of a division's instructions.
 #define DIVIDED(a, b, inverse) fma(fma(-(b), (a) * (inverse), a), inverse, (a) * (inverse))
 
-// The position of set bit number `n` of `bits`, counted from 0.
-DEVICE uint nth_bit(uint bits, uint n) {
-    uint position = 0;
-    UNROLL for (uint step = 16; step; step /= 2) {
-        if (popcount(bits & ((1u << (position + step)) - 1)) <= n) position += step;
-    }
-    return position;
-}
-
 DEVICE uint lowest_bit(uint bits) {
     return 31 - clz(bits & (0 - bits));
 }

@@ -16,7 +16,10 @@
 // What a block keeps while it works on one tile of pixels.
 typedef struct {
     ulong fragments[BATCH];
-    uint covers[BATCH / 32 * PLANE_PITCH];
+    union {
+        uint covers[BATCH / 32 * PLANE_PITCH];
+        ulong leaving[8 * THREADS];
+    } room;
     uint bins[THREADS + 1], scratch[SCAN_SCRATCH];
     float centres_x[TILE_WIDTH], centres_y[TILE_HEIGHT];
     uint least[2], most[2], sum;
@@ -108,7 +111,7 @@ DEVICE void flip_ends(const Tile *tile, const Disc *disc, uint rank) {
         while (last < x1 && covers_column(tile, disc, dy2, last + 1)) last++;
         while (dy > 0 && !covers_column(tile, disc, dy2, first)) first++;
         while (dy > 0 && !covers_column(tile, disc, dy2, last)) last--;
-        IN_SHARED uint *row = shared->covers + rank / 32 * PLANE_PITCH + y * ROW_PITCH;
+        IN_SHARED uint *row = shared->room.covers + rank / 32 * PLANE_PITCH + y * ROW_PITCH;
         atomic_xor(row + first, 1u << rank % 32);
         atomic_xor(row + last + 1, 1u << rank % 32);
     }
@@ -132,7 +135,7 @@ DEVICE void cover_tile(const Tile *tile, GLOBAL const uint *list, uint count, Wa
         own[k] = k * THREADS + THREAD < count ? fragment_of(discs + k, point) : NONE64;
     }
     BARRIER();
-    for (uint i = THREAD; i < words * PLANE_PITCH; i += THREADS) shared->covers[i] = 0;
+    for (uint i = THREAD; i < words * PLANE_PITCH; i += THREADS) shared->room.covers[i] = 0;
     shared->bins[THREAD] = 0;
     if (THREAD < 2) shared->least[THREAD] = NONE, shared->most[THREAD] = 0;
     BARRIER();
@@ -142,12 +145,12 @@ DEVICE void cover_tile(const Tile *tile, GLOBAL const uint *list, uint count, Wa
     if (THREAD < words * TILE_HEIGHT) {
         uint bits = 0;
         UNROLL for (uint x = 0; x < TILE_WIDTH; x++) {
-            bits ^= shared->covers[THREAD * ROW_PITCH + x];
-            shared->covers[THREAD * ROW_PITCH + x] = bits;
+            bits ^= shared->room.covers[THREAD * ROW_PITCH + x];
+            shared->room.covers[THREAD * ROW_PITCH + x] = bits;
         }
     }
     BARRIER();
-    walk->covers = shared->covers + THREAD / TILE_WIDTH * ROW_PITCH + THREAD % TILE_WIDTH;
+    walk->covers = shared->room.covers + THREAD / TILE_WIDTH * ROW_PITCH + THREAD % TILE_WIDTH;
     walk->words = walk->word = walk->bits = 0;
     for (uint word = 0; word < words; word++) walk->words |= (uint)(walk->covers[word * PLANE_PITCH] != 0) << word;
 }

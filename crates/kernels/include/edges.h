@@ -1,6 +1,7 @@
 // The surface that `mesh_count` found, and the numbers of its vertices.
 //
-// Each word near a change of sign has `edges`: those with vertices along x, y and z, and the vertices
+// Each word with a change of sign among its cells' corners has
+// `edges`: those with vertices along x, y and z, and the vertices
 // before them in their tile (w). A tile lists its words with vertices or faces in its first slots of
 // `listed`, and their cells with faces in `active`. A chunk is a block's work: up to THREADS slots
 // from x. It has their number and, in the high half, their vertices (y), and its tile's faces (z) and
@@ -19,10 +20,9 @@ DEVICE uint axes_at(uint4 edges, uint bit) {
     return (edges.x >> bit & 1) | (edges.y >> bit & 1) << 1 | (edges.z >> bit & 1) << 2;
 }
 
-// The number of the first vertex on the edges from sample `s`, and their `axes`. Both are arbitrary
-// unless its word is near a change of sign.
-DEVICE uint first_vertex_at(GLOBAL const uint4 *edges, GLOBAL const long *starts, ulong s, uint *axes) {
-    uint word = (uint)(s / 32), bit = s % 32;
+// The number of the first vertex on the edges from sample `bit` of `word`, and their `axes`. Both are
+// arbitrary unless the word has edges.
+DEVICE uint first_vertex_at(GLOBAL const uint4 *edges, GLOBAL const long *starts, uint word, uint bit, uint *axes) {
     uint4 own = edges[word];
     *axes = axes_at(own, bit);
     return (uint)starts[word / SURFACE_TILE] + own.w + vertices_below(own, bit);

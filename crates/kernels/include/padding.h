@@ -21,6 +21,9 @@ DEVICE void join_voxel(GLOBAL uint *row, uint cap, uint point, bool is_lowest) {
 DEVICE bool pad_slot(const Padding *padding, GLOBAL const uint *points, GLOBAL const uint *members, ulong slot,
                      uint point, GLOBAL uint *voxels, GLOBAL uint *counts) {
     bool present = point != NONE;
+    ulong voxel = slot / padding->cap;
+    uint place = (uint)(slot - voxel * padding->cap);
+    bool counts_it = present ? place + 1 == padding->cap || members[slot + 1] == NONE : place == 0;
     GLOBAL const uint *from = points + (present ? point : 0) * padding->row_stride;
     GLOBAL uint *to = voxels + slot * padding->row_words;
     if (padding->by_vectors) {
@@ -33,8 +36,6 @@ DEVICE bool pad_slot(const Padding *padding, GLOBAL const uint *points, GLOBAL c
             to[word] = present ? from[source] : 0;
         }
     }
-    ulong voxel = slot / padding->cap;
-    uint place = (uint)(slot - voxel * padding->cap);
-    if (present ? place + 1 == padding->cap || members[slot + 1] == NONE : place == 0) counts[voxel] = place + present;
+    if (counts_it) counts[voxel] = place + present;
     return present;
 }

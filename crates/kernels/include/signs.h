@@ -8,6 +8,7 @@
 #include "volume.h"
 
 #define SURFACE_TILE (THREADS * TILE_WORDS_EACH)
+#define CHUNK_WEIGHT (THREADS * CHUNK_WEIGHT_EACH)
 
 typedef struct {
     GLOBAL const uint *inside;

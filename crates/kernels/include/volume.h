@@ -33,10 +33,24 @@ DEVICE long offset_of(const long *strides, const uint *at) {
     return at[0] * strides[0] + at[1] * strides[1] + at[2] * strides[2];
 }
 
+// Both are on their way before either is needed.
+DEVICE void two_samples(const Volume *volume, GLOBAL const void *samples, long first, long second, float *a, float *b) {
+    uint2 bits;
+    if (volume->format == FORMAT_F32) {
+        bits = make_uint2(((GLOBAL const uint *)samples)[first], ((GLOBAL const uint *)samples)[second]);
+    } else {
+        if (has_bytes(volume)) bits = make_uint2(((GLOBAL const uchar *)samples)[first], ((GLOBAL const uchar *)samples)[second]);
+        else bits = make_uint2(((GLOBAL const ushort *)samples)[first], ((GLOBAL const ushort *)samples)[second]);
+        bits = make_uint2(widen(volume->format, bits.x), widen(volume->format, bits.y));
+    }
+    *a = signed_sample(volume, bits.x);
+    *b = signed_sample(volume, bits.y);
+}
+
 DEVICE float sample_at(const Volume *volume, GLOBAL const void *samples, long offset) {
-    if (volume->format == FORMAT_F32) return signed_sample(volume, ((GLOBAL const uint *)samples)[offset]);
-    uint bits = has_bytes(volume) ? ((GLOBAL const uchar *)samples)[offset] : ((GLOBAL const ushort *)samples)[offset];
-    return signed_sample(volume, widen(volume->format, bits));
+    float value;
+    two_samples(volume, samples, offset, offset, &value, &value);
+    return value;
 }
 
 // Samples are numbered in row-major order, whatever their strides.

@@ -23,11 +23,17 @@ KERNEL sort_small_clouds(GLOBAL const uint *keys, OPTIONAL GLOBAL const uint *sc
 }
 
 // Flags the first record of each run of equal keys.
-KERNEL flag_runs(GLOBAL const uint *keys, uint key_words, uint capacity,
-                 SCALAR(const uint, records), GLOBAL uint2 *bitmap, GLOBAL uint *tile_counts) {
+KERNEL_FOR(4)
+flag_runs(GLOBAL const uint *keys, uint key_words, uint capacity,
+          SCALAR(const uint, records), GLOBAL uint2 *bitmap, GLOBAL uint *tile_counts) {
     SHARED uint scratch[BITMAP_SCRATCH];
     uint count = *AT(records), flags = BITMAP_ITEM(0) == 0 && count > 0;
     for (uint word = 0; word < key_words && count > 0; word++, keys += capacity) {
+        if (BLOCK > 0 && count / BITMAP_TILE > BLOCK) {
+            GLOBAL const uint *own = keys + BITMAP_ITEM(0);
+            UNROLL for (uint k = 0; k < BITMAP_ITEMS; k++) flags |= (uint)(own[k * THREADS] != (own - 1)[k * THREADS]) << k;
+            continue;
+        }
         UNROLL for (uint k = 0; k < BITMAP_ITEMS; k++) {
             uint i = min(BITMAP_ITEM(k), count - 1);
             flags |= (uint)((keys[i] != keys[i - (i > 0)]) & (BITMAP_ITEM(k) < count)) << k;
@@ -43,7 +49,9 @@ DEVICE void decode_key(const Grid *grid, GLOBAL const uint *key, Flag reversed, 
     UNROLL for (uint axis = 0; axis < 8; axis++) {
         if (axis >= grid->axes) break;
         uint bits = grid->bits[axis], offset;
-        if (grid->linear) {
+        if (grid->linear && grid->clouds == 1 && axis + 1 == grid->axes) {
+            offset = (uint)pending;
+        } else if (grid->linear) {
             offset = (uint)pending % (grid->last[axis] + 1);
             pending = (uint)pending / (grid->last[axis] + 1);
         } else {

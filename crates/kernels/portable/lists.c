@@ -7,9 +7,12 @@ KERNEL key_splits(GLOBAL const uint *keys, SCALAR(const uint, records), uint shi
                   GLOBAL long *splits) {
     FOR_EACH(key, (ulong)last + 1) {
         uint low = 0, high = *AT(records);
+        // Each step waits for memory, so it asks about three places at once.
         while (low < high) {
-            uint middle = low + (high - low) / 2;
-            if (keys[middle] >> shift < key) low = middle + 1; else high = middle;
+            uint quarter = (high - low) / 4, a = low + quarter, b = low + (high - low) / 2, c = high - 1 - quarter;
+            bool past_a = keys[a] >> shift < key, past_b = keys[b] >> shift < key, past_c = keys[c] >> shift < key;
+            low = past_c ? c + 1 : past_b ? b + 1 : past_a ? a + 1 : low;
+            high = !past_a ? a : !past_b ? b : !past_c ? c : high;
         }
         splits[key] = low;
     }

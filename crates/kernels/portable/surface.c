@@ -77,6 +77,20 @@ DEVICE uint count_faces(Corners corners, uint cells) {
     return faces - 2 * popcount(simple);
 }
 
+DEVICE uint with_mixed_corners(Corners corners) {
+    ulong every = corners.row[0] & corners.row[1] & corners.row[2] & corners.row[3];
+    ulong some = corners.row[0] | corners.row[1] | corners.row[2] | corners.row[3];
+    return (uint)((some | some >> 1) & ~(every & every >> 1));
+}
+
+// Queues the tile's words that the threads flag in `near`, and returns their number.
+DEVICE uint queue_words(uint near, IN_SHARED ushort *queue, IN_SHARED uint *scratch) {
+    uint queued, place = block_scan(popcount(near), scratch, &queued);
+    for (; near; near &= near - 1) queue[place++] = THREAD * TILE_WORDS_EACH + lowest_bit(near);
+    BARRIER();
+    return queued;
+}
+
 // What the surface has in one word: its edges with vertices along each axis, and its cells with faces.
 typedef struct {
     uint along[3], cells, faces;
@@ -85,9 +99,7 @@ typedef struct {
 DEVICE void find_crossings(const Volume *volume, const Signs *signs, bool has_unobserved, uint word,
                            Crossings *found) {
     Corners corners = corners_of(volume, signs->inside, word);
-    ulong every = corners.row[0] & corners.row[1] & corners.row[2] & corners.row[3];
-    ulong some = corners.row[0] | corners.row[1] | corners.row[2] | corners.row[3];
-    uint mixed = (uint)((some | some >> 1) & ~(every & every >> 1)), has_before[3], has_after[3];
+    uint mixed = with_mixed_corners(corners), has_before[3], has_after[3];
     if (!mixed) return;
     neighbour_masks(volume, word, has_before, has_after);
     ulong spoilt[4] = {0, 0, 0, 0};
@@ -107,14 +119,20 @@ DEVICE void find_crossings(const Volume *volume, const Signs *signs, bool has_un
     found->faces = count_faces(corners, found->cells);
 }
 
+// Counts have 16 bits each for vertices, faces, cells and listed words.
+DEVICE uint weight_of(ulong counts) {
+    return (ushort)counts + (ushort)(counts >> 32);
+}
+
 // A block takes a tile of words, and fills in what `edges.h` describes. `tile_counts` gets three
 // arrays: vertices, faces and cells.
-KERNEL_FOR(6)
+KERNEL_FOR(5)
 mesh_count(Volume volume, GLOBAL const uint *inside, GLOBAL const uint *unobserved,
            GLOBAL const uint4 *summaries, SCALAR(const uint, has_unobserved),
            GLOBAL uint4 *edges, GLOBAL ushort *listed, GLOBAL uint *active, GLOBAL uint4 *chunks,
            SCALAR(uint, chunk_count), GLOBAL uint *tile_counts) {
-    SHARED ulong scratch[SCAN_SCRATCH];
+    SHARED ulong scratch[SCAN_SCRATCH], heads[4 * 32 / CHUNK_WEIGHT_EACH];
+    SHARED uint flags[THREADS], small_scratch[SCAN_SCRATCH];
     SHARED ushort queue[SURFACE_TILE];
     Signs signs = {inside, unobserved, summaries};
     uint tile = BLOCK * SURFACE_TILE, own = THREAD * TILE_WORDS_EACH, near = 0;
@@ -122,10 +140,17 @@ mesh_count(Volume volume, GLOBAL const uint *inside, GLOBAL const uint *unobserv
         uint words = min(volume.words - tile - own, (uint)TILE_WORDS_EACH);
         near = near_a_change(&volume, summaries, tile + own) & NONE >> (32 - words);
     }
-    ulong queued;
-    uint place = (uint)block_scan64(popcount(near), scratch, &queued);
-    for (; near; near &= near - 1) queue[place++] = own + lowest_bit(near);
-    BARRIER();
+    flags[THREAD] = 0;
+    uint queued = queue_words(near, queue, small_scratch);
+    // Around a thin surface half of these have no change, and would leave the chunks half empty.
+    if (queued > THREADS && queued < SURFACE_TILE / 2) {
+        for (uint n = THREAD; n < queued; n += THREADS) {
+            bool mixed = with_mixed_corners(corners_of(&volume, inside, tile + queue[n]));
+            if (mixed) atomic_or(flags + queue[n] / TILE_WORDS_EACH, 1u << queue[n] % TILE_WORDS_EACH);
+        }
+        BARRIER();
+        queued = queue_words(flags[THREAD], queue, small_scratch);
+    }
     uint vertices = 0, faces = 0, cells = 0, slot = tile;
     for (uint round = 0; round < queued; round += THREADS) {
         Crossings found = {{0, 0, 0}, 0, 0};
@@ -142,9 +167,16 @@ mesh_count(Volume volume, GLOBAL const uint *inside, GLOBAL const uint *unobserv
             listed[slot + (before >> 48)] = word - tile;
             active[slot + (before >> 48)] = found.cells;
         }
-        uint count = (uint)(sums >> 48);
-        if (THREAD == 0 && count) {
-            chunks[atomic_inc(AT(chunk_count))] = make_uint4(slot, count | (uint)sums << 16, faces, cells);
+        // A word that passes a multiple of CHUNK_WEIGHT begins a chunk, so flat parts get more blocks.
+        uint number = (weight_of(before) + CHUNK_WEIGHT - 1) / CHUNK_WEIGHT;
+        uint count = (uint)(sums >> 48), parts = (weight_of(sums) + CHUNK_WEIGHT - 1) / CHUNK_WEIGHT;
+        if (number * CHUNK_WEIGHT < weight_of(before + counts)) heads[number] = before;
+        BARRIER();
+        if (THREAD < parts) {
+            ulong head = heads[THREAD], size = (THREAD + 1 < parts ? heads[THREAD + 1] : sums) - head;
+            chunks[atomic_inc(AT(chunk_count))] =
+                make_uint4(slot + (uint)(head >> 48), (uint)(size >> 48) | (uint)size << 16,
+                           faces + (ushort)(head >> 16), cells + (ushort)(head >> 32));
         }
         vertices += (ushort)sums;
         faces += (ushort)(sums >> 16);

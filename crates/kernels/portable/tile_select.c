@@ -29,18 +29,28 @@ DEVICE void store_words(GLOBAL uint *into, uint4 words, uint count, uint k) {
     }
 }
 
-DEVICE void store_fragments(const Scene *scene, GLOBAL const float *points, const ulong *best,
-                            float x, float y, uint count, uint k, GLOBAL uint *indices,
-                            GLOBAL uint *depth, GLOBAL uint *distance2) {
-    UNROLL for (uint i = 0; i < KEEP; i += 4) {
-        if (i >= count) break;
-        uint4 f[4];
-        UNROLL for (uint n = 0; n < 4; n++) {
-            f[n] = describe(scene, points, i + n < count ? best[i + n] : NONE64, x, y);
+// Stores each pixel's `best` fragments from slot `done` on. Eight at a time pass through shared memory
+// to two neighbouring threads, which then write whole sectors.
+DEVICE void store_fragments(const Tile *tile, uint cloud, const ulong *best, uint done, uint k,
+                            GLOBAL uint *indices, GLOBAL uint *depth, GLOBAL uint *distance2) {
+    IN_SHARED Workspace *shared = tile->shared;
+    UNROLL for (uint eight = 0; eight < KEEP; eight += 8) {
+        BARRIER();
+        UNROLL for (uint i = 0; i < 8; i++) shared->room.leaving[i * THREADS + THREAD] = best[eight + i];
+        BARRIER();
+        for (uint pixel = THREAD / 2; pixel < THREADS; pixel += THREADS / 2) {
+            uint x = pixel % TILE_WIDTH, y = pixel / TILE_WIDTH, own = THREAD % 2 * 4, slot = done + eight + own;
+            if (slot >= k || tile->left + x >= tile->scene->x.pixels || tile->top + y >= tile->scene->y.pixels) continue;
+            uint4 f[4];
+            UNROLL for (uint n = 0; n < 4; n++) {
+                ulong fragment = slot + n < k ? shared->room.leaving[(own + n) * THREADS + pixel] : NONE64;
+                f[n] = describe(tile->scene, tile->points, fragment, shared->centres_x[x], shared->centres_y[y]);
+            }
+            ulong at = pixel_index(tile->scene, cloud, tile->left + x, tile->top + y) * k + slot;
+            store_words(indices + at, make_uint4(f[0].x, f[1].x, f[2].x, f[3].x), k - slot, k);
+            store_words(depth + at, make_uint4(f[0].y, f[1].y, f[2].y, f[3].y), k - slot, k);
+            store_words(distance2 + at, make_uint4(f[0].z, f[1].z, f[2].z, f[3].z), k - slot, k);
         }
-        store_words(indices + i, make_uint4(f[0].x, f[1].x, f[2].x, f[3].x), count - i, k);
-        store_words(depth + i, make_uint4(f[0].y, f[1].y, f[2].y, f[3].y), count - i, k);
-        store_words(distance2 + i, make_uint4(f[0].z, f[1].z, f[2].z, f[3].z), count - i, k);
     }
 }
 
@@ -113,7 +123,7 @@ rasterize_thin(Scene scene, GLOBAL const float *points, OPTIONAL GLOBAL const fl
 }
 
 // One block for each tile. Only the first `levels` levels have points.
-KERNEL_FOR(DEEP ? 3 : 5)
+KERNEL_FOR(DEEP ? 3 : 4)
 rasterize_select(Scene scene, GLOBAL const float *points, OPTIONAL GLOBAL const float *radii,
                  uint levels, uint cloud_cells, GLOBAL const Listing *listings,
                  GLOBAL const uint *lists, GLOBAL const uint *thinned, uint k,
@@ -122,7 +132,6 @@ rasterize_select(Scene scene, GLOBAL const float *points, OPTIONAL GLOBAL const 
     uint tiles = cells_in_level(&scene, 0), cloud = BLOCK / tiles;
     Tile tile = enter_tile(&scene, points, radii, &shared, BLOCK % tiles);
     uint tile_x = tile.left / TILE_WIDTH, tile_y = tile.top / TILE_HEIGHT;
-    uint own_x = tile.left + THREAD % TILE_WIDTH, own_y = tile.top + THREAD / TILE_WIDTH;
     ulong lowest = 0, best[KEEP];
     for (uint done = 0; done < k; done += KEEP) {
         UNROLL for (uint i = 0; i < KEEP; i++) best[i] = NONE64;
@@ -133,11 +142,7 @@ rasterize_select(Scene scene, GLOBAL const float *points, OPTIONAL GLOBAL const 
             bool crowded = level == 0 && listing.x > CHUNK;
             sweep_list(&tile, (crowded ? thinned : lists) + 4ul * listing.y, crowded ? listing.z : listing.x, lowest, best);
         }
-        if (own_x < scene.x.pixels && own_y < scene.y.pixels) {
-            ulong at = pixel_index(&scene, cloud, own_x, own_y) * k + done;
-            store_fragments(&scene, points, best, centre(scene.x, own_x), centre(scene.y, own_y),
-                            k - done, k, indices + at, depth + at, distance2 + at);
-        }
+        store_fragments(&tile, cloud, best, done, k, indices, depth, distance2);
         if (done + KEEP >= k) break;
         // Once no pixel has filled a sweep, the later ones only write padding.
         if (!end_sweep(&tile, best, &lowest)) levels = 0;

@@ -31,55 +31,84 @@ KERNEL voxelize_cap_clouds(OPTIONAL GLOBAL const long *splits, uint clouds, uint
     }
 }
 
-// Names each cell at its lowest point, so that the points' order is the order first seen. Other
+// Names each cell at its lowest point, by its first record,
+// so that the points' order is the order first seen. Other
 // points get NONE. `names` is filled with LONE, or with NONE if some points are `left_out`.
-KERNEL voxelize_name_cells(GLOBAL const uint2 *bitmap, GLOBAL const long *tile_starts,
-                           GLOBAL const uint *points, uint records, Flag left_out, GLOBAL uint *names) {
+KERNEL voxelize_name_cells(GLOBAL const uint2 *bitmap, GLOBAL const uint *points, uint records,
+                           Flag left_out, GLOBAL uint *names) {
     FOR_EACH(i, records) {
         bool is_head = is_set(bitmap, (uint)i), is_last = i + 1 == records || is_set(bitmap, (uint)i + 1);
-        uint name = !is_head ? NONE : is_last ? LONE : rank(bitmap, tile_starts, (uint)i);
+        uint name = !is_head ? NONE : is_last ? LONE : (uint)i;
         if (name != (left_out ? NONE : LONE)) names[points[i]] = name;
     }
 }
 
-// Finds the cell behind each kept voxel, and gives the voxel's lowest point and size. `order` lists the
-// cells' lowest points as first seen; without it the runs stay in their order.
-KERNEL voxelize_select(GLOBAL const long *run_starts, GLOBAL const uint *points,
+// A voxel fetches a run of up to this many records itself.
+#define SHORT_RUN 8
+
+// The length of the run that `name` begins, or NONE if it is not short.
+DEVICE uint short_length(GLOBAL const uint2 *bitmap, uint records, uint name) {
+    if (name == LONE) return 1;
+    uint word = name / 32, next = (word + 1) * 32 < records ? bitmap[word + 1].x : 0;
+    uint later = (uint)(((ulong)next << 32 | bitmap[word].x) >> (name % 32 + 1)) | 1u << SHORT_RUN;
+    uint length = min(lowest_bit(later) + 1, records - name);
+    return length <= SHORT_RUN ? length : NONE;
+}
+
+// Finds the cell behind each kept voxel, and gives the voxel's lowest point, its cell's name and its
+// size. `order` lists the cells' lowest points as first seen; without it the runs stay in their order.
+// Only a long run learns its voxel.
+KERNEL voxelize_select(GLOBAL const uint2 *bitmap, GLOBAL const long *tile_starts,
+                       GLOBAL const long *run_starts, GLOBAL const uint *points, uint records,
                        OPTIONAL GLOBAL const uint *order, OPTIONAL GLOBAL const uint *names,
                        GLOBAL const long *cloud_runs, GLOBAL const long *capped, uint clouds,
-                       uint count, uint cap, GLOBAL uint *lowest, GLOBAL uint *run_to_voxel,
-                       GLOBAL uint *counts, SCALAR(uint, selected_points)) {
+                       uint count, uint cap, GLOBAL uint *lowest, GLOBAL uint *sources,
+                       GLOBAL uint *run_to_voxel, GLOBAL uint *counts, SCALAR(uint, selected_points),
+                       SCALAR(uint, has_long_runs)) {
     SHARED uint sum;
-    uint selected = 0;
+    uint selected = 0, long_runs = 0;
     FOR_EACH(voxel, count) {
         uint cloud = row_of(capped, clouds, (uint)voxel, count);
         uint place = (uint)(cloud_runs[cloud] - capped[cloud]) + (uint)voxel;
-        uint point = order ? order[place] : points[run_starts[place]], run = order ? names[point] : place;
-        uint members = run == LONE ? 1 : (uint)(run_starts[run + 1] - run_starts[run]);
-        if (run != LONE) run_to_voxel[run] = (uint)voxel;
-        lowest[voxel] = point;
+        uint name = order ? names[order[place]] : (uint)run_starts[place], members = short_length(bitmap, records, name);
+        if (members == NONE) {
+            uint run = rank(bitmap, tile_starts, name);
+            members = (uint)run_starts[run + 1] - name;
+            run_to_voxel[run] = (uint)voxel;
+            long_runs = 1;
+        }
+        lowest[voxel] = order ? order[place] : points[name];
+        sources[voxel] = name;
         counts[voxel] = min(members, cap);
         selected += members;
     }
     add_block_sum(AT(selected_points), selected, &sum);
+    BARRIER();
+    if (block_sum(long_runs, &sum) && THREAD == 0) atomic_or(AT(has_long_runs), 1u);
 }
 
-// Moves the points into their voxels: lists that begin at `row_splits`, or rows of `cap`. A voxel takes
-// its lowest point itself, and the others come from the sorted records.
+// Moves the points into their voxels: lists that begin at `row_splits`, or rows of `cap`. The records
+// of a long run each find their voxel.
 KERNEL voxelize_place(GLOBAL const uint2 *bitmap, GLOBAL const long *tile_starts,
                       GLOBAL const long *run_starts, GLOBAL const uint *points, uint records,
-                      GLOBAL const uint *lowest, uint count, GLOBAL const uint *run_to_voxel,
+                      GLOBAL const uint *lowest, GLOBAL const uint *sources, uint count,
+                      GLOBAL const uint *run_to_voxel, SCALAR(const uint, has_long_runs),
                       OPTIONAL GLOBAL const long *row_splits, uint cap, GLOBAL uint *members,
                       OPTIONAL GLOBAL uint *point_to_voxel) {
     FOR_EACH(voxel, count) {
-        if (point_to_voxel) point_to_voxel[lowest[voxel]] = (uint)voxel;
-        members[row_splits ? row_splits[voxel] : (long)voxel * cap] = lowest[voxel];
+        uint name = sources[voxel], length = short_length(bitmap, records, name);
+        GLOBAL uint *row = members + (row_splits ? row_splits[voxel] : (long)voxel * cap);
+        for (uint place = 0; length != NONE && place < length; place++) {
+            uint point = place ? points[name + place] : lowest[voxel];
+            if (point_to_voxel) point_to_voxel[point] = (uint)voxel;
+            if (place < cap) row[place] = point;
+        }
     }
-    FOR_EACH(i, records) {
-        if (is_set(bitmap, (uint)i)) continue;
-        uint run = rank(bitmap, tile_starts, (uint)i) - 1, voxel = run_to_voxel[run];
+    FOR_EACH(i, *AT(has_long_runs) ? records : 0) {
+        uint run = rank(bitmap, tile_starts, (uint)i + 1) - 1, first = (uint)run_starts[run];
+        uint voxel = run_starts[run + 1] - first > SHORT_RUN ? run_to_voxel[run] : NONE;
         if (voxel == NONE) continue;
-        uint place = (uint)i - (uint)run_starts[run], point = points[i];
+        uint place = (uint)i - first, point = points[i];
         if (point_to_voxel) point_to_voxel[point] = voxel;
         if (place < cap) members[(row_splits ? row_splits[voxel] : (long)voxel * cap) + place] = point;
     }

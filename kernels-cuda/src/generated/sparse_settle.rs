@@ -11,8 +11,8 @@ pub const MODULE: launch::Module = launch::Module::new("sparse_settle.cu", &[]);
 pub struct SparseSettle<'a> {
     pub records: &'a launch::Memory<[u32; 2]>,
     pub places: &'a launch::Memory<u16>,
-    pub starts: &'a launch::Memory<u16>,
-    pub tiles: u32,
+    pub turned: &'a launch::Memory<u16>,
+    pub pitch: u32,
     pub most_cells: u32,
     pub most_segments: u32,
     pub winners: &'a launch::Memory<u32>,
@@ -36,8 +36,8 @@ impl launch::Binding for SparseSettle<'_> {
         [
             launch::Argument::memory(self.records),
             launch::Argument::memory(self.places),
-            launch::Argument::memory(self.starts),
-            launch::Argument::value(&self.tiles),
+            launch::Argument::memory(self.turned),
+            launch::Argument::value(&self.pitch),
             launch::Argument::value(&self.most_cells),
             launch::Argument::value(&self.most_segments),
             launch::Argument::memory(self.winners),

@@ -65,3 +65,13 @@ pub const LOW_KEY_BITS: u32 = 31;
 pub const SLOT_BITS: u32 = 14;
 /// The cells that it holds at once.
 pub const MOST_SETTLED_CELLS: u32 = 13312;
+/// Threads in a block that sorts a bucket of a dense grid.
+pub const DENSE_THREADS: u32 = 512;
+/// The most records of such a bucket, and the most cells.
+pub const DENSE_BUCKET: u32 = 8192;
+/// The most tiles for each of its threads.
+pub const DENSE_PIECES: u32 = 8;
+/// The most points of one of its cells.
+pub const MOST_COMPARED: u32 = 64;
+/// The side of the squares in which a split's starts are turned round.
+pub const TURN_SIDE: u32 = 64;

@@ -7,7 +7,7 @@ use pointmill_kernels::launch;
 pub const MODULE: launch::Module =
     launch::Module::new("voxelize_together.cu", &["F64", "THREE_AXES"]);
 
-/// A block takes `share` points: a multiple of 32, and at most 32 for each thread. There is room for
+/// A block ranks `share` points: a multiple of 32, and at most 32 for each thread. There is room for
 /// `room` voxels. It posts their number and the fault, or without a mailbox pads all the room.
 pub struct VoxelizeTogether<'a> {
     pub f64: bool,

@@ -5,16 +5,14 @@ use pointmill_gpu::device::Shape;
 use pointmill_gpu::grid::GriddedPoints;
 use pointmill_gpu::primitives::Primitives;
 use pointmill_gpu::sample::{Sizes, Winners};
-use pointmill_kernels_cuda::sample_settle::SampleSettle;
-use pointmill_kernels_cuda::sample_split::SampleSplit;
+use pointmill_kernels_cuda::dense_settle::DenseSettle;
 use pointmill_kernels_cuda::tuning::MOST_BUCKETS;
 
 use crate::call::CudaCall;
 use crate::card::Card;
-use crate::tuning::{FIXED_SHARED_BYTES, OwnTuning, SPLIT_TILE, can_split};
+use crate::dense::{RUN, Tiles};
+use crate::tuning::{FIXED_SHARED_BYTES, OwnTuning, can_split};
 
-/// A bucket is a whole number of these runs of cells.
-const RUN: usize = 256;
 /// The most further blocks that crowded buckets share.
 const MOST_SPARE_BLOCKS: usize = 256;
 
@@ -49,32 +47,16 @@ pub fn split_and_settle(
     split: &Split,
 ) -> Result<Winners> {
     call.takes("sample.split");
-    on.use_linear_keys();
     let Split { buckets, width, share } = *split;
-    let (tiles, cells, spare) = (on.count.div_ceil(SPLIT_TILE), width * RUN, on.count / share);
-    let (records, starts) =
-        (&call.array(&[tiles, SPLIT_TILE])?, &call.array(&[tiles, buckets + 1])?);
-    let (crowding, winners) =
-        (&call.zeroed(MOST_BUCKETS as usize)?, &call.array(&[buckets, cells])?);
+    let (cells, spare, crowding) =
+        (width * RUN, on.count / share, &call.zeroed(MOST_BUCKETS as usize)?);
     let (merged, progress) = (&call.array(&[spare, cells])?, &call.zeroed(spare)?);
-    let split = SampleSplit {
-        f64: on.f64,
-        three_axes: on.three_axes(),
-        grid: on.grid,
-        points: &on.points.memory,
-        batch: on.batch.as_deref(),
-        width: width as u32,
-        inverse: (1u64 << 32).div_ceil(width as u64) as u32,
-        buckets: buckets as u32,
-        records,
-        starts,
-        crowding,
-        left_out: &on.left_out,
-    };
-    let settle = SampleSettle {
-        records,
-        starts,
-        tiles: tiles as u32,
+    let (winners, left_out) = (&call.array(&[buckets, cells])?, on.left_out.clone());
+    let tiles = Tiles::split(call, on, width, Some(crowding), &left_out)?;
+    let settle = DenseSettle {
+        records: &tiles.records,
+        starts: &tiles.starts,
+        tiles: tiles.count as u32,
         buckets: buckets as u32,
         cells: cells as u32,
         crowding,
@@ -87,7 +69,6 @@ pub fn split_and_settle(
     // SAFETY: the buckets cover the grid, each tile has its records and starts, the crowded buckets
     // have at most `spare` further parts, and no point wins twice.
     Winners::of(unsafe {
-        call.launch(Shape::sharing(tiles, 8 * SPLIT_TILE), &split)?;
         call.launch(Shape::sharing(spare + buckets, 8 * cells), &settle)?;
         call.select(winners, 1, on.cells(), on.cells().min(on.count))?
     })

@@ -11,10 +11,12 @@ use crate::call::CudaCall;
 pub fn sample(call: &CudaCall, job: &SampleJob<'_>) -> Result<Samples> {
     let (mut on, sizes) = sample::measure(call, job)?;
     let shared = sample::plan(sizes, call.limits, call.tuning);
-    let own = if shared == Plan::Direct || job.wants_counts() {
-        None
-    } else if let Some(split) = dense::plan(sizes, call.card, call.own) {
+    let cached = shared == Plan::Direct;
+    let may_split = !cached || sizes.points >= call.own.fewest_dense_points.max(sizes.cells);
+    let own = if let Some(split) = dense::plan(sizes, call.card, call.own).filter(|_| may_split) {
         Some(dense::split_and_settle(call, &mut on, &split)?)
+    } else if cached || job.wants_counts() {
+        None
     } else if let Some(split) = sparse::plan(sizes, call.card, call.own) {
         sparse::split_and_settle(call, &mut on, &split, job.wants_point_to_cell())?
     } else {

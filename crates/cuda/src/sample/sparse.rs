@@ -19,6 +19,7 @@ use pointmill_kernels_cuda::tuning::{
 use crate::call::CudaCall;
 use crate::card::Card;
 use crate::tuning::{HASH_TABLE_BYTES, OwnTuning, SPLIT_TILE, can_hash};
+use crate::turn::turned;
 
 /// Few buckets of this many points overflow their table, even if each point has its own cell.
 const POINTS_A_BUCKET: usize = 10_000;
@@ -83,11 +84,16 @@ pub fn split_and_settle(
         starts,
         left_out: &left_out,
     };
+    // SAFETY: each tile has its records and starts, and the plan bounds the tiles.
+    let (turned, pitch) = unsafe {
+        call.launch(Shape::sharing(tiles, 10 * SPLIT_TILE), &split)?;
+        turned(call, starts, tiles, buckets)?
+    };
     let settle = SparseSettle {
         records,
         places,
-        starts,
-        tiles: tiles as u32,
+        turned: &turned,
+        pitch,
         most_cells: if call.tuning.tiny { 50 } else { MOST_SETTLED_CELLS },
         most_segments: most_segments as u32,
         winners,
@@ -97,9 +103,8 @@ pub fn split_and_settle(
         bucket_cells,
         labels: labels.as_deref(),
     };
-    // SAFETY: each tile has its records and starts, and no point wins twice.
+    // SAFETY: the starts are the records', and no point wins twice.
     let Scanned { starts: bucket_starts, .. } = &unsafe {
-        call.launch(Shape::sharing(tiles, 10 * SPLIT_TILE), &split)?;
         call.launch(Shape::sharing(buckets, HASH_TABLE_BYTES), &settle)?;
         call.scan(bucket_cells, 1, buckets)?
     };

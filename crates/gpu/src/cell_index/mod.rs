@@ -37,18 +37,23 @@ pub struct CellIndex {
 impl CellIndex {
     /// Sorts the points of a fitted grid, and waits for the number of cells.
     pub fn new(call: &dyn Primitives, on: &mut GriddedPoints<'_>, scored: bool) -> Result<Self> {
-        Self::with_coords(call, on, scored, |_, _| None)
+        let sorted = sort(call, on, scored)?;
+        // SAFETY: they have just been sorted.
+        unsafe { Self::of_sorted(call, on, sorted, |_, _| None) }
     }
 
-    /// The same. Given the numbers of cells and records, `wanted` says whether to give the cells'
-    /// coordinates, and then whether with their axes reversed.
-    pub fn with_coords(
+    /// The same after the sort. Given the numbers of cells and records, `wanted` says whether to give
+    /// the cells' coordinates, and then whether with their axes reversed.
+    ///
+    /// # Safety
+    /// `sorted` is what [`sort`] would give, with the keys that the grid now describes.
+    pub unsafe fn of_sorted(
         call: &dyn Primitives,
-        on: &mut GriddedPoints<'_>,
-        scored: bool,
+        on: &GriddedPoints<'_>,
+        sorted: Sorted,
         wanted: impl FnOnce(usize, usize) -> Option<bool>,
     ) -> Result<Self> {
-        let Sorted { count, keys, first: points, second: scores } = sort(call, on, scored)?;
+        let Sorted { count, keys, first: points, second: scores } = sorted;
         let (grid, capacity) = (on.grid, on.count as u32);
         let heads = Bitmap::new(call, on.count, |blocks, bitmap, tile_counts| {
             let (keys, key_words, records) = (&keys, grid.key_words, &count);
@@ -102,7 +107,8 @@ impl CellIndex {
     }
 }
 
-fn sort(call: &dyn Primitives, on: &mut GriddedPoints<'_>, scored: bool) -> Result<Sorted> {
+/// The kept points of a fitted grid by key, with their scores if `scored`.
+pub fn sort(call: &dyn Primitives, on: &mut GriddedPoints<'_>, scored: bool) -> Result<Sorted> {
     let digit_bits = call.limits.digit_bits;
     let sizes =
         Sizes { splits: on.splits, cells: on.cells(), cell_bits: on.cell_bits(), digit_bits };

@@ -2,7 +2,7 @@
 
 use pointmill_core::Result;
 use pointmill_kernels::abi::NONE;
-use pointmill_kernels::mesh_faces::{MeshFlagWholeFaces, MeshRenumber};
+use pointmill_kernels::mesh_clean_up::{MeshFlagWholeFaces, MeshRenumber};
 
 use super::geometry::Geometry;
 use crate::bitmap::Bitmap;

@@ -1,10 +1,9 @@
-//! Writing a counted surface. See `mesh_vertices.c` and `mesh_faces.c`.
+//! Writing a counted surface. See `mesh_write.c`.
 
 use pointmill_core::DType::{F64, I32};
 use pointmill_core::{Buffer, MeshJob, Result};
 use pointmill_kernels::launch::Real;
-use pointmill_kernels::mesh_faces::MeshFaces;
-use pointmill_kernels::mesh_vertices::MeshVertices;
+use pointmill_kernels::mesh_write::MeshWrite;
 
 use super::surface::Surface;
 use crate::array::Array;
@@ -34,9 +33,9 @@ impl Geometry {
         let cells = call.optional(job.wants_active_cells(), &[cell_count, 3])?;
         let face_counts = call.optional(job.wants_active_cells(), &[cell_count])?;
         let Surface { samples, signs, edges, listed, chunks, starts, .. } = surface;
-        let write_vertices = MeshVertices {
+        let kernel = MeshWrite {
             f64: job.vertex_type() == F64,
-            extras: normals.is_some() || welds.is_some(),
+            extras: normals.is_some() || welds.is_some() || cells.is_some(),
             volume: samples.volume,
             samples: &samples.values,
             inside: &signs.inside,
@@ -46,28 +45,17 @@ impl Geometry {
             listed,
             chunks,
             starts,
+            active: &surface.active,
+            tiles: surface.tiles as u32,
             positions: &positions,
             normals: normals.as_deref(),
             welds: welds.as_deref(),
-        };
-        let write_faces = MeshFaces {
-            volume: samples.volume,
-            inside: &signs.inside,
-            edges,
-            listed,
-            active: &surface.active,
-            chunks,
-            starts,
-            tiles: surface.tiles as u32,
             faces: &faces,
             cells: cells.as_deref(),
             face_counts: face_counts.as_deref(),
         };
         // SAFETY: each result has the size that was counted, from the same bits and in the same tiles.
-        unsafe {
-            call.launch(surface.chunk_count, &write_vertices)?;
-            call.launch(surface.chunk_count, &write_faces)?;
-        }
+        unsafe { call.launch(surface.chunk_count, &kernel) }?;
         let active_cells = cells.zip(face_counts).map(|(cells, face_counts)| {
             (cells.shaped(I32, &[cell_count, 3]), face_counts.shaped(I32, &[cell_count]))
         });

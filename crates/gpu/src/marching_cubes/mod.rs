@@ -8,7 +8,7 @@ mod surface;
 
 use pointmill_core::DType::{F32, F64, I32};
 use pointmill_core::{AnyElement, Mesh, MeshJob, Result, Triangles, TrianglesJob};
-use pointmill_kernels::mesh_vertices::MeshTriangles;
+use pointmill_kernels::triangles::MeshTriangles;
 
 use self::geometry::Geometry;
 use self::surface::Surface;
@@ -42,7 +42,6 @@ pub fn triangles(call: &Call, job: &TrianglesJob<'_>) -> Result<Triangles<AnyEle
     let (corners, normals) = (call.sized(dtype.size(), &[count, 3, 3])?, call.array(&[count, 3])?);
     let kernel = MeshTriangles {
         f64,
-        extras: false,
         positions,
         faces,
         count: count as u32,

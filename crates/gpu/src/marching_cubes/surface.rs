@@ -1,13 +1,16 @@
 //! Finding and counting the surface in a volume's bits. See `surface.c` and `edges.h`.
 
 use pointmill_core::{MeshJob, Result};
-use pointmill_kernels::abi::TILE_WORDS_EACH;
+use pointmill_kernels::abi::{CHUNK_WEIGHT_EACH, TILE_WORDS_EACH};
 use pointmill_kernels::surface::MeshCount;
 
 use super::samples::Samples;
 use super::signs::Signs;
 use crate::array::Array;
 use crate::primitives::{Primitives, Scanned};
+
+/// A word has at most three vertices and a cell for each of its 32 samples.
+const CHUNKS_A_ROUND: usize = 4 * 32 / CHUNK_WEIGHT_EACH as usize;
 
 pub struct Surface {
     pub samples: Samples,
@@ -28,7 +31,8 @@ impl Surface {
         let samples = Samples::of(call, job)?;
         let (signs, words) = (Signs::of(call, &samples)?, samples.volume.words as usize);
         let tiles = call.covering(words.div_ceil(TILE_WORDS_EACH as usize));
-        let (edges, chunks) = (call.array(&[words])?, call.array(&[call.covering(words)])?);
+        let (edges, chunks) =
+            (call.array(&[words])?, call.array(&[call.covering(words), CHUNKS_A_ROUND])?);
         let (listed, active) = (call.array(&[words])?, call.array(&[words])?);
         let (tile_counts, chunk_count) = (&call.array(&[3, tiles])?, &call.scalar()?);
         let kernel = MeshCount {
@@ -44,7 +48,7 @@ impl Surface {
             chunk_count,
             tile_counts,
         };
-        // SAFETY: each word has its edges and a slot, each round of a tile a chunk, and each tile
+        // SAFETY: each word has its edges and a slot, each round of a tile its chunks, and each tile
         // three counts.
         let Scanned { starts, totals } = unsafe {
             call.launch(tiles, &kernel)?;

@@ -8,6 +8,6 @@ mod padded;
 mod reduce;
 mod selection;
 
-pub use lists::lists;
+pub use lists::{lists, lists_with};
 pub use padded::{PaddedArrays, padded, padding, prefers_hashing};
 pub use reduce::reduce;

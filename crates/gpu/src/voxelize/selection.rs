@@ -22,6 +22,8 @@ pub struct Selection {
     /// The points of the kept voxels, before each is capped.
     pub selected: Scalar<u32>,
     lowest: Array<u32>,
+    sources: Array<u32>,
+    has_long_runs: Scalar<u32>,
     cell_to_voxel: Array<u32>,
 }
 
@@ -47,8 +49,12 @@ impl Selection {
             true => call.array(&[count])?,
             false => call.filled(&[index.cells], NONE)?,
         };
-        let selected = call.scalar()?;
+        let (sources, selected, has_long_runs) =
+            (call.array(&[count])?, call.scalar()?, call.scalar()?);
         let kernel = VoxelizeSelect {
+            bitmap: &index.heads.words,
+            tile_starts: &index.heads.tile_starts,
+            records: index.records as u32,
             run_starts: &index.starts,
             points: &index.points,
             order: order.as_ref().map(|(points, _)| &**points),
@@ -59,6 +65,8 @@ impl Selection {
             count: count as u32,
             cap: point_cap(job),
             lowest: &lowest,
+            sources: &sources,
+            has_long_runs: &has_long_runs,
             run_to_voxel: &cell_to_voxel,
             counts: &sizes,
             selected_points: &selected,
@@ -68,7 +76,17 @@ impl Selection {
             call.launch(call.looping(count), &kernel)?;
             on.coords(&lowest, 1, count, job.reversed_axes())?
         };
-        Ok(Self { count, coords, batch_splits, sizes, selected, lowest, cell_to_voxel })
+        Ok(Self {
+            count,
+            coords,
+            batch_splits,
+            sizes,
+            selected,
+            lowest,
+            sources,
+            has_long_runs,
+            cell_to_voxel,
+        })
     }
 
     /// Writes the kept points to `members`, as lists or without `row_splits` as rows of the cap's
@@ -94,6 +112,8 @@ impl Selection {
             points: &index.points,
             records: index.records as u32,
             lowest: &self.lowest,
+            sources: &self.sources,
+            has_long_runs: &self.has_long_runs,
             count: self.count as u32,
             run_to_voxel: &self.cell_to_voxel,
             row_splits: row_splits.map(|splits| &**splits),
@@ -121,7 +141,6 @@ fn first_seen(
     let names = call.filled(&[points], if left_out { NONE } else { LONE })?;
     let kernel = VoxelizeNameCells {
         bitmap: &index.heads.words,
-        tile_starts: &index.heads.tile_starts,
         points: &index.points,
         records: index.records as u32,
         left_out,

@@ -4,7 +4,7 @@
 
 /// "No index", which is -1 in results.
 pub const NONE: u32 = 0xffffffff;
-/// The name of a cell of one point, in place of its number. Scattered accesses are what reordering
+/// The name of a cell of one point, in place of its first record. Scattered accesses are what reordering
 /// cells costs, and such a cell needs none.
 pub const LONE: u32 = 0xfffffffe;
 /// Elements for each thread of the kernels that use `ITEM`.
@@ -25,6 +25,8 @@ pub const SPLAT_LANES: u32 = 2;
 pub const SWEEP_FRAGMENTS: u32 = 8;
 /// The words of a volume's bits that each thread gives a tile.
 pub const TILE_WORDS_EACH: u32 = 16;
+/// A chunk of a surface has about this many vertices and cells for each thread, at the most.
+pub const CHUNK_WEIGHT_EACH: u32 = 8;
 /// Which point of a cell wins.
 #[repr(u32)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, bytemuck::NoUninit)]

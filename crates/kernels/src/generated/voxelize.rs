@@ -38,11 +38,11 @@ impl launch::Binding for VoxelizeCapClouds<'_> {
     }
 }
 
-/// Names each cell at its lowest point, so that the points' order is the order first seen. Other
+/// Names each cell at its lowest point, by its first record,
+/// so that the points' order is the order first seen. Other
 /// points get NONE. `names` is filled with LONE, or with NONE if some points are `left_out`.
 pub struct VoxelizeNameCells<'a> {
     pub bitmap: &'a launch::Memory<[u32; 2]>,
-    pub tile_starts: &'a launch::Memory<i64>,
     pub points: &'a launch::Memory<u32>,
     pub records: u32,
     pub left_out: bool,
@@ -57,7 +57,6 @@ impl launch::Binding for VoxelizeNameCells<'_> {
     fn arguments(&self) -> impl AsRef<[launch::Argument<'_>]> {
         [
             launch::Argument::memory(self.bitmap),
-            launch::Argument::memory(self.tile_starts),
             launch::Argument::memory(self.points),
             launch::Argument::value(&self.records),
             launch::Argument::flag(self.left_out),
@@ -66,11 +65,15 @@ impl launch::Binding for VoxelizeNameCells<'_> {
     }
 }
 
-/// Finds the cell behind each kept voxel, and gives the voxel's lowest point and size. `order` lists the
-/// cells' lowest points as first seen; without it the runs stay in their order.
+/// Finds the cell behind each kept voxel, and gives the voxel's lowest point, its cell's name and its
+/// size. `order` lists the cells' lowest points as first seen; without it the runs stay in their order.
+/// Only a long run learns its voxel.
 pub struct VoxelizeSelect<'a> {
+    pub bitmap: &'a launch::Memory<[u32; 2]>,
+    pub tile_starts: &'a launch::Memory<i64>,
     pub run_starts: &'a launch::Memory<i64>,
     pub points: &'a launch::Memory<u32>,
+    pub records: u32,
     pub order: Option<&'a launch::Memory<u32>>,
     pub names: Option<&'a launch::Memory<u32>>,
     pub cloud_runs: &'a launch::Memory<i64>,
@@ -79,9 +82,11 @@ pub struct VoxelizeSelect<'a> {
     pub count: u32,
     pub cap: u32,
     pub lowest: &'a launch::Memory<u32>,
+    pub sources: &'a launch::Memory<u32>,
     pub run_to_voxel: &'a launch::Memory<u32>,
     pub counts: &'a launch::Memory<u32>,
     pub selected_points: &'a launch::Slot<u32>,
+    pub has_long_runs: &'a launch::Slot<u32>,
 }
 
 impl launch::Binding for VoxelizeSelect<'_> {
@@ -91,8 +96,11 @@ impl launch::Binding for VoxelizeSelect<'_> {
 
     fn arguments(&self) -> impl AsRef<[launch::Argument<'_>]> {
         [
+            launch::Argument::memory(self.bitmap),
+            launch::Argument::memory(self.tile_starts),
             launch::Argument::memory(self.run_starts),
             launch::Argument::memory(self.points),
+            launch::Argument::value(&self.records),
             launch::Argument::optional(self.order),
             launch::Argument::optional(self.names),
             launch::Argument::memory(self.cloud_runs),
@@ -101,15 +109,17 @@ impl launch::Binding for VoxelizeSelect<'_> {
             launch::Argument::value(&self.count),
             launch::Argument::value(&self.cap),
             launch::Argument::memory(self.lowest),
+            launch::Argument::memory(self.sources),
             launch::Argument::memory(self.run_to_voxel),
             launch::Argument::memory(self.counts),
             launch::Argument::slot(self.selected_points),
+            launch::Argument::slot(self.has_long_runs),
         ]
     }
 }
 
-/// Moves the points into their voxels: lists that begin at `row_splits`, or rows of `cap`. A voxel takes
-/// its lowest point itself, and the others come from the sorted records.
+/// Moves the points into their voxels: lists that begin at `row_splits`, or rows of `cap`. The records
+/// of a long run each find their voxel.
 pub struct VoxelizePlace<'a> {
     pub bitmap: &'a launch::Memory<[u32; 2]>,
     pub tile_starts: &'a launch::Memory<i64>,
@@ -117,8 +127,10 @@ pub struct VoxelizePlace<'a> {
     pub points: &'a launch::Memory<u32>,
     pub records: u32,
     pub lowest: &'a launch::Memory<u32>,
+    pub sources: &'a launch::Memory<u32>,
     pub count: u32,
     pub run_to_voxel: &'a launch::Memory<u32>,
+    pub has_long_runs: &'a launch::Slot<u32>,
     pub row_splits: Option<&'a launch::Memory<i64>>,
     pub cap: u32,
     pub members: &'a launch::Memory<u32>,
@@ -138,8 +150,10 @@ impl launch::Binding for VoxelizePlace<'_> {
             launch::Argument::memory(self.points),
             launch::Argument::value(&self.records),
             launch::Argument::memory(self.lowest),
+            launch::Argument::memory(self.sources),
             launch::Argument::value(&self.count),
             launch::Argument::memory(self.run_to_voxel),
+            launch::Argument::slot(self.has_long_runs),
             launch::Argument::optional(self.row_splits),
             launch::Argument::value(&self.cap),
             launch::Argument::memory(self.members),

@@ -1,4 +1,4 @@
-// The split of a dense sample. A bucket is a range of cells, and a record is a point's cell within
+// The split of a dense grid. A bucket is a range of cells, and a record is a point's cell within
 // its bucket and its place within its tile (x), and its score (y).
 //
 // Variants: F64, THREE_AXES
@@ -10,9 +10,9 @@
 // A bucket has `256 * width` cells, and `inverse` is 2^32 / width rounded up. It takes a tile of
 // records in dynamic shared memory.
 KERNEL_OF(SPLIT_THREADS, 2)
-sample_split(Grid grid, const real *points, OPTIONAL const long *batch, uint width, uint inverse,
-             uint buckets, uint2 *records, ushort *starts, uint *crowding,
-             SCALAR(LeftOut, left_out)) {
+dense_split(Grid grid, const real *points, OPTIONAL const long *batch, uint width, uint inverse,
+            uint buckets, uint2 *records, ushort *starts, OPTIONAL uint *crowding,
+            SCALAR(LeftOut, left_out)) {
     extern SHARED uint2 staged[];
     SHARED uint counts[MOST_BUCKETS], sum;
     uint keys[SPLIT_DEPTH], scores[SPLIT_DEPTH], causes = 0, first = BLOCK * SPLIT_TILE + THREAD;
@@ -21,6 +21,7 @@ sample_split(Grid grid, const real *points, OPTIONAL const long *batch, uint wid
     constexpr uint AHEAD = THREE_AXES ? 128 / REAL_BITS : 1;
     Point ahead[AHEAD];
     UNROLL for (uint k = 0; k < AHEAD; k++) ahead[k] = load_point(&grid, points, first + k * SPLIT_THREADS);
+    prefetch_tile(grid, points);
     for (uint bucket = THREAD; bucket < MOST_BUCKETS; bucket += SPLIT_THREADS) counts[bucket] = 0;
     BARRIER();
     UNROLL for (uint k = 0; k < SPLIT_DEPTH; k++) {
@@ -45,4 +46,24 @@ sample_split(Grid grid, const real *points, OPTIONAL const long *batch, uint wid
     }
     store_tile(staged, kept, records);
     if (kept < SPLIT_TILE) count_left_out(left_out, causes, &sum);
+}
+
+// Counts the pairs that share a bucket of `cells` among four points for each thread.
+KERNEL_OF(DENSE_THREADS, 1)
+dense_probe(Grid grid, const real *points, OPTIONAL const long *batch, uint cells, SCALAR(uint, pairs)) {
+    SHARED uint counts[MOST_BUCKETS], sum;
+    uint index[4], met = 0;
+    Point point[4];
+    UNROLL for (uint k = 0; k < 4; k++) {
+        index[k] = mul_hi((k * DENSE_THREADS + THREAD) * 0x9e3779b1u, grid.points);
+        point[k] = load_point(&grid, points, index[k]);
+    }
+    for (uint bucket = THREAD; bucket < MOST_BUCKETS; bucket += DENSE_THREADS) counts[bucket] = 0;
+    BARRIER();
+    UNROLL for (uint k = 0; k < 4; k++) {
+        Cell cell;
+        if (locate(&grid, point + k, &cell) != KEPT) continue;
+        met += atomic_inc(counts + linear_key(&grid, &cell, row_of(batch, grid.clouds, index[k], grid.points)) / cells);
+    }
+    add_block_sum(pairs, met, &sum);
 }

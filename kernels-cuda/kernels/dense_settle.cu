@@ -30,9 +30,9 @@ DEVICE bool merge_parts(Part part, ulong *table, uint cells, ulong *merged, uint
 
 // Gives each of a bucket's `cells` its winner or NONE. It takes 8 bytes of dynamic shared memory a cell.
 KERNEL_OF(SETTLE_THREADS, 1)
-sample_settle(const uint2 *records, const ushort *starts, uint tiles, uint buckets, uint cells,
-              const uint *crowding, uint share, uint spare, ulong *merged, uint2 *progress,
-              uint *winners) {
+dense_settle(const uint2 *records, const ushort *starts, uint tiles, uint buckets, uint cells,
+             const uint *crowding, uint share, uint spare, ulong *merged, uint2 *progress,
+             uint *winners) {
     extern SHARED ulong table[];
     Part part = find_part(crowding, buckets, share, spare);
     if (!part.parts) return;

@@ -1,0 +1,109 @@
+// Writing the faces of one chunk.
+
+#pragma once
+#include "cases.h"
+#include "edges.h"
+
+typedef struct {
+    uint4 rows[THREADS];            // each word's corners, but for their last column
+    uint words[THREADS];
+    uint vertices[12 * THREADS];    // on the edges of each thread's cell
+    uint scratch[SCAN_SCRATCH];
+    ushort cells[CHUNK_WEIGHT + 128];    // as a word's place << 5 | a bit
+    ushort corners[15 * THREADS];   // of faces, as places in `vertices`
+    uchar last_columns[THREADS];
+} FaceSpace;
+
+// Leaves the vertices on the edges from one `row` of a cell's corners in `vertices`, THREADS apart.
+DEVICE void number_row(const Volume *volume, GLOBAL const uint4 *edges, GLOBAL const long *starts, uint word,
+                       uint bit, uint row, IN_SHARED uint *vertices) {
+    uint at = bit + (uint)step_to_row(volume, row) % 32;
+    word += (uint)(step_to_row(volume, row) / 32) + at / 32;
+    at %= 32;
+    uint4 own = edges[word];
+    uint first = (uint)starts[word / SURFACE_TILE] + own.w + vertices_below(own, at);
+    uint x = own.x >> at, y = own.y >> at, z = own.z >> at, edge = 0;
+    vertices[edge++ * THREADS] = first;
+    if (row == 3) return;
+    first += x & 1;
+    if (!(row & 1)) vertices[edge++ * THREADS] = first;
+    first += y & 1;
+    if (!(row & 2)) vertices[edge++ * THREADS] = first;
+    first += z & 1;
+    if (at == 31) {
+        own = edges[word + 1];
+        first = (uint)starts[(word + 1) / SURFACE_TILE] + own.w;
+        x = own.x << 1;
+        y = own.y << 1;
+    }
+    first += x >> 1 & 1;
+    if (!(row & 1)) vertices[edge++ * THREADS] = first;
+    if (!(row & 2)) vertices[edge++ * THREADS] = first + (y >> 1 & 1);
+}
+
+// The edges are numbered by their lower corner, and then by axis.
+DEVICE void number_edges(const Volume *volume, GLOBAL const uint4 *edges, GLOBAL const long *starts, uint word,
+                         uint bit, IN_SHARED uint *vertices) {
+    number_row(volume, edges, starts, word, bit, 0, vertices);
+    number_row(volume, edges, starts, word, bit, 1, vertices + 5 * THREADS);
+    number_row(volume, edges, starts, word, bit, 2, vertices + 8 * THREADS);
+    number_row(volume, edges, starts, word, bit, 3, vertices + 11 * THREADS);
+}
+
+// Notes this thread's `word` and queues its `active` cells. Returns the chunk's number of them.
+DEVICE uint queue_cells(const Volume *volume, GLOBAL const uint *inside, uint word, uint active,
+                        IN_SHARED FaceSpace *space) {
+    Corners corners = corners_of(volume, inside, word);
+    uint last = 0, total, place = block_scan(popcount(active), space->scratch, &total);
+    UNROLL for (uint row = 0; row < 4; row++) last |= ((uint)(corners.row[row] >> 32) & 1) << row;
+    space->rows[THREAD] = make_uint4((uint)corners.row[0], (uint)corners.row[1], (uint)corners.row[2], (uint)corners.row[3]);
+    space->last_columns[THREAD] = last;
+    space->words[THREAD] = word;
+    for (; active; active &= active - 1) space->cells[place++] = THREAD << 5 | lowest_bit(active);
+    return total;
+}
+
+DEVICE uint case_of_queued(IN_SHARED const FaceSpace *space, uint cell) {
+    uint4 rows = space->rows[cell / 32];
+    ulong last = (ulong)space->last_columns[cell / 32] << 32;
+    Corners corners = {{last | rows.x, last >> 33 << 32 | rows.y, last >> 34 << 32 | rows.z, last >> 35 << 32 | rows.w}};
+    return case_of(corners, cell % 32);
+}
+
+// In each round a thread numbers one cell's edges and queues its faces' corners, which neighbouring
+// threads then write side by side. `cells` and `face_counts` are written if they are given.
+DEVICE void write_faces(const Volume *volume, GLOBAL const uint4 *edges, GLOBAL const long *starts, uint total,
+                        IN_SHARED FaceSpace *space, GLOBAL uint *faces, GLOBAL uint *cells,
+                        GLOBAL uint *face_counts) {
+    for (uint round = 0; round < total; round += THREADS) {
+        uint n = round + THREAD, queued;
+        ulong triangles = 0;
+        BARRIER();
+        if (n < total) {
+            uint cell = space->cells[n], word = space->words[cell / 32];
+            triangles = CASES[case_of_queued(space, cell)];
+            number_edges(volume, edges, starts, word, cell % 32, space->vertices + THREAD);
+            if (cells) {
+                uint at[3];
+                grid_position(volume, (ulong)word * 32 + cell % 32, at);
+                UNROLL for (uint axis = 0; axis < 3; axis++) cells[3 * n + axis] = at[axis];
+                face_counts[n] = (uint)(triangles >> 60);
+            }
+        }
+        uint own = (uint)(triangles >> 60);
+        IN_SHARED ushort *first = space->corners + block_scan(3 * own, space->scratch, &queued);
+        IN_SHARED ushort *second = first + 1 + volume->mirrored, *third = first + 2 - volume->mirrored;
+        UNROLL for (uint face = 0; face < 5; face++) {
+            if (face >= own) break;
+            first[3 * face] = ((uint)(triangles >> 12 * face) & 15) * THREADS + THREAD;
+            second[3 * face] = ((uint)(triangles >> (12 * face + 4)) & 15) * THREADS + THREAD;
+            third[3 * face] = ((uint)(triangles >> (12 * face + 8)) & 15) * THREADS + THREAD;
+        }
+        BARRIER();
+        UNROLL for (uint k = 0; k < 15; k++) {
+            if (k * THREADS + THREAD >= queued) break;
+            (faces + THREAD)[k * THREADS] = space->vertices[space->corners[k * THREADS + THREAD]];
+        }
+        faces += queued;
+    }
+}
