@@ -22,6 +22,7 @@ mod ledger;
 pub mod marching_cubes;
 mod memory;
 mod operation;
+mod outputs;
 mod paths;
 mod rasterize;
 mod sample;
@@ -48,6 +49,7 @@ pub use marching_cubes::{
 };
 pub use memory::{Memory, host_vec};
 pub use operation::Operation;
+pub use outputs::{FragmentOutputs, PaddedOutputs};
 pub use paths::PathLog;
 pub use rasterize::{
     Axis, BinJob, Bins, Blend, Camera, CompositeJob, CompositeOptions, Fragments, Image,

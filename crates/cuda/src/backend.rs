@@ -7,6 +7,7 @@ use pointmill_core::{
     Result, SampleJob, Samples, Sealed, Strategy, Triangles, TrianglesJob, VoxelizeJob, Voxelizer,
     Voxels,
 };
+use pointmill_gpu::call::Call;
 use pointmill_gpu::state::State;
 use pointmill_gpu::{marching_cubes, rasterize, sample, voxelize};
 
@@ -46,7 +47,12 @@ impl Cuda {
 
     /// Begins a call.
     pub fn call(&self) -> CudaCall {
-        CudaCall::new(&self.state, self.context, self.own)
+        CudaCall::new(Call::new(&self.state), self.context, self.own)
+    }
+
+    /// Begins a call that keeps its launches.
+    pub(crate) fn recording(&self) -> CudaCall {
+        CudaCall::new(Call::recording(&self.state), self.context, self.own)
     }
 }
 

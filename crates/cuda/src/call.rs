@@ -8,7 +8,6 @@ use pointmill_core::Result;
 use pointmill_gpu::array::Array;
 use pointmill_gpu::call::Call;
 use pointmill_gpu::device::STATUS_BYTES;
-use pointmill_gpu::state::State;
 
 use crate::card::Card;
 use crate::context::{Context, Current};
@@ -26,9 +25,9 @@ pub struct CudaCall {
 }
 
 impl CudaCall {
-    pub(crate) fn new(state: &State, context: &'static Context, own: &'static OwnTuning) -> Self {
+    pub(crate) fn new(call: Call, context: &'static Context, own: &'static OwnTuning) -> Self {
         Self {
-            call: Call::new(state),
+            call,
             context,
             card: context.card,
             own,

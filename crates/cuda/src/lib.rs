@@ -10,6 +10,7 @@ mod dense;
 mod driver;
 mod invert;
 mod mailbox;
+mod prepare;
 mod primitives;
 mod queue;
 mod sample;
@@ -22,6 +23,8 @@ mod voxelize;
 use std::sync::Arc;
 
 use pointmill_core::{BackendKind, Buffer, DeviceInfo, Operations, Result};
+
+pub use pointmill_gpu::prepared::Prepared;
 
 pub use crate::backend::Cuda;
 

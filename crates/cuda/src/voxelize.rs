@@ -1,10 +1,10 @@
 //! A detector's padded voxels in one launch. See `voxelize_together.cu`.
 
-use pointmill_core::{AnyElement, PaddedJob, PaddedVoxels, Result};
+use pointmill_core::{AnyElement, DroppedCounts, PaddedJob, PaddedVoxels, Result};
 use pointmill_gpu::device::Shape;
 use pointmill_gpu::grid::GriddedPoints;
 use pointmill_gpu::status::Scalar;
-use pointmill_gpu::voxelize::{self, PaddedArrays};
+use pointmill_gpu::voxelize::{self, Fixed, PaddedArrays};
 use pointmill_kernels::abi::NONE;
 use pointmill_kernels::launch::{Binding, Memory};
 use pointmill_kernels_cuda::tuning::TOGETHER_THREADS;
@@ -50,6 +50,23 @@ pub fn padded(call: &CudaCall, job: &PaddedJob<'_>) -> Result<PaddedVoxels<AnyEl
     on.check_overflow(fault)?;
     let [_, selected, stored] = tallies;
     Ok(arrays.result(job, &on, count as usize, [selected, stored]))
+}
+
+/// Fills the caller's arrays, in one launch if the job fits.
+///
+/// # Safety
+/// `fixed` is as it was made, for this call.
+pub unsafe fn fill(call: &CudaCall, fixed: Fixed<'_>) -> Result<DroppedCounts> {
+    if !fits(call, fixed.job, fixed.room) {
+        // SAFETY: the caller promises the same.
+        return unsafe { fixed.fill(call) };
+    }
+    let Fixed { job, on, room, arrays } = fixed;
+    let tallies = [call.scalar()?, call.scalar()?, call.scalar()?];
+    // SAFETY: the job fits, and its arrays have been checked.
+    unsafe { launch(call, job, &on, room, &arrays, &tallies, None) }?;
+    let [_, selected, stored] = tallies;
+    Ok(arrays.result(job, &on, room, [selected, stored]).dropped)
 }
 
 /// # Safety

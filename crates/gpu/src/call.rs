@@ -1,6 +1,6 @@
 //! One call in progress: its arrays, its scalars and its launches.
 
-use std::cell::{Cell, OnceCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::sync::Arc;
 
 use bytemuck::Pod;
@@ -11,9 +11,10 @@ use pointmill_kernels::memory::{FetchElement, Fill};
 
 use crate::array::Array;
 use crate::device::{Limits, STATUS_BYTES, Shape};
-use crate::pool::Pool;
+use crate::pool::{Allocation, Pool};
 use crate::state::State;
 use crate::status::{Block, Scalar};
+use crate::tape::Tape;
 use crate::tuning::Tuning;
 
 /// The bits of `value` as a kernel's `real` of type `dtype`.
@@ -35,6 +36,7 @@ pub struct Call {
     state: State,
     status: OnceCell<Block>,
     status_used: Cell<usize>,
+    tape: Option<RefCell<Tape>>,
 }
 
 impl Call {
@@ -47,7 +49,23 @@ impl Call {
             state: state.clone(),
             status: OnceCell::new(),
             status_used: 0.into(),
+            tape: None,
         }
+    }
+
+    /// A call that keeps its launches instead of queueing them. Its stages must not wait.
+    pub fn recording(state: &State) -> Self {
+        Self { tape: Some(RefCell::default()), ..Self::new(state) }
+    }
+
+    pub(crate) fn take_tape(&self) -> Tape {
+        self.tape.as_ref().expect("a recording call").take()
+    }
+
+    /// `memory` as an array that this call uses.
+    pub(crate) fn using<T>(&self, memory: Arc<Allocation>) -> Array<T> {
+        self.tape.iter().for_each(|tape| tape.borrow_mut().keep(&memory));
+        Array::new(memory)
     }
 
     /// Its device and memory.
@@ -82,7 +100,7 @@ impl Call {
     /// Room for `shape` elements of `size` bytes. It holds whatever its last user left.
     pub fn sized<T>(&self, size: usize, shape: &[usize]) -> Result<Array<T>> {
         let bytes = shape.iter().fold(size as u128, |bytes, &n| bytes.saturating_mul(n as u128));
-        Ok(Array::new(Arc::new(self.pool().take(bytes)?)))
+        Ok(self.using(Arc::new(self.pool().take(bytes)?)))
     }
 
     /// Room for `shape` elements. It holds whatever its last user left.
@@ -159,6 +177,10 @@ impl Call {
             let fill = Fill { to, vectors, value: 0, status: None, status_vectors: 0 };
             // SAFETY: the block has that many vectors.
             unsafe { self.launch(self.looping(vectors as usize), &fill) }?;
+        }
+        if let Some(tape) = &self.tape {
+            tape.borrow_mut().add(shape, kernel);
+            return Ok(());
         }
         // SAFETY: a binding has its kernel's own arguments, and the caller promises the rest.
         unsafe { self.pool().device.launch(kernel.kernel(), shape, kernel.arguments().as_ref()) }

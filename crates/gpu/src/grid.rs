@@ -187,18 +187,34 @@ impl<'a> GriddedPoints<'a> {
         Ok(Records { count: self.count, keys, limit: NONE, first, second })
     }
 
-    /// The cells of the `count` points `indices[i * stride]`.
+    /// The cells of the `count` points `indices`.
     ///
     /// # Safety
     /// There are that many indices.
     pub unsafe fn coords(
         &self,
         indices: &Array<u32>,
-        stride: u32,
         count: usize,
         reversed: bool,
     ) -> Result<Array<i32>> {
         let coords = self.call.array(&[count, self.axes])?;
+        // SAFETY: the caller promises the same.
+        unsafe { self.write_coords(indices, 1, count, reversed, &coords) }?;
+        Ok(coords)
+    }
+
+    /// Writes the cells of the `count` points `indices[i * stride]`, and -1 for `NONE`.
+    ///
+    /// # Safety
+    /// There are that many indices, and room for their cells.
+    pub unsafe fn write_coords(
+        &self,
+        indices: &Array<u32>,
+        stride: u32,
+        count: usize,
+        reversed: bool,
+        coords: &Array<i32>,
+    ) -> Result<()> {
         let kernel = GridCoords {
             f64: self.f64,
             three_axes: self.three_axes(),
@@ -208,11 +224,10 @@ impl<'a> GriddedPoints<'a> {
             stride,
             count: count as u32,
             reversed,
-            coords: &coords,
+            coords,
         };
         // SAFETY: the caller promises the same, and an index is clamped to the points.
-        unsafe { self.call.launch(self.call.looping(count), &kernel) }?;
-        Ok(coords)
+        unsafe { self.call.launch(self.call.looping(count), &kernel) }
     }
 
     /// Where each cloud begins among `count` cells in key order. Cell `i` has the point

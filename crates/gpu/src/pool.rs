@@ -28,8 +28,10 @@ type Books = Account<HashMap<u64, Vec<Handle>>>;
 pub struct Allocation {
     pool: Arc<Pool>,
     pub(crate) handle: Handle,
-    /// `None` for memory that belongs to the caller.
-    pooled_bytes: Option<u64>,
+    /// Its length, as far as that is known.
+    bytes: u64,
+    /// Whether it belongs to the caller.
+    borrowed: bool,
 }
 
 impl Pool {
@@ -57,7 +59,7 @@ impl Pool {
             None => self.allocate(&mut state, size)?.ok_or_else(refused)?,
         };
         state.lend(size);
-        Ok(Allocation { pool: self.clone(), handle, pooled_bytes: Some(size) })
+        Ok(Allocation { pool: self.clone(), handle, bytes: size, borrowed: false })
     }
 
     fn allocate(&self, state: &mut Books, size: u64) -> Result<Option<Handle>> {
@@ -89,8 +91,8 @@ impl Pool {
         }
     }
 
-    pub(crate) fn borrow(self: &Arc<Self>, handle: Handle) -> Allocation {
-        Allocation { pool: self.clone(), handle, pooled_bytes: None }
+    pub(crate) fn borrow(self: &Arc<Self>, handle: Handle, bytes: usize) -> Allocation {
+        Allocation { pool: self.clone(), handle, bytes: bytes as u64, borrowed: true }
     }
 
     /// The bytes in use and idle.
@@ -138,11 +140,15 @@ fn size_class(bytes: u128) -> Option<u64> {
 impl Allocation {
     /// Whether kernels may take it in 16-byte vectors.
     pub(crate) fn is_aligned(&self) -> bool {
-        self.pooled_bytes.is_some() || self.handle.is_multiple_of(16)
+        !self.borrowed || self.handle.is_multiple_of(16)
+    }
+
+    pub(crate) fn is_borrowed(&self) -> bool {
+        self.borrowed
     }
 
     fn holds(&self, bytes: usize) -> bool {
-        self.pooled_bytes.is_some_and(|size| bytes as u64 <= size)
+        bytes as u64 <= self.bytes
     }
 
     pub(crate) fn read_status(&self, into: &mut [u8; STATUS_BYTES]) -> Result<()> {
@@ -163,7 +169,7 @@ impl Allocation {
 
 impl Memory for Allocation {
     fn byte_len(&self) -> usize {
-        self.pooled_bytes.unwrap_or(0) as usize
+        self.bytes as usize
     }
 
     fn read(&self, into: &mut [u8]) -> Result<()> {
@@ -178,9 +184,10 @@ impl Memory for Allocation {
 
 impl Drop for Allocation {
     fn drop(&mut self) {
-        let usable = self.pool.device.check_usable().is_ok();
-        let Some(size) = self.pooled_bytes.filter(|_| usable) else { return };
-        let mut state = self.pool.ledger.lock();
+        if self.borrowed || self.pool.device.check_usable().is_err() {
+            return;
+        }
+        let (mut state, size) = (self.pool.ledger.lock(), self.bytes);
         state.usage.in_use -= size;
         state.usage.pooled += size;
         state.idle.entry(size).or_default().push(self.handle);

@@ -106,7 +106,7 @@ impl Call {
     fn strided<T>(&self, view: &View<'_>) -> Result<(Array<T>, Option<[i64; 4]>)> {
         let (memory, as_given) = match view.device_memory() {
             Some(memory) => {
-                (Array::new(self.pool().own(memory).ok_or_else(|| view.belongs_elsewhere())?), true)
+                (self.using(self.pool().own(memory).ok_or_else(|| view.belongs_elsewhere())?), true)
             }
             None => {
                 let memory = self.sized(view.dtype().size(), view.shape())?;

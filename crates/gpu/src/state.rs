@@ -36,7 +36,7 @@ impl State {
     /// `handle` is on this device. What views reach from it stays allocated and unchanged until the
     /// work that reads them is done.
     pub unsafe fn borrow(&self, handle: Handle) -> Allocation {
-        self.pool.borrow(handle)
+        self.pool.borrow(handle, 0)
     }
 
     /// The backend that `wrap` makes of this state under a `forced` tuning.

@@ -157,7 +157,7 @@ fn lists_hold_each_keys_payloads_in_order_however_crowded() {
             let records =
                 Records { count, keys: call.copied(&keys).unwrap(), limit, first, second };
             // SAFETY: there are `count` keys.
-            let lists = unsafe { sort_into_lists(call, records) }.unwrap();
+            let lists = unsafe { sort_into_lists(call, records, None) }.unwrap();
             let kept = lists.count.read().unwrap() as usize;
             assert_same(
                 &download(&lists.splits, limit as usize + 1),

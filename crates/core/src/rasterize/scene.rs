@@ -50,6 +50,13 @@ impl<'a> Radius<'a> {
     }
 }
 
+/// One f32 radius for each point.
+impl<'a> From<View<'a>> for Radius<'a> {
+    fn from(radii: View<'a>) -> Self {
+        Self(RadiusView::PerPoint(radii))
+    }
+}
+
 impl From<f32> for Radius<'_> {
     fn from(radius: f32) -> Self {
         Self(RadiusView::Uniform(radius))
@@ -139,7 +146,7 @@ impl<'a> Scene<'a> {
     }
 
     /// The error for the first radius that is not valid.
-    pub fn bad_radius(&self, point: usize, radius: f32) -> Error {
+    pub fn bad_radius(point: usize, radius: f32) -> Error {
         Error::invalid(format_args!("radius[{point}]"), format_args!("{radius:?}"), RADIUS_RULE)
     }
 }

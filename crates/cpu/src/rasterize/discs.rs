@@ -112,7 +112,7 @@ fn largest_valid(cpu: &Cpu, scene: &Scene<'_>, radii: ArrayView1<'_, f32>) -> Re
     let chunk_largest = |mut range: Range<usize>| {
         range.try_fold(0.0, |largest, point| match radii[point] {
             radius if Scene::is_valid_radius(radius) => Ok(radius.max(largest)),
-            radius => Err(scene.bad_radius(point, radius)),
+            radius => Err(Scene::bad_radius(point, radius)),
         })
     };
     // Collecting keeps the chunks in order, so the error is that of the first bad radius.

@@ -2,12 +2,13 @@
 //! points near each tile.
 
 use pointmill_core::DType::{F32, I32};
-use pointmill_core::{Fragments, KeptRadius, RasterizeJob, Result};
+use pointmill_core::{FragmentOutputs, Fragments, KeptRadius, RadiusView, RasterizeJob, Result};
 
 use super::scene::{Discs, Planes};
 use super::{splat, tiles};
 use crate::array::Array;
 use crate::call::Call;
+use crate::prepared::{check_input, output};
 use crate::tuning::Tuning;
 
 #[derive(Debug, PartialEq, Eq)]
@@ -25,22 +26,56 @@ fn plan(pixels: f32, k: usize, has_atomic64: bool, tuning: &Tuning) -> Plan {
 /// The whole operation.
 pub fn rasterize(call: &Call, job: &RasterizeJob<'_>) -> Result<Fragments> {
     let (discs, shape) = (Discs::new(call, job.scene())?, job.shape());
-    let radius = discs.scene.radius;
-    let pixels = match discs.radii {
-        None => radius / job.scene().image().radius_of_pixels(1.0),
-        Some(_) => f32::INFINITY,
-    };
     let planes = Planes {
         indices: call.array(&shape)?,
         depth: call.array(&shape)?,
         distance2: call.array(&shape)?,
     };
+    // SAFETY: the planes have just been made in the job's shape.
+    unsafe { draw(call, job, &discs, planes) }
+}
+
+/// The operation without a wait, into the caller's arrays.
+///
+/// # Safety
+/// Those may be written.
+pub unsafe fn rasterize_into(
+    call: &Call,
+    job: &RasterizeJob<'_>,
+    into: &FragmentOutputs<'_>,
+) -> Result<Fragments> {
+    check_input("points", job.scene().points())?;
+    if let RadiusView::PerPoint(radii) = job.scene().radius() {
+        check_input("radius", radii)?;
+    }
+    let planes = Planes {
+        indices: output(call, "indices", &into.indices, I32, &job.shape())?,
+        depth: output(call, "depth", &into.depth, F32, &job.shape())?,
+        distance2: output(call, "distance2", &into.distance2, F32, &job.shape())?,
+    };
+    // SAFETY: the planes' shapes have just been checked.
+    unsafe { draw(call, job, &Discs::unchecked(call, job.scene())?, planes) }
+}
+
+/// # Safety
+/// The discs are the job's, and the planes have its shape.
+unsafe fn draw(
+    call: &Call,
+    job: &RasterizeJob<'_>,
+    discs: &Discs,
+    planes: Planes,
+) -> Result<Fragments> {
+    let (radius, shape) = (discs.scene.radius, job.shape());
+    let pixels = match discs.radii {
+        None => radius / job.scene().image().radius_of_pixels(1.0),
+        Some(_) => f32::INFINITY,
+    };
     let per_point = |radii: Array<f32>| KeptRadius::PerPoint(radii.shaped(F32, &[discs.count]));
-    // SAFETY: the planes have the job's shape, and each index is -1 or one of the scene's points.
+    // SAFETY: the caller promises the planes, and each index is -1 or one of the scene's points.
     unsafe {
         match plan(pixels, job.k(), call.limits.has_atomic64, call.tuning) {
-            Plan::Splat => splat::draw(call, job, &discs, &planes)?,
-            Plan::Lists => tiles::draw(call, job, &discs, pixels, &planes)?,
+            Plan::Splat => splat::draw(call, job, discs, &planes)?,
+            Plan::Lists => tiles::draw(call, job, discs, pixels, &planes)?,
         }
         Ok(job.result(
             planes.indices.shaped(I32, &shape),

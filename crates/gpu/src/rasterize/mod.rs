@@ -9,6 +9,6 @@ mod splat;
 mod tiles;
 
 pub use bin::{bin, pad_bins};
-pub use composite::composite;
-pub use fragments::rasterize;
+pub use composite::{composite, composite_into};
+pub use fragments::{rasterize, rasterize_into};
 pub use project::project;

@@ -1,12 +1,12 @@
 //! The discs that binning and rasterizing both read. See `discs.h`.
 
-use pointmill_core::{Dropped, DroppedCounts, RadiusView, Result, Scene};
+use pointmill_core::{Dropped, DroppedCounts, RadiusView, Result, Scene, View};
 use pointmill_kernels::abi::{self, Axis, LeftOut};
-use pointmill_kernels::radii::CheckRadii;
+use pointmill_kernels::radii::{CheckRadii, FetchRadius};
 
 use crate::array::Array;
 use crate::call::Call;
-use crate::status::{Scalar, first_fault};
+use crate::status::{Scalar, Status, first_fault};
 
 /// A scene on the device.
 pub struct Discs {
@@ -22,6 +22,7 @@ pub struct Discs {
     pub left_out: Scalar<LeftOut>,
     /// The number of points.
     pub count: usize,
+    bad_radius: Option<BadRadius>,
 }
 
 /// The arrays of fragments, each with a word for each slot of each pixel.
@@ -35,13 +36,24 @@ pub struct Planes {
 }
 
 impl Discs {
-    /// Puts the scene on the device, and checks its radii.
+    /// Puts the scene on the device, and waits to check its radii.
     pub fn new(call: &Call, scene: &Scene<'_>) -> Result<Self> {
+        let discs = Self::unchecked(call, scene)?;
+        if let Some(bad_radius) = &discs.bad_radius {
+            bad_radius.check(&discs.left_out.status()?)?;
+        }
+        Ok(discs)
+    }
+
+    /// The same without the wait. A disc with a bad radius is not drawn, and [`dropped`](Self::dropped)
+    /// is then the error.
+    pub fn unchecked(call: &Call, scene: &Scene<'_>) -> Result<Self> {
         let (points, count) = (call.matrix(scene.points())?, scene.points().shape()[0]);
         let (radius, radii) = match scene.radius() {
             RadiusView::Uniform(radius) => (*radius, None),
-            RadiusView::PerPoint(view) => (0.0, Some(checked(call, scene, call.owned(view)?)?)),
+            RadiusView::PerPoint(view) => (0.0, Some(checked(call, view)?)),
         };
+        let (radii, bad_radius) = radii.unzip();
         let [x, y] = scene.axes().map(|axis| Axis {
             span: axis.span,
             half_span: axis.half,
@@ -62,14 +74,16 @@ impl Discs {
             clouds: scene.batch().clouds() as u32,
             unused: 0,
         };
-        Ok(Self { scene, points: points.memory, radii, batch, left_out, count })
+        Ok(Self { scene, points: points.memory, radii, batch, left_out, count, bad_radius })
     }
 
     /// The points not drawn. They are fetched only if the caller asks, so the call need not wait.
     pub fn dropped(&self) -> DroppedCounts {
-        let left_out = self.left_out.clone();
+        let (left_out, bad_radius) = (self.left_out.clone(), self.bad_radius.clone());
         DroppedCounts::deferred(move || {
-            let (left_out, mut dropped) = (left_out.read()?, Dropped::default());
+            let status = left_out.status()?;
+            bad_radius.iter().try_for_each(|bad_radius| bad_radius.check(&status))?;
+            let (left_out, mut dropped) = (status.get(&left_out), Dropped::default());
             dropped.non_finite = left_out.non_finite as usize;
             dropped.clipped = left_out.outside as usize;
             Ok(dropped)
@@ -77,15 +91,28 @@ impl Discs {
     }
 }
 
-fn checked(call: &Call, scene: &Scene<'_>, radii: Array<f32>) -> Result<Array<f32>> {
-    let (count, fault) = (scene.points().shape()[0], &call.scalar()?);
-    // SAFETY: there is a radius for each point, and a fault is the position of one.
+/// The fault of the first bad radius, and its bits.
+#[derive(Clone)]
+struct BadRadius([Scalar<u32>; 2]);
+
+impl BadRadius {
+    fn check(&self, status: &Status) -> Result<()> {
+        let [fault, bits] = self.0.each_ref().map(|scalar| status.get(scalar));
+        first_fault(fault)
+            .map_or(Ok(()), |point| Err(Scene::bad_radius(point, f32::from_bits(bits))))
+    }
+}
+
+fn checked(call: &Call, view: &View<'_>) -> Result<(Array<f32>, BadRadius)> {
+    let (given, radii) = (&call.packed::<f32>(view)?, call.array(&[view.len()])?);
+    let (count, fault, bits) = (view.len() as u32, call.scalar()?, call.scalar()?);
+    // SAFETY: both arrays have a radius for each point, and a fault is the position of one.
     unsafe {
         call.launch(
-            call.looping(count),
-            &CheckRadii { radii: &radii, count: count as u32, fault },
+            call.looping(view.len()),
+            &CheckRadii { given, count, radii: &radii, fault: &fault },
         )?;
-        let Some(point) = first_fault(fault.read()?) else { return Ok(radii) };
-        Err(scene.bad_radius(point, f32::from_bits(call.fetch(&radii, point, 4)?.value as u32)))
+        call.launch(1, &FetchRadius { given: &given.cast(), fault: &fault, bits: &bits })?;
     }
+    Ok((radii, BadRadius([fault, bits])))
 }

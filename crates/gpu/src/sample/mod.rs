@@ -59,8 +59,7 @@ pub unsafe fn finish(
     // SAFETY: the caller promises the indices, and the cells of kept points lie in the grid.
     unsafe {
         let splits = on.cloud_splits(&indices, None, count)?;
-        let coords =
-            job.wants_coords().then(|| on.coords(&indices, 1, count, false)).transpose()?;
+        let coords = job.wants_coords().then(|| on.coords(&indices, count, false)).transpose()?;
         Ok(job.result(
             indices.shaped(I32, &[count]),
             splits.shaped(I64, &[on.clouds + 1]),

@@ -38,20 +38,20 @@ pub fn dropped(
     })
 }
 
-/// Where each cloud's voxels begin once `max_voxels` applies, and their number.
+/// Writes where each cloud's voxels begin once `max_voxels` applies, and gives their number.
 ///
 /// `splits` count cells or, with the flags of the cells' first points, points.
 ///
 /// # Safety
-/// `splits` has the job's clouds, and `firsts` its points.
+/// `splits` and `capped` have the job's clouds, and `firsts` its points.
 pub unsafe fn cap_clouds(
     call: &Call,
     job: &VoxelizeJob<'_>,
     splits: Option<&Array<i64>>,
     firsts: Option<&Bitmap>,
-) -> Result<(Array<i64>, Scalar<u32>)> {
-    let clouds = job.batch().clouds();
-    let (capped, voxels) = (call.array(&[clouds + 1])?, call.scalar()?);
+    capped: &Array<i64>,
+) -> Result<Scalar<u32>> {
+    let (clouds, voxels) = (job.batch().clouds(), call.scalar()?);
     let kernel = VoxelizeCapClouds {
         splits: splits.map(|splits| &**splits),
         clouds: clouds as u32,
@@ -59,10 +59,10 @@ pub unsafe fn cap_clouds(
         bitmap: firsts.map(|firsts| &*firsts.words),
         tile_starts: firsts.map(|firsts| &*firsts.tile_starts),
         cap: job.max_voxels().map_or(NONE, |cap| cap as u32),
-        capped: &capped,
+        capped,
         voxels: &voxels,
     };
     // SAFETY: the caller promises the same.
     unsafe { call.launch(1, &kernel) }?;
-    Ok((capped, voxels))
+    Ok(voxels)
 }

@@ -9,6 +9,7 @@ use super::caps::{self, Slots};
 use super::hashed;
 use super::selection::Selection;
 use crate::array::Array;
+use crate::call::Call;
 use crate::cell_index::CellIndex;
 use crate::grid::GriddedPoints;
 use crate::primitives::Primitives;
@@ -85,26 +86,44 @@ pub fn prefers_hashing(job: &PaddedJob<'_>, tuning: &Tuning) -> bool {
 pub fn padded(call: &dyn Primitives, job: &PaddedJob<'_>) -> Result<PaddedVoxels<AnyElement>> {
     let (groups, cap) = (job.groups(), job.slots());
     let mut on = GriddedPoints::new(call, groups.points(), groups.grid(), groups.batch())?;
-    let Slots { count, members, coords, batch_splits, point_to_voxel, selected } =
-        match prefers_hashing(job, call.tuning) {
-            true => hashed::slots(call, groups, &on, cap)?,
-            false => sorted_slots(call, groups, &mut on, cap)?,
-        };
-    let voxels = call.sized(on.points.element_size, &[count, cap, on.points.columns])?;
-    let (counts, stored) = (call.array(&[count])?, call.scalar()?);
-    let kernel = VoxelizePad {
-        padding: padding(&on, cap, &voxels),
-        points: &on.points.memory.cast(),
-        members: &members,
-        slots: (count * cap) as u64,
-        voxels: &voxels,
-        counts: &counts,
-        stored_points: &stored,
+    let slots = match prefers_hashing(job, call.tuning) {
+        true => hashed::slots(call, groups, &on, cap)?,
+        false => sorted_slots(call, groups, &mut on, cap)?,
     };
-    // SAFETY: each member is `NONE` or one of the points, and has a slot of the voxels.
-    unsafe { call.launch(call.looping(count * cap), &kernel) }?;
+    let voxels = call.sized(on.points.element_size, &[slots.count, cap, on.points.columns])?;
+    let counts = call.array(&[slots.count])?;
+    // SAFETY: the arrays have just been made to fit.
+    let stored = unsafe { pad(call, &on, &slots, cap, &voxels, &counts) }?;
+    let Slots { count, coords, batch_splits, point_to_voxel, selected, .. } = slots;
     let arrays = PaddedArrays { voxels, coords, counts, batch_splits, point_to_voxel };
     Ok(arrays.result(job, &on, count, [selected, stored]))
+}
+
+/// Copies the members, and gives their number.
+///
+/// # Safety
+/// The members are these points', in rows of `cap`, and the arrays have a row for each of theirs.
+pub(super) unsafe fn pad(
+    call: &Call,
+    on: &GriddedPoints<'_>,
+    slots: &Slots,
+    cap: usize,
+    voxels: &Array<u32>,
+    counts: &Array<u32>,
+) -> Result<Scalar<u32>> {
+    let stored = call.scalar()?;
+    let kernel = VoxelizePad {
+        padding: padding(on, cap, voxels),
+        points: &on.points.memory.cast(),
+        members: &slots.members,
+        slots: (slots.count * cap) as u64,
+        voxels,
+        counts,
+        stored_points: &stored,
+    };
+    // SAFETY: the caller promises the same.
+    unsafe { call.launch(call.looping(slots.count * cap), &kernel) }?;
+    Ok(stored)
 }
 
 fn sorted_slots(

@@ -37,8 +37,9 @@ impl Selection {
         let cloud_cells = index.cloud_splits(on)?;
         let (batch_splits, count) = match job.max_voxels() {
             Some(cap) if cap < index.cells => {
-                // SAFETY: the splits are those of the job's clouds.
-                let (capped, voxels) = unsafe { cap_clouds(call, job, Some(&cloud_cells), None) }?;
+                let capped = call.array(&[on.clouds + 1])?;
+                // SAFETY: both splits are those of the job's clouds.
+                let voxels = unsafe { cap_clouds(call, job, Some(&cloud_cells), None, &capped) }?;
                 (capped, voxels.read()? as usize)
             }
             _ => (cloud_cells.clone(), index.cells),
@@ -74,7 +75,7 @@ impl Selection {
         // SAFETY: a cloud has no more voxels than cells, so each is one of the index's.
         let coords = unsafe {
             call.launch(call.looping(count), &kernel)?;
-            on.coords(&lowest, 1, count, job.reversed_axes())?
+            on.coords(&lowest, count, job.reversed_axes())?
         };
         Ok(Self {
             count,

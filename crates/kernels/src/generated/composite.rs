@@ -6,12 +6,14 @@ use crate::launch;
 
 pub const MODULE: launch::Module = launch::Module::new("composite.c", &[]);
 
+/// Any index that is no point's ends a pixel, since the caller may own the fragments.
 pub struct Composite<'a> {
     pub indices: &'a launch::Memory<u32>,
     pub distance2: &'a launch::Memory<f32>,
     pub k: u32,
     pub radii: Option<&'a launch::Memory<f32>>,
     pub radius: f32,
+    pub points: u32,
     pub features: &'a launch::Memory<f32>,
     pub row_stride: i64,
     pub column_stride: i64,
@@ -34,6 +36,7 @@ impl launch::Binding for Composite<'_> {
             launch::Argument::value(&self.k),
             launch::Argument::optional(self.radii),
             launch::Argument::value(&self.radius),
+            launch::Argument::value(&self.points),
             launch::Argument::memory(self.features),
             launch::Argument::value(&self.row_stride),
             launch::Argument::value(&self.column_stride),

@@ -6,9 +6,11 @@ use crate::launch;
 
 pub const MODULE: launch::Module = launch::Module::new("radii.c", &[]);
 
+/// Copies them. A bad one becomes 0, which covers no pixel.
 pub struct CheckRadii<'a> {
-    pub radii: &'a launch::Memory<f32>,
+    pub given: &'a launch::Memory<f32>,
     pub count: u32,
+    pub radii: &'a launch::Memory<f32>,
     pub fault: &'a launch::Slot<u32>,
 }
 
@@ -19,9 +21,31 @@ impl launch::Binding for CheckRadii<'_> {
 
     fn arguments(&self) -> impl AsRef<[launch::Argument<'_>]> {
         [
-            launch::Argument::memory(self.radii),
+            launch::Argument::memory(self.given),
             launch::Argument::value(&self.count),
+            launch::Argument::memory(self.radii),
             launch::Argument::slot(self.fault),
+        ]
+    }
+}
+
+/// The bits of the radius that is at fault, if one is.
+pub struct FetchRadius<'a> {
+    pub given: &'a launch::Memory<u32>,
+    pub fault: &'a launch::Slot<u32>,
+    pub bits: &'a launch::Slot<u32>,
+}
+
+impl launch::Binding for FetchRadius<'_> {
+    fn kernel(&self) -> launch::Kernel {
+        launch::Kernel { module: MODULE, name: "fetch_radius", threads: None }
+    }
+
+    fn arguments(&self) -> impl AsRef<[launch::Argument<'_>]> {
+        [
+            launch::Argument::memory(self.given),
+            launch::Argument::slot(self.fault),
+            launch::Argument::slot(self.bits),
         ]
     }
 }

@@ -1,8 +1,8 @@
-//! Sharing a CUDA stream and device memory with other libraries, without copies or waits.
+//! An engine on the caller's stream.
 
 use std::sync::Arc;
 
-use pointmill_core::{Buffer, View};
+use pointmill_core::View;
 use pointmill_cuda::Cuda;
 
 use crate::{DType, Engine, Error, Result};
@@ -13,7 +13,7 @@ use crate::{DType, Engine, Error, Result};
 /// stream must have finished with a result before it is dropped.
 #[derive(Clone)]
 pub struct StreamEngine {
-    cuda: Cuda,
+    pub(super) cuda: Cuda,
     engine: Engine,
 }
 
@@ -66,10 +66,4 @@ impl std::fmt::Debug for StreamEngine {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         self.engine.fmt(f)
     }
-}
-
-/// The device address of a CUDA engine's result, which is row-major and lives as long as `buffer`
-/// or a clone of it. It is ready in the order of that engine's stream.
-pub fn device_address(buffer: &Buffer) -> Option<u64> {
-    pointmill_cuda::address_of(buffer)
 }
