@@ -45,7 +45,7 @@ impl<'a> Discs<'a> {
             }
             RadiusView::PerPoint(radii) => {
                 let radii = radii.host::<f32, Ix1>()?;
-                (radii, largest_valid(cpu, scene, radii)?)
+                (radii, largest_valid(cpu, radii)?)
             }
         };
         let (non_finite, clipped) = Default::default();
@@ -108,7 +108,7 @@ impl<'a> Discs<'a> {
     }
 }
 
-fn largest_valid(cpu: &Cpu, scene: &Scene<'_>, radii: ArrayView1<'_, f32>) -> Result<f32> {
+fn largest_valid(cpu: &Cpu, radii: ArrayView1<'_, f32>) -> Result<f32> {
     let chunk_largest = |mut range: Range<usize>| {
         range.try_fold(0.0, |largest, point| match radii[point] {
             radius if Scene::is_valid_radius(radius) => Ok(radius.max(largest)),
