@@ -2,6 +2,7 @@
 
 import gc
 import pickle
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -71,6 +72,37 @@ def test_any_real_volume_and_cloud(dtype):
     assert_same(pointmill.marching_cubes(volume.astype(dtype), 49.5), expected)
     points = volume.reshape(-1, 3)
     assert_same(pointmill.sample(points.astype(dtype), 16), pointmill.sample(points * 1.0, 16))
+
+
+@pytest.mark.parametrize("dtype", ["u1", "i1", "u2", "i2", "f2"])
+def test_narrow_volumes_of_each_kind_of_array(convert, dtype):
+    volume = np.random.default_rng(0).integers(0, 100, (6, 7, 8, 2)).astype(dtype)
+    for part in volume, volume[..., 0]:
+        expected = pointmill.marching_cubes(part.astype(np.float32), 49.5)
+        assert_same(pointmill.marching_cubes(convert(part), 49.5), expected)
+
+
+def test_a_narrow_volume_is_not_copied():
+    volume = np.zeros((100, 100, 100), np.int16)
+    volume[50, 50, 50] = 2
+    tracemalloc.start()
+    mesh = pointmill.marching_cubes(volume, 1)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert len(mesh.faces) == 8
+    assert peak < volume.nbytes
+
+
+def test_masked_and_bfloat16_volumes(convert):
+    import torch
+
+    volume = np.random.default_rng(0).integers(0, 100, (6, 7, 8)).astype(np.int16)
+    expected = pointmill.marching_cubes(np.where(volume > 90, np.nan, volume), 49.5)
+    assert_same(pointmill.marching_cubes(np.ma.masked_greater(volume, 90), 49.5), expected)
+    # These are past the range of float16.
+    large = torch.as_tensor(convert(volume)).bfloat16() * 2**20
+    expected = pointmill.marching_cubes(host(large.float()), 2**25 + 1)
+    assert_same(pointmill.marching_cubes(large, 2**25 + 1), expected)
 
 
 def test_large_integer_coordinates_are_not_rounded():

@@ -16,7 +16,7 @@ use crate::fork::Local;
 /// Expands `$each` for each element type that crosses the boundary, with `$T` naming it.
 macro_rules! for_each_element {
     ($T:ident => $each:block) => {
-        for_each_element!($T, $each, f32, f64, i32, i64, i16, i8)
+        for_each_element!($T, $each, f32, f64, i32, i64, i16, i8, u16, u8, half::f16)
     };
     ($T:ident, $each:block, $($type:ty),*) => {{
         $({
@@ -35,7 +35,7 @@ pub fn borrow<'a>(array: &'a Any<'_>) -> PyResult<View<'a>> {
             return Ok(unsafe { array.as_array() }.into());
         }
     });
-    Err(PyTypeError::new_err("an array must be aligned, and hold native floats or signed integers"))
+    Err(PyTypeError::new_err("an array must be aligned, and hold numbers of a native type"))
 }
 
 /// `buffer` itself if it is in host memory, and otherwise a copy that is.

@@ -15,13 +15,17 @@ use crate::arrays::unknown_type;
 use crate::error::exception;
 use crate::fork::Local;
 
-const TYPES: [(DType, DLDataType); 6] = [
+const TYPES: [(DType, DLDataType); 10] = [
     (DType::F32, DLDataType::F32),
     (DType::F64, DLDataType::F64),
     (DType::I32, DLDataType::I32),
     (DType::I64, DLDataType::I64),
     (DType::I16, DLDataType::I16),
     (DType::I8, DLDataType::I8),
+    (DType::U16, DLDataType::U16),
+    (DType::U8, DLDataType::U8),
+    (DType::F16, DLDataType::F16),
+    (DType::BF16, DLDataType::BF16),
 ];
 
 fn refuse(cause: impl ToString) -> PyErr {
@@ -45,7 +49,7 @@ pub fn borrow<'a>(
         return Err(refuse(format_args!("an array is not in the memory of cuda:{own}")));
     }
     let known = TYPES.iter().find(|(_, dtype)| dtype.matches(tensor.dtype()));
-    let (dtype, _) = known.ok_or_else(|| refuse("an array must hold floats or signed integers"))?;
+    let (dtype, _) = known.ok_or_else(|| refuse("an array's type of element is not supported"))?;
     let shape: Vec<_> = tensor.shape().iter().map(|&len| len as usize).collect();
     let strides = tensor.strides_or_compact().map_err(refuse)?;
     let strides: Vec<_> = strides.iter().map(|&step| step as isize).collect();

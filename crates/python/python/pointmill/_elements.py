@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from pointmill._libraries import NumPy, on_host
 
 
@@ -35,3 +37,15 @@ FLOAT32 = Elements("real numbers", "fiub", "float32", {})
 INDEX = Elements("integers", "iu", "int64", {("i", 4): "int32"})
 INT64 = Elements("integers", "iu", "int64", {})
 BITS = Elements("integers", "i", "int64", {("i", size): f"int{8 * size}" for size in (1, 2, 4)})
+
+NARROW = ("uint8", "int8", "uint16", "int16", "float16")
+
+
+def of_volume(volume: object, stays_on_gpu: bool) -> Elements:
+    """Narrow samples are read in place, unless a mask needs NaN or weights lie between them."""
+    name = str(getattr(volume, "dtype", "")).removeprefix("torch.")
+    # Host arrays pass through NumPy, which has no bfloat16.
+    is_narrow = name in NARROW or (name == "bfloat16" and stays_on_gpu)
+    if is_narrow and getattr(volume, "ndim", 0) == 3 and not np.ma.is_masked(volume):
+        return Elements(FLOAT32.description, FLOAT32.kinds, name, {})
+    return FLOAT32

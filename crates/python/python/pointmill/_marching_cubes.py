@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Generic, Literal
 
 from pointmill import _native
-from pointmill._elements import FLOAT32
+from pointmill._elements import FLOAT32, of_volume
 from pointmill._route import Route
 from pointmill._types import Array, Kind, Matrix, PerAxis
 
@@ -50,8 +50,8 @@ def marching_cubes(
     """Mesh the surface where ``volume`` crosses ``level``. No surface gives an empty mesh.
 
     Args:
-        volume: [nz, ny, nx] of any real dtype, rounded to float32; or [nz, ny, nx, 2], pairs of a
-            value and its weight.
+        volume: [nz, ny, nx] of any real dtype, rounded to float32 if it is wider; or
+            [nz, ny, nx, 2], pairs of a value and its weight.
         level: The value on the surface.
         inside: ``"below"`` for signed distances, ``"above"`` for CT or occupancy.
         weights: [nz, ny, nx]; a boolean mask will do. A cell gives faces only if all its corners
@@ -71,7 +71,7 @@ def marching_cubes(
     route = Route(volume, backend)
     arrays, _ = _native.marching_cubes(
         route.engine,
-        route.take("volume", volume, FLOAT32),
+        route.take("volume", volume, of_volume(volume, route.cuda_index is not None)),
         None if weights is None else route.take("weights", weights, FLOAT32),
         level,
         inside,
