@@ -3,6 +3,7 @@
 
 use pointmill_core::Result;
 use pointmill_gpu::array::Array;
+use pointmill_gpu::cell_index::Runs;
 use pointmill_gpu::device::Shape;
 use pointmill_gpu::grid::GriddedPoints;
 use pointmill_gpu::primitives::Sorted;
@@ -76,7 +77,7 @@ fn plan(points: usize, cells: usize, card: Card, tuning: &OwnTuning) -> Option<u
 }
 
 /// The points by cell, if they fill the grid evenly enough.
-pub fn sort(call: &CudaCall, on: &mut GriddedPoints<'_>) -> Result<Option<Sorted>> {
+pub fn sort(call: &CudaCall, on: &mut GriddedPoints<'_>) -> Result<Option<Runs>> {
     let Some(width) = plan(on.count, on.cells(), call.card, call.own) else { return Ok(None) };
     let (cells, crowded) = (width * RUN, &call.scalar()?);
     let buckets = on.cells().div_ceil(cells);
@@ -102,15 +103,19 @@ pub fn sort(call: &CudaCall, on: &mut GriddedPoints<'_>) -> Result<Option<Sorted
         keys: &sorted.keys,
         points: &sorted.first,
     };
-    // SAFETY: the plan bounds the tiles and a bucket's cells, and each block has a link.
-    unsafe { call.launch(Shape::sharing(buckets, 6 * DENSE_BUCKET as usize), &kernel) }?;
-    if crowded.read()? != 0 {
+    // SAFETY: the plan bounds the tiles and a bucket's cells, and each block has a link. A crowded
+    // bucket leaves its keys unwritten, and they are only compared.
+    let runs = unsafe {
+        call.launch(Shape::sharing(buckets, 6 * DENSE_BUCKET as usize), &kernel)?;
+        Runs::find(call, on, sorted)?
+    };
+    if runs.status.get(crowded) != 0 {
         on.grid = grid;
         return Ok(None);
     }
     call.takes("index.split");
     on.left_out = left_out;
-    Ok(Some(sorted))
+    Ok(Some(runs))
 }
 
 /// A surface crowds some buckets, and a look at a few points spares it the split.

@@ -72,7 +72,7 @@ DEVICE void decode_key(const Grid *grid, GLOBAL const uint *key, Flag reversed, 
 // is given. Those pass through shared memory, so that neighbouring threads write neighbouring words.
 KERNEL run_splits(Grid grid, GLOBAL const uint *keys, GLOBAL const uint2 *bitmap,
                   GLOBAL const long *tile_starts, uint records, Flag reversed, GLOBAL long *splits,
-                  OPTIONAL GLOBAL int *coords) {
+                  OPTIONAL GLOBAL int *coords, OPTIONAL GLOBAL long *only_cloud) {
     SHARED ushort heads[BITMAP_TILE];
     SHARED int staged[12 * THREADS];
     uint first = (uint)tile_starts[BLOCK], count = (uint)tile_starts[BLOCK + 1] - first;
@@ -81,6 +81,7 @@ KERNEL run_splits(Grid grid, GLOBAL const uint *keys, GLOBAL const uint2 *bitmap
     BARRIER();
     for (uint n = THREAD; n < count; n += THREADS) splits[first + n] = tile + heads[n];
     if (THREAD == 0 && BLOCK == BLOCKS - 1) splits[first + count] = records;
+    if (THREAD < 2 && BLOCK == BLOCKS - 1 && only_cloud) only_cloud[THREAD] = THREAD * (first + count);
     uint round = 12 / grid.axes * THREADS;
     for (uint done = 0; coords && done < count; done += round) {
         uint here = min(count - done, round);

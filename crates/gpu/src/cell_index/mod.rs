@@ -14,6 +14,7 @@ use crate::bitmap::Bitmap;
 use crate::call::Call;
 use crate::grid::GriddedPoints;
 use crate::primitives::{Payload, Primitives, Sorted};
+use crate::status::Status;
 
 /// The occupied cells in key order, and the points of each in their own order.
 pub struct CellIndex {
@@ -32,42 +33,74 @@ pub struct CellIndex {
     pub starts: Array<i64>,
     /// Each cell's coordinates, if they were asked for.
     pub coords: Option<Array<i32>>,
+    /// The splits of a single cloud, which need no launch of their own.
+    only_cloud: Option<Array<i64>>,
+}
+
+/// Sorted records whose runs of equal keys have been flagged and counted.
+pub struct Runs {
+    sorted: Sorted,
+    heads: Bitmap,
+    /// The call's scalars once that was done.
+    pub status: Status,
+}
+
+impl Runs {
+    /// Waits for the number of runs.
+    ///
+    /// # Safety
+    /// `sorted` has room for the grid's keys of all its points, and counts no more than those.
+    pub unsafe fn find(
+        call: &dyn Primitives,
+        on: &GriddedPoints<'_>,
+        sorted: Sorted,
+    ) -> Result<Self> {
+        let (keys, records) = (&sorted.keys, &sorted.count);
+        let (key_words, capacity) = (on.grid.key_words, on.count as u32);
+        let heads = Bitmap::new(call, on.count, |blocks, bitmap, tile_counts| {
+            let kernel = FlagRuns { keys, key_words, capacity, records, bitmap, tile_counts };
+            // SAFETY: each column of keys has a word for each point.
+            unsafe { call.launch(blocks, &kernel) }
+        })?;
+        Ok(Self { status: sorted.count.status()?, sorted, heads })
+    }
+
+    /// Sorts the kept points of a fitted grid by key, with their scores if `scored`.
+    pub fn of(call: &dyn Primitives, on: &mut GriddedPoints<'_>, scored: bool) -> Result<Self> {
+        let sorted = sort(call, on, scored)?;
+        // SAFETY: they have just been sorted.
+        unsafe { Self::find(call, on, sorted) }
+    }
 }
 
 impl CellIndex {
     /// Sorts the points of a fitted grid, and waits for the number of cells.
     pub fn new(call: &dyn Primitives, on: &mut GriddedPoints<'_>, scored: bool) -> Result<Self> {
-        let sorted = sort(call, on, scored)?;
-        // SAFETY: they have just been sorted.
-        unsafe { Self::of_sorted(call, on, sorted, |_, _| None) }
+        let runs = Runs::of(call, on, scored)?;
+        // SAFETY: they are these points' runs.
+        unsafe { Self::of_runs(call, on, runs, |_, _| None) }
     }
 
     /// The same after the sort. Given the numbers of cells and records, `wanted` says whether to give
     /// the cells' coordinates, and then whether with their axes reversed.
     ///
     /// # Safety
-    /// `sorted` is what [`sort`] would give, with the keys that the grid now describes.
-    pub unsafe fn of_sorted(
-        call: &dyn Primitives,
+    /// `runs` is what [`Runs::of`] would give, with the keys that the grid now describes.
+    pub unsafe fn of_runs(
+        call: &Call,
         on: &GriddedPoints<'_>,
-        sorted: Sorted,
+        runs: Runs,
         wanted: impl FnOnce(usize, usize) -> Option<bool>,
     ) -> Result<Self> {
-        let Sorted { count, keys, first: points, second: scores } = sorted;
-        let (grid, capacity) = (on.grid, on.count as u32);
-        let heads = Bitmap::new(call, on.count, |blocks, bitmap, tile_counts| {
-            let (keys, key_words, records) = (&keys, grid.key_words, &count);
-            let kernel = FlagRuns { keys, key_words, capacity, records, bitmap, tile_counts };
-            // SAFETY: each column of keys has a word for each point.
-            unsafe { call.launch(blocks, &kernel) }
-        })?;
-        let status = count.status()?;
-        let (cells, records) = (status.get(&heads.count) as usize, status.get(&count));
-        let (records, starts) = (records as usize, call.array(&[cells + 1])?);
+        let Runs { sorted: Sorted { count, keys, first: points, second: scores }, heads, status } =
+            runs;
+        let (cells, records) = (status.get(&heads.count) as usize, status.get(&count) as usize);
+        let (starts, only_cloud) =
+            (call.array(&[cells + 1])?, call.optional(on.clouds == 1, &[2])?);
         let reversed = wanted(cells, records);
         let coords = call.optional(reversed.is_some(), &[cells, on.axes])?;
         let kernel = RunSplits {
-            grid,
+            grid: on.grid,
             keys: &keys,
             bitmap: &heads.words,
             tile_starts: &heads.tile_starts,
@@ -75,10 +108,21 @@ impl CellIndex {
             reversed: reversed == Some(true),
             splits: &starts,
             coords: coords.as_deref(),
+            only_cloud: only_cloud.as_deref(),
         };
         // SAFETY: there are coordinates and a start for each flag, and one more start.
         unsafe { call.launch(heads.tiles, &kernel) }?;
-        Ok(Self { all_points: on.count, cells, records, points, scores, heads, starts, coords })
+        Ok(Self {
+            all_points: on.count,
+            cells,
+            records,
+            points,
+            scores,
+            heads,
+            starts,
+            coords,
+            only_cloud,
+        })
     }
 
     /// Each point's cell, or `NONE`.
@@ -102,13 +146,15 @@ impl CellIndex {
 
     /// Where each cloud begins among the cells.
     pub fn cloud_splits(&self, on: &GriddedPoints<'_>) -> Result<Array<i64>> {
+        if let Some(splits) = &self.only_cloud {
+            return Ok(splits.clone());
+        }
         // SAFETY: each cell's start is one of the records.
         unsafe { on.cloud_splits(&self.points, Some(&self.starts), self.cells) }
     }
 }
 
-/// The kept points of a fitted grid by key, with their scores if `scored`.
-pub fn sort(call: &dyn Primitives, on: &mut GriddedPoints<'_>, scored: bool) -> Result<Sorted> {
+fn sort(call: &dyn Primitives, on: &mut GriddedPoints<'_>, scored: bool) -> Result<Sorted> {
     let digit_bits = call.limits.digit_bits;
     let sizes =
         Sizes { splits: on.splits, cells: on.cells(), cell_bits: on.cell_bits(), digit_bits };

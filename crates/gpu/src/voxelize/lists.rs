@@ -7,9 +7,9 @@ use super::caps;
 use super::selection::Selection;
 use crate::array::Array;
 use crate::call::Call;
-use crate::cell_index::{self, CellIndex};
+use crate::cell_index::{CellIndex, Runs};
 use crate::grid::GriddedPoints;
-use crate::primitives::{Primitives, Scanned, Sorted};
+use crate::primitives::{Primitives, Scanned};
 
 struct Lists {
     count: usize,
@@ -31,16 +31,16 @@ pub fn lists(call: &dyn Primitives, job: &VoxelizeJob<'_>) -> Result<Voxels> {
 /// The operation with a backend's own `sort`, which may decline.
 ///
 /// # Safety
-/// It gives what [`cell_index::sort`] would.
+/// It gives what [`Runs::of`] would.
 pub unsafe fn lists_with(
     call: &dyn Primitives,
     job: &VoxelizeJob<'_>,
-    sort: impl FnOnce(&mut GriddedPoints<'_>) -> Result<Option<Sorted>>,
+    sort: impl FnOnce(&mut GriddedPoints<'_>) -> Result<Option<Runs>>,
 ) -> Result<Voxels> {
     let mut on = GriddedPoints::new(call, job.points(), job.grid(), job.batch())?;
     on.fit()?;
     let cuts = |cap: Option<usize>, most: usize| cap.is_some_and(|cap| cap < most);
-    let sorted = sort(&mut on)?.map_or_else(|| cell_index::sort(call, &mut on, false), Ok)?;
+    let runs = sort(&mut on)?.map_or_else(|| Runs::of(call, &mut on, false), Ok)?;
     let coords = |cells, records: usize| {
         let rearranged = job.first_seen()
             || cuts(job.max_voxels(), cells)
@@ -48,7 +48,7 @@ pub unsafe fn lists_with(
         (!rearranged).then(|| job.reversed_axes())
     };
     // SAFETY: the caller promises the same.
-    let mut index = unsafe { CellIndex::of_sorted(call, &on, sorted, coords) }?;
+    let mut index = unsafe { CellIndex::of_runs(call, &on, runs, coords) }?;
     let lists = match index.coords.take() {
         Some(coords) => whole_cells(call, job, &on, index, coords)?,
         None => selected_cells(call, job, &on, &index)?,

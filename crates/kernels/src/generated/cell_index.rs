@@ -80,6 +80,7 @@ pub struct RunSplits<'a> {
     pub reversed: bool,
     pub splits: &'a launch::Memory<i64>,
     pub coords: Option<&'a launch::Memory<i32>>,
+    pub only_cloud: Option<&'a launch::Memory<i64>>,
 }
 
 impl launch::Binding for RunSplits<'_> {
@@ -97,6 +98,7 @@ impl launch::Binding for RunSplits<'_> {
             launch::Argument::flag(self.reversed),
             launch::Argument::memory(self.splits),
             launch::Argument::optional(self.coords),
+            launch::Argument::optional(self.only_cloud),
         ]
     }
 }
