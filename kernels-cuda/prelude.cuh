@@ -117,10 +117,6 @@ template <int BITS> DEVICE uint lanes_like(uint digit) {
     return peers;
 }
 
-DEVICE void prefetch(const void *address) {
-    asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
-}
-
 // How many of a ballot's set lanes come before this one.
 DEVICE uint lanes_before(uint ballot) {
     return popcount(ballot & ((1u << LANE) - 1));

@@ -21,7 +21,6 @@ dense_split(Grid grid, const real *points, OPTIONAL const long *batch, uint widt
     constexpr uint AHEAD = THREE_AXES ? 128 / REAL_BITS : 1;
     Point ahead[AHEAD];
     UNROLL for (uint k = 0; k < AHEAD; k++) ahead[k] = load_point(&grid, points, first + k * SPLIT_THREADS);
-    prefetch_tile(grid, points);
     for (uint bucket = THREAD; bucket < MOST_BUCKETS; bucket += SPLIT_THREADS) counts[bucket] = 0;
     BARRIER();
     UNROLL for (uint k = 0; k < SPLIT_DEPTH; k++) {

@@ -1,25 +1,21 @@
 // The settling of a sparse sample: a block finds each cell's winner in a hash table in shared memory,
-// and then sorts only the cells. A bucket with too many is taken a range of keys at a time. Each range
+// and then ranks only the cells. A bucket with too many is taken a range of keys at a time. Each range
 // gives a segment: its bucket (x), the bucket's cells before it (y), and where its winners are (z) and
 // how many (w). See `sparse_split.cu`.
 
+#include "distinct.cuh"
 #include "pieces.cuh"
-#include "ranking.cuh"
 
 #define SLOTS (1 << SLOT_BITS)
-#define DEPTH (MOST_SETTLED_CELLS / SETTLE_THREADS)
 // The groups of four slots that a key tries before the table counts as full.
 #define MOST_PROBES 32
 #define MARKS (8 * SETTLE_THREADS)
 
-using Ranks = Ranking<SETTLE_THREADS, DIGIT_BITS, DEPTH>;
+using Cells = DistinctKeys<SETTLE_THREADS, SLOT_BITS>;
 
-union Scratch {
-    Ranks::Storage ranking;
-    struct {
-        alignas(16) uint marks[MARKS];
-        Ranks::Scan::TempStorage scan;
-    };
+struct Scratch {
+    alignas(16) uint marks[MARKS];
+    Cells::Scan::TempStorage scan;
 };
 
 // Calls `take(load(place), place)` for each record of this block's bucket, in no order. A warp
@@ -91,21 +87,6 @@ DEVICE uint claim_slot(uint *keys, uint key, bool &full) {
     return full ? NONE : group + place;
 }
 
-// Sorts `count` pairs by their x, which lies from `least` to `most`.
-DEVICE void sort_cells(Ranks::Storage &ranking, uint2 *cells, uint count, uint least, uint most) {
-    uint depth = (count + SETTLE_THREADS - 1) / SETTLE_THREADS, first = WARP * 32 * depth + LANE;
-    _Pragma("unroll 1") for (uint shift = 0; shift < 32 && (most - least) >> shift; shift += DIGIT_BITS) {
-        uint2 own[DEPTH];
-        UNROLL for (uint k = 0; k < DEPTH; k++) {
-            own[k] = k < depth && first + 32 * k < count ? cells[first + 32 * k] : make_uint2(least - 1, 0);
-        }
-        Ranks ranks;
-        ranks.find(ranking, depth, [&](uint k) { return (own[k].x - least) >> shift & (Ranks::DIGITS - 1); });
-        UNROLL for (uint k = 0; k < DEPTH; k++) if (k < depth) cells[ranks.rank(k)] = own[k];
-        BARRIER();
-    }
-}
-
 // It takes 12 bytes of dynamic shared memory a slot. A record's label is its segment above SLOT_BITS
 // bits for its cell there. Segments past `most_segments` are only counted.
 KERNEL_OF(SETTLE_THREADS, 1)
@@ -114,11 +95,9 @@ sparse_settle(const uint2 *records, const ushort *places, const ushort *turned, 
               SCALAR(uint, segment_count), uint *bucket_cells, OPTIONAL uint *labels) {
     extern SHARED ulong bids[];
     SHARED Scratch scratch;
-    Ranks::Storage &ranking = scratch.ranking;
     SHARED uint least, most, segment, base;
     SHARED unsigned long long key_sum;
     uint *keys = (uint *)(bids + SLOTS), done = 0;
-    uint2 *cells = (uint2 *)bids;
     constexpr uint END = 1u << LOW_KEY_BITS, EACH = SLOTS / SETTLE_THREADS;
     for (uint from = 0, to = END; from < END;) {
         BARRIER();
@@ -137,47 +116,45 @@ sparse_settle(const uint2 *records, const ushort *places, const ushort *turned, 
             if (slot != NONE && bid < ((volatile ulong *)bids)[slot]) atom_min(bids + slot, bid);
             __syncwarp();
         });
-        uint2 own[EACH];
-        uint present = 0, low = NONE, high = 0, place, count;
+        uint own[EACH], winner[EACH], low = NONE, high = 0;
         UNROLL for (uint k = 0; k < EACH; k++) {
-            own[k] = make_uint2(keys[k * SETTLE_THREADS + THREAD], (uint)bids[k * SETTLE_THREADS + THREAD]);
-            present += own[k].x != NONE;
-            low = min(low, own[k].x);
-            high = max(high, own[k].x + 1);
+            own[k] = keys[k * SETTLE_THREADS + THREAD];
+            winner[k] = (uint)bids[k * SETTLE_THREADS + THREAD];
+            low = min(low, own[k]);
+            high = max(high, own[k] + 1);
         }
         block_extremes(low, high, &least, &most);
-        Ranks::Scan(ranking.scan).ExclusiveSum(present, place, count);
-        if (__syncthreads_or(full || count > most_cells)) {
+        full = __syncthreads_or(full);
+        if (!most) {
+            from = to, to = END;
+            continue;
+        }
+        UNROLL for (uint k = 0; k < EACH; k++) own[k] -= own[k] != NONE ? least : 0;
+        uint count = ((Cells *)bids)->rank(scratch.scan, own, 32 - clz(most - 1 - least));
+        if (full || count > most_cells) {
             // The mean of several keys is below the greatest, so each try leaves some out.
             ulong sum = 0;
-            UNROLL for (uint k = 0; k < EACH; k++) sum += own[k].x != NONE ? own[k].x : 0;
+            UNROLL for (uint k = 0; k < EACH; k++) sum += own[k] != NONE ? keys[k * SETTLE_THREADS + THREAD] : 0;
             for (uint step = 1; step < 32; step *= 2) sum += __shfl_xor_sync(WHOLE_WARP, sum, step);
             if (LANE == 0) atomic_add(&key_sum, sum);
             BARRIER();
             to = key_sum / count + 1;
             continue;
         }
-        if (THREAD == 0 && count) {
+        if (THREAD == 0) {
             base = atomic_add(stored, count);
             segment = atomic_inc(segment_count);
             if (segment < most_segments) segments[segment] = make_uint4(BLOCK, done, base, count);
         }
-        UNROLL for (uint k = 0; k < EACH; k++) if (own[k].x != NONE) cells[place++] = own[k];
+        uint *ordered = (uint *)bids;
+        ushort *ranks = (ushort *)(ordered + SLOTS);
+        UNROLL for (uint k = 0; k < EACH; k++) {
+            if (own[k] != NONE) ordered[own[k]] = winner[k];
+            if (labels) ranks[k * SETTLE_THREADS + THREAD] = own[k];
+        }
         BARRIER();
-        if (count) sort_cells(ranking, cells, count, least, most - 1);
-        for (uint i = THREAD; i < count; i += SETTLE_THREADS) winners[base + i] = cells[i].y;
-        if (labels && count) {
-            // The table of keys now leads from a key to its cell.
-            uint slots[DEPTH] = {};
-            UNROLL for (uint k = 0; k < DEPTH; k++) {
-                if (k * SETTLE_THREADS + THREAD < count) slots[k] = find_slot(keys, cells[k * SETTLE_THREADS + THREAD].x);
-            }
-            BARRIER();
-            ushort *ranks = (ushort *)bids;
-            UNROLL for (uint k = 0; k < DEPTH; k++) {
-                if (k * SETTLE_THREADS + THREAD < count) ranks[slots[k]] = k * SETTLE_THREADS + THREAD;
-            }
-            BARRIER();
+        for (uint i = THREAD; i < count; i += SETTLE_THREADS) winners[base + i] = ordered[i];
+        if (labels) {
             gather(scratch, turned, pitch, [&](uint place) { return records[place].x; }, [&](uint key, uint place) {
                 uint slot = place != NONE && key - from < to - from ? find_slot(keys, key) : NONE;
                 __syncwarp();

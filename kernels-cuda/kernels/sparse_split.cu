@@ -39,36 +39,44 @@ sparse_split(Grid grid, const real *points, OPTIONAL const long *batch, const ui
              uint buckets, uint2 *records, ushort *places, ushort *starts, SCALAR(LeftOut, left_out)) {
     extern SHARED uint2 staged[];
     SHARED uint counts[MOST_BUCKETS], sum;
-    static_assert(2 * SPLIT_TILE >= 4 * MOST_BUCKETS, "the order replaces the tree");
-    uint *nodes = (uint *)(staged + SPLIT_TILE), keys[SPLIT_DEPTH], causes = 0, first = BLOCK * SPLIT_TILE + THREAD;
-    ushort *order = (ushort *)nodes;
-    constexpr uint AHEAD = THREE_AXES ? 128 / REAL_BITS : 1;
+    // The counts' place first holds the tree, and the order's each point's bucket.
+    uint *nodes = counts, causes = 0, first = BLOCK * SPLIT_TILE;
+    ushort *order = (ushort *)(staged + SPLIT_TILE);
+    constexpr uint AHEAD = THREE_AXES ? 128 / REAL_BITS : 1, NO_BUCKET = 0xffff;
     Point ahead[AHEAD];
-    UNROLL for (uint k = 0; k < AHEAD; k++) ahead[k] = load_point(&grid, points, first + k * SPLIT_THREADS);
-    prefetch_tile(grid, points);
-    for (uint i = THREAD; i < MOST_BUCKETS; i += SPLIT_THREADS) counts[i] = 0, nodes[i] = tree[i];
-    UNROLL for (uint k = 0; k < SPLIT_DEPTH; k++) {
-        uint i = first + k * SPLIT_THREADS;
-        Point point = ahead[k % AHEAD];
-        if (k + AHEAD < SPLIT_DEPTH) ahead[k % AHEAD] = load_point(&grid, points, i + AHEAD * SPLIT_THREADS);
-        Cell cell;
-        uint cause = locate(&grid, &point, &cell);
-        keys[k] = NONE;
-        if (i >= grid.points) continue;
-        causes += cause;
-        if (cause != KEPT) continue;
-        ulong key = long_linear_key(&grid, &cell, row_of(batch, grid.clouds, i, grid.points));
-        staged[k * SPLIT_THREADS + THREAD] = make_uint2((uint)key % (1u << LOW_KEY_BITS), score_of(&grid, &point, &cell));
-        keys[k] = key >> shift;
+    UNROLL for (uint k = 0; k < AHEAD; k++) ahead[k] = load_point(&grid, points, first + k * SPLIT_THREADS + THREAD);
+    for (uint i = THREAD; i < MOST_BUCKETS; i += SPLIT_THREADS) nodes[i] = tree[i];
+    BARRIER();
+    // The next points are on their way while these search the tree.
+    _Pragma("unroll 1") for (uint round = THREAD; round < SPLIT_TILE; round += AHEAD * SPLIT_THREADS) {
+        uint keys[AHEAD];
+        UNROLL for (uint k = 0; k < AHEAD; k++) {
+            uint place = round + k * SPLIT_THREADS, i = first + place;
+            Cell cell;
+            uint cause = locate(&grid, ahead + k, &cell);
+            keys[k] = NONE;
+            if (i < grid.points) causes += cause;
+            if (i >= grid.points || cause != KEPT) continue;
+            ulong key = long_linear_key(&grid, &cell, row_of(batch, grid.clouds, i, grid.points));
+            staged[place] = make_uint2((uint)key % (1u << LOW_KEY_BITS), score_of(&grid, ahead + k, &cell));
+            keys[k] = key >> shift;
+        }
+        if (round + AHEAD * SPLIT_THREADS < SPLIT_TILE) {
+            UNROLL for (uint k = 0; k < AHEAD; k++) ahead[k] = load_point(&grid, points, first + round + (AHEAD + k) * SPLIT_THREADS);
+        }
+        UNROLL for (uint k = 0; k < AHEAD; k++) {
+            uint node = 1;
+            UNROLL for (uint width = 1; width < MOST_BUCKETS; width *= 2) node = 2 * node + (nodes[node] <= keys[k]);
+            order[round + k * SPLIT_THREADS] = keys[k] == NONE ? NO_BUCKET : node - MOST_BUCKETS;
+        }
     }
     BARRIER();
+    for (uint i = THREAD; i < MOST_BUCKETS; i += SPLIT_THREADS) counts[i] = 0;
+    BARRIER();
+    uint keys[SPLIT_DEPTH];
     UNROLL for (uint k = 0; k < SPLIT_DEPTH; k++) {
-        uint node = 1;
-        UNROLL for (uint width = 1; width < MOST_BUCKETS; width *= 2) node = 2 * node + (nodes[node] <= keys[k]);
-        keys[k] = keys[k] == NONE ? NONE : node - MOST_BUCKETS;
-    }
-    UNROLL for (uint k = 0; k < SPLIT_DEPTH; k++) {
-        if (keys[k] != NONE) keys[k] = keys[k] << 16 | atomic_inc(counts + keys[k]);
+        uint bucket = order[k * SPLIT_THREADS + THREAD];
+        keys[k] = bucket == NO_BUCKET ? NONE : bucket << 16 | atomic_inc(counts + bucket);
     }
     uint kept = start_buckets(counts, buckets, starts, 0);
     UNROLL for (uint k = 0; k < SPLIT_DEPTH; k++) {
@@ -76,7 +84,7 @@ sparse_split(Grid grid, const real *points, OPTIONAL const long *batch, const ui
     }
     BARRIER();
     for (uint i = THREAD; 2 * i < kept; i += SPLIT_THREADS) {
-        uint two = nodes[i];
+        uint two = ((const uint *)order)[i];
         uint2 a = staged[two % SPLIT_TILE], b = staged[(two >> 16) % SPLIT_TILE];
         ((uint4 *)records)[(ulong)BLOCK * (SPLIT_TILE / 2) + i] = make_uint4(a.x, a.y, b.x, b.y);
         ((uint *)places)[(ulong)BLOCK * (SPLIT_TILE / 2) + i] = two;

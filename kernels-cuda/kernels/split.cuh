@@ -8,14 +8,6 @@
 
 #define SPLIT_TILE (SPLIT_THREADS * SPLIT_DEPTH)
 
-// Asks for all of the tile's points at once. The shared memory leaves the first cache too small to
-// have enough of them on their way.
-template <typename Real> DEVICE void prefetch_tile(const Grid &grid, const Real *points) {
-    UNROLL for (uint k = 0; k < SPLIT_DEPTH / 4; k++) {
-        prefetch(points + min(BLOCK * SPLIT_TILE + 4 * (k * SPLIT_THREADS + THREAD), grid.points - 1) * grid.row_stride);
-    }
-}
-
 // Turns the tile's `counts` into starts, in place and in its row of `starts`, and adds its long
 // pieces to any `crowding`. Returns its number of records.
 DEVICE uint start_buckets(uint *counts, uint buckets, ushort *starts, uint *crowding) {
@@ -74,8 +66,7 @@ DEVICE Part find_part(const uint *crowding, uint buckets, uint share, uint spare
     return found;
 }
 
-// Calls `take(load(place), place)` for each record of `part`, in no order.
-// Each lane finds one tile's
+// Calls `take(load(place), place)` for each record of `part`, in no order. Each lane finds one tile's
 // piece, and the warp then shares out the records of all 32, so pieces may have any length.
 template <typename Load, typename Take>
 DEVICE void for_each_record(Part part, const ushort *starts, uint tiles, uint buckets, Load load, Take take) {

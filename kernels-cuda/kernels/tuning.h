@@ -71,8 +71,6 @@
 #define LOW_KEY_BITS 31
 // The slots of the hash table in which such a bucket is settled, as bits.
 #define SLOT_BITS 14
-// The cells that it holds at once.
-#define MOST_SETTLED_CELLS 13312
 
 // Threads in a block that sorts a bucket of a dense grid.
 #define DENSE_THREADS 512

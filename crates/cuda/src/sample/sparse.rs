@@ -12,9 +12,7 @@ use pointmill_gpu::sample::{Sizes, Winners};
 use pointmill_kernels::abi::NONE;
 use pointmill_kernels_cuda::sparse_settle::{SparseCollect, SparseLabel, SparseSettle};
 use pointmill_kernels_cuda::sparse_split::{SparseDraw, SparsePlant, SparseSplit};
-use pointmill_kernels_cuda::tuning::{
-    DRAWS_A_BUCKET, LOW_KEY_BITS, MOST_BUCKETS, MOST_SETTLED_CELLS, SLOT_BITS,
-};
+use pointmill_kernels_cuda::tuning::{DRAWS_A_BUCKET, LOW_KEY_BITS, MOST_BUCKETS, SLOT_BITS};
 
 use crate::call::CudaCall;
 use crate::card::Card;
@@ -22,9 +20,9 @@ use crate::tuning::{HASH_TABLE_BYTES, OwnTuning, SPLIT_TILE, can_hash};
 use crate::turn::turned;
 
 /// Few buckets of this many points overflow their table, even if each point has its own cell.
-const POINTS_A_BUCKET: usize = 10_000;
+const POINTS_A_BUCKET: usize = 13_000;
 /// With more points than this a bucket could need so many tries that sorting wins.
-const MOST_POINTS: usize = 5 * POINTS_A_BUCKET * MOST_BUCKETS as usize;
+const MOST_POINTS: usize = 4 * POINTS_A_BUCKET * MOST_BUCKETS as usize;
 /// Each wall takes a bucket from the points.
 const MOST_WALLS: usize = 512;
 /// A label has room for the numbers of this many.
@@ -94,7 +92,7 @@ pub fn split_and_settle(
         places,
         turned: &turned,
         pitch,
-        most_cells: if call.tuning.tiny { 50 } else { MOST_SETTLED_CELLS },
+        most_cells: if call.tuning.tiny { 50 } else { 1 << SLOT_BITS },
         most_segments: most_segments as u32,
         winners,
         stored,
@@ -186,7 +184,7 @@ mod tests {
     #[test]
     fn buckets_come_in_whole_waves_and_long_keys_get_walls() {
         let split = planned(10_000_000, 1 << 36, Card::H100);
-        assert_eq!(split, Some(Split { buckets: 8 * 132 + 32, walls: 31, shift: 5 }));
+        assert_eq!(split, Some(Split { buckets: 6 * 132 + 32, walls: 31, shift: 5 }));
     }
 
     #[test]
