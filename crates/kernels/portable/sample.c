@@ -34,26 +34,41 @@ KERNEL sample_chunk_winners(GLOBAL const uint2 *bitmap, GLOBAL const uint *score
     FOR_EACH(chunk, chunks) {
         uint first = (uint)chunk * WINNER_CHUNK, heads = bitmap[first / 32].x & ~1u;
         for (uint word = 1; word < WINNER_CHUNK / 32; word++) heads |= bitmap[first / 32 + word].x;
-        if (heads) continue;
-        uint2 best = make_uint2(NONE, first);
-        for (uint i = first; i < first + WINNER_CHUNK; i++) {
+        uint2 best = make_uint2(NONE, heads ? NONE : first);
+        for (uint i = first; !heads && i < first + WINNER_CHUNK; i++) {
             if (scores[i] < best.x) best = make_uint2(scores[i], i);
         }
         winners[chunk] = best;
     }
 }
 
+// The same for spans of WINNER_CHUNK chunks.
+KERNEL sample_span_winners(GLOBAL const uint2 *chunk_winners, uint spans, GLOBAL uint2 *winners) {
+    FOR_EACH(span, spans) {
+        GLOBAL const uint2 *chunks = chunk_winners + span * WINNER_CHUNK;
+        uint2 best = chunks[0];
+        if (best.y == NONE) continue;
+        _Pragma("unroll 16") for (uint i = 0; i < WINNER_CHUNK; i++) {
+            uint2 next = chunks[i];
+            if (next.x < best.x) best = next;
+        }
+        winners[span] = best;
+    }
+}
+
 KERNEL sample_pick(GLOBAL const long *run_starts, uint runs, GLOBAL const uint *points,
                    GLOBAL const uint *scores, GLOBAL const uint2 *chunk_winners,
-                   GLOBAL uint *indices, OPTIONAL GLOBAL uint *counts) {
+                   GLOBAL const uint2 *span_winners, GLOBAL uint *indices, OPTIONAL GLOBAL uint *counts) {
+    const uint span = WINNER_CHUNK * WINNER_CHUNK;
     FOR_EACH(run, runs) {
         uint first = (uint)run_starts[run], end = (uint)run_starts[run + 1];
         uint2 best = make_uint2(NONE, first);
         for (uint i = first; i < end;) {
             bool whole = i % WINNER_CHUNK == 0 && end - i >= WINNER_CHUNK;
-            uint2 next = whole ? chunk_winners[i / WINNER_CHUNK] : make_uint2(scores[i], i);
+            bool spans = i % span == 0 && end - i >= span;
+            uint2 next = spans ? span_winners[i / span] : whole ? chunk_winners[i / WINNER_CHUNK] : make_uint2(scores[i], i);
             if (next.x < best.x) best = next;
-            i += whole ? WINNER_CHUNK : 1;
+            i += spans ? span : whole ? WINNER_CHUNK : 1;
         }
         indices[run] = points[best.y];
         if (counts) counts[run] = end - first;

@@ -65,6 +65,10 @@ pub(super) fn add(suite: &mut Suite) {
     suite.small("errors", |_| errors());
     add_rules::<f32>(suite);
     add_rules::<f64>(suite);
+    suite.large("crowded-cells", |rng| {
+        let points = rng.matrix::<f32>([280_000, 1], 0.0, 1.99);
+        every_rule(&Cloud::new("two cells", points, Grid::new(&[1.0])), 0)
+    });
     suite.small("gather", |rng| {
         let mut calls = gathers(rng, 40);
         calls.extend(bad_gathers(rng));

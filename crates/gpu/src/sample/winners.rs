@@ -6,7 +6,9 @@ use std::slice;
 use pointmill_core::{Result, SampleJob};
 use pointmill_kernels::abi::{NONE, WINNER_CHUNK};
 use pointmill_kernels::grid_tables::SampleDirect;
-use pointmill_kernels::sample::{SampleChunkWinners, SamplePartitioned, SamplePick};
+use pointmill_kernels::sample::{
+    SampleChunkWinners, SamplePartitioned, SamplePick, SampleSpanWinners,
+};
 
 use crate::array::Array;
 use crate::cell_index::CellIndex;
@@ -94,6 +96,17 @@ pub fn sorted(
         SampleChunkWinners { bitmap: &index.heads.words, scores, chunks: chunks as u32, winners };
     // SAFETY: the chunks are whole ones among the records.
     unsafe { call.launch(call.looping(chunks), &kernel) }?;
+    let spans = chunks / WINNER_CHUNK as usize;
+    let span_winners = &call.array(&[spans])?;
+    if spans > 0 {
+        let kernel = SampleSpanWinners {
+            chunk_winners: winners,
+            spans: spans as u32,
+            winners: span_winners,
+        };
+        // SAFETY: the spans are whole ones among the chunks.
+        unsafe { call.launch(call.looping(spans), &kernel) }?;
+    }
     let (indices, counts) = (call.array(&[count])?, call.optional(job.wants_counts(), &[count])?);
     let kernel = SamplePick {
         run_starts: &index.starts,
@@ -101,6 +114,7 @@ pub fn sorted(
         points: &index.points,
         scores,
         chunk_winners: winners,
+        span_winners,
         indices: &indices,
         counts: counts.as_deref(),
     };

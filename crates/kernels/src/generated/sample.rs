@@ -55,12 +55,34 @@ impl launch::Binding for SampleChunkWinners<'_> {
     }
 }
 
+/// The same for spans of WINNER_CHUNK chunks.
+pub struct SampleSpanWinners<'a> {
+    pub chunk_winners: &'a launch::Memory<[u32; 2]>,
+    pub spans: u32,
+    pub winners: &'a launch::Memory<[u32; 2]>,
+}
+
+impl launch::Binding for SampleSpanWinners<'_> {
+    fn kernel(&self) -> launch::Kernel {
+        launch::Kernel { module: MODULE, name: "sample_span_winners", threads: None }
+    }
+
+    fn arguments(&self) -> impl AsRef<[launch::Argument<'_>]> {
+        [
+            launch::Argument::memory(self.chunk_winners),
+            launch::Argument::value(&self.spans),
+            launch::Argument::memory(self.winners),
+        ]
+    }
+}
+
 pub struct SamplePick<'a> {
     pub run_starts: &'a launch::Memory<i64>,
     pub runs: u32,
     pub points: &'a launch::Memory<u32>,
     pub scores: &'a launch::Memory<u32>,
     pub chunk_winners: &'a launch::Memory<[u32; 2]>,
+    pub span_winners: &'a launch::Memory<[u32; 2]>,
     pub indices: &'a launch::Memory<u32>,
     pub counts: Option<&'a launch::Memory<u32>>,
 }
@@ -77,6 +99,7 @@ impl launch::Binding for SamplePick<'_> {
             launch::Argument::memory(self.points),
             launch::Argument::memory(self.scores),
             launch::Argument::memory(self.chunk_winners),
+            launch::Argument::memory(self.span_winners),
             launch::Argument::memory(self.indices),
             launch::Argument::optional(self.counts),
         ]
