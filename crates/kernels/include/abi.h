@@ -25,8 +25,8 @@ typedef uint Flag;
 #define TILE_WIDTH 16
 // The listed points for each thread in a chunk of a crowded tile's list.
 #define CHUNK_ROUNDS 16
-// The threads that share a splatted disc's columns.
-#define SPLAT_LANES 2
+// The side of the squares in which a splat keeps its pixels.
+#define SPLAT_SQUARE 4
 // The fragments that a pixel keeps in registers, or half of them in the variant DEEP.
 #define SWEEP_FRAGMENTS 8
 // The words of a volume's bits that each thread gives a tile.

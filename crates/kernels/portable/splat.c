@@ -13,35 +13,65 @@ DEVICE void insert_fragment(GLOBAL ulong *slots, uint k, ulong fragment) {
     if (fragment != NONE64) atom_min(slots + k - 1, fragment);
 }
 
-// Each point inserts itself in the pixels that it covers. Reads of the pixels bound the time, so
-// neighbouring threads take neighbouring columns, which share sectors, and ask for two rows at once.
+// Pixels lie in squares of SPLAT_SQUARE on a side, so that a disc touches few cache lines. `y` counts
+// through all the images.
+DEVICE ulong square_place(const Scene *scene, uint x, ulong y) {
+    uint across = (scene->x.pixels + SPLAT_SQUARE - 1) / SPLAT_SQUARE;
+    return ((y / SPLAT_SQUARE * across + x / SPLAT_SQUARE) * SPLAT_SQUARE + y % SPLAT_SQUARE) * SPLAT_SQUARE + x % SPLAT_SQUARE;
+}
+
+// The columns or rows from `low` to `high` without an end that the disc misses, as the first and, in the
+// high half, their number.
+DEVICE uint reached(Axis axis, int low, int high, float middle, float radius2) {
+    float before = centre(axis, low) - middle, after = centre(axis, high) - middle;
+    low += !(before * before < radius2);
+    high -= !(after * after < radius2);
+    return low <= high ? low | (high + 1 - low) << 16 : 0;
+}
+
+// Each point inserts itself in the pixels that it covers. Requests to the cache bound the time, so four
+// neighbouring threads take a disc two pixels by two, and they have four discs on their way at once.
 KERNEL rasterize_splat(Scene scene, GLOBAL const float *points, OPTIONAL GLOBAL const float *radii,
                        OPTIONAL GLOBAL const long *batch, uint k, GLOBAL ulong *nearest,
                        SCALAR(LeftOut, left_out)) {
+    SHARED uint4 discs[THREADS], boxes[THREADS];
     SHARED uint sum;
-    uint i = BLOCK * (THREADS / SPLAT_LANES) + THREAD / SPLAT_LANES, lane = THREAD % SPLAT_LANES, cause = KEPT;
+    uint i = BLOCK * THREADS + THREAD, cause = KEPT;
     Disc disc;
+    uint4 reach = make_uint4(0, 0, 0, 0);
     if (i < scene.points && (cause = load_disc(&scene, points, radii, i, &disc)) == KEPT) {
         Box box = pixel_box(&scene, &disc);
-        uint cloud = row_of(batch, scene.clouds, i, scene.points);
-        ulong fragment = fragment_of(&disc, i), pitch = (ulong)scene.x.pixels * k;
-        for (int y = box.y0; y <= box.y1; y += 2) {
-            float dy[2] = {centre(scene.y, y) - disc.y, centre(scene.y, y + 1) - disc.y};
-            for (int x = box.x0 + lane; x <= box.x1; x += SPLAT_LANES) {
-                float dx = centre(scene.x, x) - disc.x;
-                GLOBAL ulong *slots = nearest + pixel_index(&scene, cloud, x, y) * k;
-                ulong worst[2];
-                UNROLL for (int row = 0; row < 2; row++) {
-                    bool covers = y + row <= box.y1 && dx * dx + dy[row] * dy[row] < disc.radius * disc.radius;
-                    worst[row] = covers ? load_relaxed64(slots - row * pitch + k - 1) : 0;
-                }
-                UNROLL for (int row = 0; row < 2; row++) {
-                    if (fragment < worst[row]) insert_fragment(slots - row * pitch, k, fragment);
-                }
+        float radius2 = disc.radius * disc.radius;
+        reach = make_uint4(reached(scene.x, box.x0, box.x1, disc.x, radius2), reached(scene.y, box.y0, box.y1, disc.y, radius2),
+                           row_of(batch, scene.clouds, i, scene.points), (uint)(fragment_of(&disc, i) >> 32));
+        discs[THREAD] = make_uint4(as_uint(disc.x), as_uint(disc.y), as_uint(radius2), 0);
+    }
+    boxes[THREAD] = reach;
+    count_left_out(AT(left_out), cause, &sum);
+    uint width = 0, height = 0;
+    UNROLL for (uint n = 0; n < 4; n++) {
+        uint4 box = boxes[n * (THREADS / 4) + THREAD / 4];
+        width = max(width, box.x >> 16);
+        height = max(height, box.y >> 16);
+    }
+    for (uint row = THREAD / 2 % 2; row < height; row += 2) {
+        for (uint column = THREAD % 2; column < width; column += 2) {
+            ulong place[4], worst[4], fragment[4];
+            UNROLL for (uint n = 0; n < 4; n++) {
+                uint own = n * (THREADS / 4) + THREAD / 4;
+                uint4 box = boxes[own], held = discs[own];
+                uint x = (box.x & 0xffff) + column, y = (box.y & 0xffff) + row;
+                float dx = centre(scene.x, x) - as_float(held.x), dy = centre(scene.y, y) - as_float(held.y);
+                bool covers = (column < box.x >> 16) & (row < box.y >> 16) & (dx * dx + dy * dy < as_float(held.z));
+                place[n] = square_place(&scene, x, (ulong)box.z * scene.y.pixels + y) * k;
+                fragment[n] = (ulong)box.w << 32 | (BLOCK * THREADS + own);
+                worst[n] = covers ? load_relaxed64(nearest + place[n] + k - 1) : 0;
+            }
+            UNROLL for (uint n = 0; n < 4; n++) {
+                if (fragment[n] < worst[n]) insert_fragment(nearest + place[n], k, fragment[n]);
             }
         }
     }
-    count_left_out(AT(left_out), lane ? KEPT : cause, &sum);
 }
 
 KERNEL rasterize_resolve(Scene scene, GLOBAL const float *points, GLOBAL const ulong *nearest,
@@ -49,9 +79,10 @@ KERNEL rasterize_resolve(Scene scene, GLOBAL const float *points, GLOBAL const u
                          GLOBAL uint *distance2) {
     FOR_EACH(slot, slots) {
         ulong pixel = slot / k, row = pixel / scene.x.pixels;
-        float x = centre(scene.x, scene.x.pixels - 1 - (uint)(pixel - row * scene.x.pixels));
-        float y = centre(scene.y, scene.y.pixels - 1 - (uint)(row % scene.y.pixels));
-        uint4 found = describe(&scene, points, nearest[slot], x, y);
+        uint within = (uint)(row % scene.y.pixels);
+        uint x = scene.x.pixels - 1 - (uint)(pixel - row * scene.x.pixels), y = scene.y.pixels - 1 - within;
+        ulong fragment = nearest[square_place(&scene, x, row - within + y) * k + (slot - pixel * k)];
+        uint4 found = describe(&scene, points, fragment, centre(scene.x, x), centre(scene.y, y));
         indices[slot] = found.x;
         depth[slot] = found.y;
         distance2[slot] = found.z;

@@ -1,7 +1,7 @@
 //! Rasterizing with a few threads for each point. See `splat.c`.
 
 use pointmill_core::{RasterizeJob, Result};
-use pointmill_kernels::abi::{NONE, SPLAT_LANES};
+use pointmill_kernels::abi::{NONE, SPLAT_SQUARE};
 use pointmill_kernels::splat::{RasterizeResolve, RasterizeSplat};
 
 use super::scene::{Discs, Planes};
@@ -18,14 +18,17 @@ pub unsafe fn draw(
     call.takes("rasterize.splat");
     let (Discs { points, left_out, .. }, scene) = (discs, discs.scene);
     let (radii, batch) = (discs.radii.as_deref(), discs.batch.as_deref());
-    let (nearest, k) = (&call.filled(&job.shape(), NONE)?, job.k() as u32);
+    let [images, height, width, k] = job.shape();
+    let squared = |pixels: usize| pixels.next_multiple_of(SPLAT_SQUARE as usize);
+    let (nearest, k) =
+        (&call.filled(&[squared(images * height), squared(width), k], NONE)?, k as u32);
     let splat = RasterizeSplat { scene, points, radii, batch, k, nearest, left_out };
     let (Planes { indices, depth, distance2 }, count) = (planes, job.shape().iter().product());
     let slots = count as u64;
     let resolve = RasterizeResolve { scene, points, nearest, k, slots, indices, depth, distance2 };
-    // SAFETY: discs are clipped to the image, and `nearest` has the planes' shape.
+    // SAFETY: discs are clipped to the image, and `nearest` has their squares.
     unsafe {
-        call.launch(call.covering(SPLAT_LANES as usize * discs.count), &splat)?;
+        call.launch(call.covering(discs.count), &splat)?;
         call.launch(call.looping(count), &resolve)
     }
 }

@@ -19,8 +19,8 @@ pub const SUM_RUN: u32 = 256;
 pub const TILE_WIDTH: u32 = 16;
 /// The listed points for each thread in a chunk of a crowded tile's list.
 pub const CHUNK_ROUNDS: u32 = 16;
-/// The threads that share a splatted disc's columns.
-pub const SPLAT_LANES: u32 = 2;
+/// The side of the squares in which a splat keeps its pixels.
+pub const SPLAT_SQUARE: u32 = 4;
 /// The fragments that a pixel keeps in registers, or half of them in the variant DEEP.
 pub const SWEEP_FRAGMENTS: u32 = 8;
 /// The words of a volume's bits that each thread gives a tile.

@@ -6,8 +6,8 @@ use crate::launch;
 
 pub const MODULE: launch::Module = launch::Module::new("splat.c", &[]);
 
-/// Each point inserts itself in the pixels that it covers. Reads of the pixels bound the time, so
-/// neighbouring threads take neighbouring columns, which share sectors, and ask for two rows at once.
+/// Each point inserts itself in the pixels that it covers. Requests to the cache bound the time, so four
+/// neighbouring threads take a disc two pixels by two, and they have four discs on their way at once.
 pub struct RasterizeSplat<'a> {
     pub scene: crate::abi::Scene,
     pub points: &'a launch::Memory<f32>,
