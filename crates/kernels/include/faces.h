@@ -14,40 +14,31 @@ typedef struct {
     uchar last_columns[THREADS];
 } FaceSpace;
 
-// Leaves the vertices on the edges from one `row` of a cell's corners in `vertices`, THREADS apart.
-DEVICE void number_row(const Volume *volume, GLOBAL const uint4 *edges, GLOBAL const long *starts, uint word,
-                       uint bit, uint row, IN_SHARED uint *vertices) {
+// The first vertex on the edges from the lower sample of one `row` of a cell's corners (x), and which axes
+// have a vertex there and, three bits up, at the next sample (y). It has no branch, so the rows' reads overlap.
+DEVICE uint2 read_row(const Volume *volume, GLOBAL const uint4 *edges, GLOBAL const long *starts, uint word,
+                      uint bit, uint row) {
     uint at = bit + (uint)step_to_row(volume, row) % 32;
     word += (uint)(step_to_row(volume, row) / 32) + at / 32;
     at %= 32;
     uint4 own = edges[word];
-    uint first = (uint)starts[word / SURFACE_TILE] + own.w + vertices_below(own, at);
-    uint x = own.x >> at, y = own.y >> at, z = own.z >> at, edge = 0;
-    vertices[edge++ * THREADS] = first;
-    if (row == 3) return;
-    first += x & 1;
-    if (!(row & 1)) vertices[edge++ * THREADS] = first;
-    first += y & 1;
-    if (!(row & 2)) vertices[edge++ * THREADS] = first;
-    first += z & 1;
-    if (at == 31) {
-        own = edges[word + 1];
-        first = (uint)starts[(word + 1) / SURFACE_TILE] + own.w;
-        x = own.x << 1;
-        y = own.y << 1;
-    }
-    first += x >> 1 & 1;
-    if (!(row & 1)) vertices[edge++ * THREADS] = first;
-    if (!(row & 2)) vertices[edge++ * THREADS] = first + (y >> 1 & 1);
+    uint2 next = row == 3 ? make_uint2(0, 0) : *(GLOBAL const uint2 *)(edges + word + (at + 1) / 32);
+    uint first = (uint)starts[word / SURFACE_TILE] + own.w + vertices_below(own, at), after = (at + 1) % 32;
+    return make_uint2(first, axes_at(own, at) | (next.x >> after & 1) << 3 | (next.y >> after & 1) << 4);
 }
 
-// The edges are numbered by their lower corner, and then by axis.
+// Leaves the vertices on a cell's edges in `vertices`, THREADS apart, by their lower corner and then by axis.
 DEVICE void number_edges(const Volume *volume, GLOBAL const uint4 *edges, GLOBAL const long *starts, uint word,
                          uint bit, IN_SHARED uint *vertices) {
-    number_row(volume, edges, starts, word, bit, 0, vertices);
-    number_row(volume, edges, starts, word, bit, 1, vertices + 5 * THREADS);
-    number_row(volume, edges, starts, word, bit, 2, vertices + 8 * THREADS);
-    number_row(volume, edges, starts, word, bit, 3, vertices + 11 * THREADS);
+    uint2 rows[4];
+    UNROLL for (uint row = 0; row < 4; row++) rows[row] = read_row(volume, edges, starts, word, bit, row);
+    uint edge = 0;
+    UNROLL for (uint row = 0; row < 4; row++) {
+        UNROLL for (uint place = 0; place < 6; place++) {
+            uint axis = place % 3, corner = 2 * row + place / 3;
+            if (!(corner >> axis & 1)) vertices[edge++ * THREADS] = rows[row].x + popcount(rows[row].y & ((1u << place) - 1));
+        }
+    }
 }
 
 // Notes this thread's `word` and queues its `active` cells. Returns the chunk's number of them.
