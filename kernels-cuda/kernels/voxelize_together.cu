@@ -33,11 +33,12 @@ voxelize_together(Grid grid, Padding padding, const real *points, OPTIONAL const
 
     // Until the last step, `point_to_voxel` holds each point's slot and then its cell's lowest point.
     uint causes = 0;
+    bool claimed = false;
     for (uint i = own; i < grid.points; i += step) {
         Cell cell;
         uint cause = locate(&grid, &ahead, &cell);
         ahead = load_point(&grid, points, i + step);
-        point_to_voxel[i] = cause == KEPT ? enter_point(&grid, points, batch, table, i, &cell) : NONE;
+        point_to_voxel[i] = cause == KEPT ? enter_point(&grid, points, batch, table, i, &cell, &claimed) : NONE;
         if (overflows(&grid, cause)) note_fault(fault, i);
         causes += cause;
     }
@@ -90,15 +91,8 @@ voxelize_together(Grid grid, Padding padding, const real *points, OPTIONAL const
     add_block_sum(selected_points, selected, &sum);
     all.sync();
 
-    uint rows = mailbox ? total : room, stored = 0;
-    auto member = [&](uint slot) { return slot < rows * cap ? members[slot] : NONE; };
-    for (uint slot = own, point = member(slot), next = member(slot + step); slot < rows * cap; slot += step) {
-        uint later = member(slot + 2 * step);
-        if (next != NONE) prefetch(points + next * grid.row_stride);
-        stored += pad_slot(&padding, (const uint *)points, members, slot, point, voxels, counts);
-        point = next;
-        next = later;
-    }
+    uint rows = mailbox ? total : room;
+    uint stored = pad_slots(&padding, (const uint *)points, members, own, step, rows * cap, voxels, counts);
     for (uint voxel = own; voxel < rows; voxel += step) {
         Cell cell;
         locate_index(&grid, points, members[voxel * cap], &cell);

@@ -5,9 +5,10 @@
 #include "cells.h"
 #include "rows.h"
 
-// Enters point `i`, which is in `cell`, and returns that cell's slot.
+// Enters point `i`, which is in `cell`, and returns that cell's slot. A look at a slot keeps atomics
+// off crowded cells, and is spared if the thread's last point `claimed` a new one.
 DEVICE uint enter_point(const Grid *grid, GLOBAL const real *points, GLOBAL const long *batch,
-                        GLOBAL uint *table, uint i, const Cell *cell) {
+                        GLOBAL uint *table, uint i, const Cell *cell, bool *claimed) {
     uint cloud = row_of(batch, grid->clouds, i, grid->points), hash = 0;
     uint first = batch ? 2 * (uint)batch[cloud] : 0, end = 2 * (batch ? (uint)batch[cloud + 1] : grid->points);
     FOR_AXES(axis, grid) {
@@ -15,9 +16,10 @@ DEVICE uint enter_point(const Grid *grid, GLOBAL const real *points, GLOBAL cons
         hash ^= hash >> 15;
     }
     for (uint slot = first + mul_hi(hash * 0x85ebca6bu, end - first);; slot = slot + 1 == end ? first : slot + 1) {
-        uint owner = load_relaxed(table + slot);
+        uint owner = *claimed ? NONE : load_relaxed(table + slot);
         if (owner == NONE) owner = atomic_cmpxchg(table + slot, NONE, i);
-        if (owner == NONE) return slot;
+        *claimed = owner == NONE;
+        if (*claimed) return slot;
         Cell other;
         locate_index(grid, points, owner, &other);
         bool same = true;

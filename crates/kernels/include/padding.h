@@ -16,26 +16,40 @@ DEVICE void join_voxel(GLOBAL uint *row, uint cap, uint point, bool is_lowest) {
     }
 }
 
-// Copies `point`, which is member number `slot` of all voxels, or zeros. Says whether there was one.
-// The last member of a voxel, or the first slot of an empty one, writes its count.
-DEVICE bool pad_slot(const Padding *padding, GLOBAL const uint *points, GLOBAL const uint *members, ulong slot,
-                     uint point, GLOBAL uint *voxels, GLOBAL uint *counts) {
-    bool present = point != NONE;
-    ulong voxel = slot / padding->cap;
-    uint place = (uint)(slot - voxel * padding->cap);
-    bool counts_it = present ? place + 1 == padding->cap || members[slot + 1] == NONE : place == 0;
-    GLOBAL const uint *from = points + (present ? point : 0) * padding->row_stride;
-    GLOBAL uint *to = voxels + slot * padding->row_words;
-    if (padding->by_vectors) {
-        for (uint vector = 0; vector < padding->row_words / 4; vector++) {
-            ((GLOBAL uint4 *)to)[vector] = present ? ((GLOBAL const uint4 *)from)[vector] : make_uint4(0, 0, 0, 0);
+// The slots whose points a thread has on their way at once.
+#define PAD_AHEAD 2
+
+// Copies the points of `members`, or zeros, for the slots from `first` that are `step` apart. Returns how
+// many had a point. The last member of a voxel, or the first slot of an empty one, writes its count.
+DEVICE uint pad_slots(const Padding *padding, GLOBAL const uint *points, GLOBAL const uint *members, ulong first,
+                      uint step, ulong slots, GLOBAL uint *voxels, GLOBAL uint *counts) {
+    uint stored = 0, words = padding->row_words;
+    for (; first < slots; first += PAD_AHEAD * step) {
+        uint point[PAD_AHEAD], next[PAD_AHEAD];
+        UNROLL for (uint k = 0; k < PAD_AHEAD; k++) {
+            point[k] = first + k * step < slots ? members[first + k * step] : NONE;
+            next[k] = first + k * step + 1 < slots ? members[first + k * step + 1] : NONE;
         }
-    } else {
-        for (uint word = 0; word < padding->row_words; word++) {
-            long source = (word >> padding->element_shift) * padding->column_stride + (word & padding->element_shift);
-            to[word] = present ? from[source] : 0;
+        for (uint word = 0; padding->by_vectors && word < words; word += 4) {
+            uint4 vector[PAD_AHEAD];
+            UNROLL for (uint k = 0; k < PAD_AHEAD; k++) {
+                vector[k] = point[k] == NONE ? make_uint4(0, 0, 0, 0) : *(GLOBAL const uint4 *)(points + point[k] * padding->row_stride + word);
+            }
+            UNROLL for (uint k = 0; k < PAD_AHEAD; k++) {
+                if (first + k * step < slots) *(GLOBAL uint4 *)(voxels + (first + k * step) * words + word) = vector[k];
+            }
+        }
+        UNROLL for (uint k = 0; k < PAD_AHEAD; k++) {
+            ulong slot = first + k * step, voxel = slot / padding->cap;
+            if (slot >= slots) break;
+            uint place = (uint)(slot - voxel * padding->cap), present = point[k] != NONE;
+            if (present ? place + 1 == padding->cap || next[k] == NONE : place == 0) counts[voxel] = place + present;
+            stored += present;
+            for (uint word = 0; !padding->by_vectors && word < words; word++) {
+                long source = (word >> padding->element_shift) * padding->column_stride + (word & padding->element_shift);
+                voxels[slot * words + word] = present ? points[point[k] * padding->row_stride + source] : 0;
+            }
         }
     }
-    if (counts_it) counts[voxel] = place + present;
-    return present;
+    return stored;
 }

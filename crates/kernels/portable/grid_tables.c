@@ -39,8 +39,9 @@ KERNEL voxelize_hash(Grid grid, GLOBAL const real *points, OPTIONAL GLOBAL const
     uint i = BLOCK * THREADS + THREAD, cause = KEPT;
     if (i < grid.points) {
         Cell cell;
+        bool claimed = false;
         cause = locate_index(&grid, points, i, &cell);
-        slots[i] = cause == KEPT ? enter_point(&grid, points, batch, table, i, &cell) : NONE;
+        slots[i] = cause == KEPT ? enter_point(&grid, points, batch, table, i, &cell, &claimed) : NONE;
         if (overflows(&grid, cause)) note_fault(AT(fault), i);
     }
     count_left_out(AT(left_out), cause, &sum);

@@ -152,7 +152,6 @@ KERNEL voxelize_assign(GLOBAL const uint *table, GLOBAL const uint *slots, uint 
 KERNEL voxelize_pad(Padding padding, GLOBAL const uint *points, GLOBAL const uint *members, ulong slots,
                     GLOBAL uint *voxels, GLOBAL uint *counts, SCALAR(uint, stored_points)) {
     SHARED uint sum;
-    uint stored = 0;
-    FOR_EACH(slot, slots) stored += pad_slot(&padding, points, members, slot, members[slot], voxels, counts);
+    uint stored = pad_slots(&padding, points, members, BLOCK * THREADS + THREAD, BLOCKS * THREADS, slots, voxels, counts);
     add_block_sum(AT(stored_points), stored, &sum);
 }
