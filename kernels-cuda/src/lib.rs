@@ -24,8 +24,30 @@ mod tests {
     fn every_module_rounds_each_operation() {
         for (name, text) in ptx::MODULES {
             assert!(text.contains(".entry"), "{name}");
-            for inexact in ["fma.", "mad.f", ".ftz", ".approx", "div.full", "atom.global.add.f"] {
+            // Without a rounding mode, the driver may fuse a product and a sum.
+            let fusible = ["mad.f", "mul.f", "add.f", "sub.f"];
+            for inexact in fusible.into_iter().chain([".ftz", ".approx", "div.full"]) {
                 assert!(!text.contains(inexact), "{name} has {inexact}");
+            }
+        }
+    }
+
+    /// `DIVIDED` fuses `remainder = -b * q + a`, and then `remainder * inverse + q`.
+    #[test]
+    fn only_exact_divisions_are_fused() {
+        for (name, text) in ptx::MODULES {
+            let fused: Vec<Vec<&str>> = text
+                .lines()
+                .filter(|line| line.contains("fma."))
+                .map(|line| line.split_whitespace().map(|word| word.trim_end_matches([',', ';'])))
+                .map(|words| words.skip(1).collect())
+                .collect();
+            let corrects = |first: &[&str], second: &[&str]| {
+                second[1..3].contains(&first[0]) && first[1..3].contains(&second[3])
+            };
+            for own in &fused {
+                let paired = fused.iter().any(|other| corrects(own, other) || corrects(other, own));
+                assert!(paired, "{name} fuses {own:?}");
             }
         }
     }
