@@ -41,7 +41,7 @@ fn a_device_with_small_groups_and_neither_f64_nor_wide_atomics_gives_the_same_by
 #[ignore = "needs an OpenCL device"]
 fn a_fault_in_a_kernel_is_named_by_case_array_and_element() {
     let faults = [
-        (Operation::Voxelize, "counts[voxel] = count;", "counts[voxel] = count + 1;", "counts["),
+        (Operation::Voxelize, "= place + present;", "= place + 2;", "counts["),
         (Operation::Sample, "= points[best.y];", "= points[first];", "indices["),
         (Operation::Invert, "wide[i] = rows[i];", "wide[i] = rows[i] ^ 1;", "indices["),
         (Operation::Rasterize, "[slot] = found.z;", "[slot] = found.z ^ 1;", "distance2["),
