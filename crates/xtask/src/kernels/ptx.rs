@@ -19,6 +19,7 @@ const OPTIONS: &str = "-ptx -x cu -std=c++17 -Werror=all-warnings -diag-suppress
 /// A module asks for a later one with a line such as `// Capability: 90`.
 const OLDEST_CAPABILITY: &str = "70";
 const PRELUDE: &str = "kernels-cuda/prelude.cuh";
+const TUNING: &str = "kernels-cuda/kernels/tuning.h";
 const HEADERS: [&str; 2] = ["crates/kernels/include", "kernels-cuda/kernels"];
 
 /// Each file of `ptx/`. Unless `afresh`, one whose sources have not changed is kept.
@@ -31,7 +32,7 @@ pub fn compile_all(
     let version = run(Command::new(nvcc).arg("--version"))?;
     ensure!(version.contains(NVCC_RELEASE), "nvcc must be {NVCC_RELEASE} but it says:\n{version}");
     let headers = [Source::all(root, HEADERS[0])?, Source::all(root, HEADERS[1])?].concat();
-    let prelude = fs::read_to_string(root.join(PRELUDE))?;
+    let prelude = fs::read_to_string(root.join(PRELUDE))? + &fs::read_to_string(root.join(TUNING))?;
     let file = |(source, variant): (&Source, Variant)| {
         let inputs = [OPTIONS, &prelude, &with_headers(source, &headers, &mut BTreeSet::new())];
         let hash = XxHash64::oneshot(0, inputs.concat().as_bytes());
@@ -83,6 +84,10 @@ fn compile(root: &Path, nvcc: &Path, source: &Source, variant: &Variant) -> Resu
     let is_code = |line: &&str| {
         !line.is_empty() && !line.starts_with("//") && !line.starts_with(".global .align 1 .b8 _ZN")
     };
-    let ptx = fs::read_to_string(output.path())?;
+    let mut ptx = fs::read_to_string(output.path())?;
+    // The names of a static function's variables hold a hash of that path too.
+    if let Some((_, rest)) = ptx.split_once("_INTERNAL_") {
+        ptx = ptx.replace(&format!("_INTERNAL_{}", &rest[..8]), "_INTERNAL_00000000");
+    }
     Ok(ptx.lines().map(str::trim).filter(is_code).flat_map(|line| [line, "\n"]).collect())
 }
