@@ -20,7 +20,8 @@ typedef struct {
         uint covers[BATCH / 32 * PLANE_PITCH];
         ulong leaving[8 * THREADS];
     } room;
-    uint bins[THREADS + 1], scratch[SCAN_SCRATCH];
+    // First, because the compiler reads it in whole vectors, which must not take in the last bin.
+    uint scratch[SCAN_SCRATCH], bins[THREADS + 1];
     float centres_x[TILE_WIDTH], centres_y[TILE_HEIGHT];
     uint least[2], most[2], sum;
 } Workspace;
