@@ -118,7 +118,7 @@ def other_inputs() -> str:
     runs = {file: read(file) for _, file in columns.values()}
     recorded = {title: (show, runs[file].workloads) for title, (show, file) in columns.items()}
     recorded = {title: column for title, column in recorded.items() if column[1]}
-    names = [workload["name"] for workload in WORKLOADS if "gpu" in workload]
+    names = [w["name"] for w in WORKLOADS if "gpu" in w and w["name"] in run.workloads]
     rows = ([f"`{n}`", *(show(figures, n) for show, figures in recorded.values())] for n in names)
     return table(run, ["workload", *recorded], rows, *runs.values())
 
