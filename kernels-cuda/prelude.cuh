@@ -62,7 +62,6 @@ static_assert(sizeof(long) == 8, "OpenCL's long has 64 bits");
 #define atomic_xor atomicXor
 #define atomic_cmpxchg atomicCAS
 #define atomic_inc(address) atomicAdd(address, 1u)
-#define atomic_dec(address) atomicSub(address, 1u)
 #define atom_min(address, value) atomicMin((unsigned long long *)(address), value)
 #define load_relaxed(address) __ldcg(address)
 #define load_relaxed64(address) __ldcg(address)
