@@ -1,4 +1,5 @@
-// What the host and the kernels both know. `cargo xtask kernels` writes the Rust side from this.
+// What the host and the kernels both know. `cargo xtask kernels` writes the Rust side from this and
+// from each operation's own `abi_*.h`.
 //
 // A struct must have no padding, and a field that holds a real holds its bits in a ulong.
 
@@ -19,20 +20,6 @@ typedef uint Flag;
 #define BITMAP_ITEMS 16
 // The records of a crowded cell whose winner one thread finds.
 #define WINNER_CHUNK 256
-// The members of a list that are summed one after another.
-#define SUM_RUN 256
-// Pixels across a tile of the rasterizer.
-#define TILE_WIDTH 16
-// The listed points for each thread in a chunk of a crowded tile's list.
-#define CHUNK_ROUNDS 16
-// The side of the squares in which a splat keeps its pixels.
-#define SPLAT_SQUARE 4
-// The fragments that a pixel keeps in registers, or half of them in the variant DEEP.
-#define SWEEP_FRAGMENTS 8
-// The words of a volume's bits that each thread gives a tile.
-#define TILE_WORDS_EACH 16
-// A chunk of a surface has about this many vertices and cells for each thread, at the most.
-#define CHUNK_WEIGHT_EACH 8
 // The points of a leaf of the tree that neighbours are searched in.
 #define LEAF 32
 // The points that each thread gives a group of leaves.
@@ -42,18 +29,6 @@ typedef uint Flag;
 
 // Which point of a cell wins.
 ENUM(Rule) { RULE_CENTER, RULE_CORNER, RULE_FIRST, RULE_LOWEST, RULE_HIGHEST, RULE_RANDOM };
-
-// What becomes of a list's features.
-ENUM(Reduction) { REDUCTION_MEAN, REDUCTION_SUM, REDUCTION_MIN, REDUCTION_MAX, REDUCTION_FIRST };
-
-// How a pixel's points are mixed.
-ENUM(Blend) { BLEND_ALPHA, BLEND_NORMALIZED, BLEND_NEAREST };
-
-// The type of a volume's samples.
-ENUM(Format) { FORMAT_F32, FORMAT_U8, FORMAT_I8, FORMAT_U16, FORMAT_I16, FORMAT_F16, FORMAT_BF16 };
-
-// How a volume lies in memory: anyhow, in whole aligned vectors, or so with a weight after each sample.
-ENUM(Packing) { PACKING_STRIDED, PACKING_DENSE, PACKING_PAIRED };
 
 // The points that a call leaves out.
 typedef struct {
@@ -144,82 +119,6 @@ typedef struct {
     uint fraction_bits;     // 0 for integers
     Flag is_signed;
 } Number;
-
-// Features, and the lists that they are reduced over.
-typedef struct {
-    long row_stride;
-    long column_stride;
-    Number number;
-    uint columns;
-    uint lists;
-    uint members;
-    Reduction reduction;
-    uint unused;
-} Reduce;
-
-// One side of an image.
-typedef struct {
-    float span;         // its length in the points' units
-    float half_span;
-    float inverse;      // 1 / pixels
-    float per_unit;     // pixels / span
-    uint pixels;
-} Axis;
-
-// The discs and the image of bin and rasterize.
-typedef struct {
-    long row_stride;
-    long column_stride;
-    Axis x;
-    Axis y;
-    float radius;       // of all points, if there is no array of radii
-    float nearest;
-    float furthest;
-    uint points;
-    uint clouds;
-    uint unused;
-} Scene;
-
-// A list of the rasterizer's pyramid. It fills a sector, so that atomics on neighbours do not queue.
-typedef struct {
-    uint length;
-    uint start;         // in fours of entries
-    uint thinned;       // the length after thinning
-    uint unused[5];
-} Listing;
-
-// World points, and how they are projected.
-typedef struct {
-    long row_stride;
-    long column_stride;
-    ulong pose[12];
-    ulong scale[2];
-    ulong shift[2];
-    Flag perspective;
-    uint points;
-} Camera;
-
-// A volume, its level, and the frame of its mesh.
-typedef struct {
-    ulong samples;
-    ulong plane;        // nx * ny
-    long strides[3];    // along x, y and z
-    long weight_strides[3];
-    long first_weight;
-    ulong affine[12];
-    float normal_matrix[9];
-    float axis_directions[9];
-    uint nx;
-    uint ny;
-    uint nz;
-    uint words;         // of 32 samples
-    Format format;
-    uint sign;          // flips a sample's sign bit
-    Flag mirrored;
-    Packing packing;
-    float level;
-    float min_weight;
-} Volume;
 
 // The points that a tree is built of.
 typedef struct {

@@ -4,6 +4,7 @@
 // and taking the least fragments needs no order of arrival.
 
 #pragma once
+#include "abi_rasterize.h"
 #include "common.h"
 
 typedef struct {

@@ -1,6 +1,7 @@
 // Reading a volume's samples, of any format and with any strides.
 
 #pragma once
+#include "abi_mesh.h"
 #include "common.h"
 
 // The f32 of the same value as a sample whose bits are the lowest of `bits`.

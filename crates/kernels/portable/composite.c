@@ -1,5 +1,6 @@
 // Blends the features of each pixel's points, nearest first.
 
+#include "abi_rasterize.h"
 #include "real.h"
 
 // Any index that is no point's ends a pixel, since the caller may own the fragments.

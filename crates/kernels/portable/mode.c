@@ -3,6 +3,7 @@
 // A record's key is a value, in one or two words, and then its slot: `column * lists + list`. Once the
 // records are sorted, each slot's longest run wins, and the first of those that tie.
 
+#include "abi_reduce.h"
 #include "numbers.h"
 #include "rows.h"
 

@@ -2,6 +2,7 @@
 //
 // Variants: F64
 
+#include "abi_rasterize.h"
 #include "real.h"
 
 DEVICE float narrow(real value) {

@@ -6,6 +6,7 @@
 //
 // A partial result is the bits of an f64 sum, or else the greatest of some keys. Both begin as 0.
 
+#include "abi_reduce.h"
 #include "numbers.h"
 #include "rows.h"
 

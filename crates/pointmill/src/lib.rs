@@ -19,13 +19,16 @@
 
 mod devices;
 mod engine;
+pub mod finishing;
 #[cfg(feature = "cuda")]
 pub mod interop;
+mod marching_cubes;
 mod neighbors;
 mod operations;
 
 pub use devices::devices;
 pub use engine::Engine;
+pub use marching_cubes::*;
 pub use ndarray;
 pub use neighbors::NeighborIndex;
 pub use pointmill_core::neighbors::{
@@ -33,11 +36,11 @@ pub use pointmill_core::neighbors::{
     RadiusOptions,
 };
 pub use pointmill_core::{
-    ActiveCells, AxisOrder, BackendKind, Bins, Blend, Camera, CompositeOptions, DType, DeviceArray,
-    DeviceInfo, Dropped, DroppedCounts, Element, Error, ErrorKind, Fragments, Grid, Image, Index,
-    Input, Inside, InvertOptions, Inverted, MemoryUse, Mesh, MeshOptions, NeighborLists, Order,
-    PaddedVoxels, PerAxis, Radius, RasterizeOptions, Real, Reduction, Result, Rule, SampleOptions,
-    Samples, Triangles, Volume, VoxelizeOptions, Voxels,
+    AxisOrder, BackendKind, Bins, Blend, Camera, CompositeOptions, DType, DeviceArray, DeviceInfo,
+    Dropped, DroppedCounts, Element, Error, ErrorKind, Fragments, Grid, Image, Index, Input,
+    InvertOptions, Inverted, MemoryUse, NeighborLists, Order, PaddedVoxels, PerAxis, Radius,
+    RasterizeOptions, Real, Reduction, Result, Rule, SampleOptions, Samples, VoxelizeOptions,
+    Voxels,
 };
 
 /// What one call takes or gives at most. More is an error.

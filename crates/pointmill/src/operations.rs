@@ -2,15 +2,14 @@
 
 use ndarray::{Ix1, Ix2, Ix4, IxDyn};
 use pointmill_core::{
-    BinJob, CompositeJob, DenseTableJob, GatherJob, MeshJob, PadBinsJob, PaddedJob, ProjectJob,
-    RasterizeJob, ReduceJob, SampleJob, TrianglesJob, VoxelizeJob,
+    BinJob, CompositeJob, DenseTableJob, GatherJob, PadBinsJob, PaddedJob, ProjectJob,
+    RasterizeJob, ReduceJob, SampleJob, VoxelizeJob,
 };
 
 use crate::{
     Bins, Camera, CompositeOptions, DeviceArray, Element, Engine, Fragments, Index, Input,
-    InvertOptions, Inverted, Mesh, MeshOptions, NeighborLists, PaddedVoxels, Radius,
-    RasterizeOptions, Real, Reduction, Result, SampleOptions, Samples, Triangles, Volume,
-    VoxelizeOptions, Voxels,
+    InvertOptions, Inverted, NeighborLists, PaddedVoxels, Radius, RasterizeOptions, Real,
+    Reduction, Result, SampleOptions, Samples, VoxelizeOptions, Voxels,
 };
 
 impl Engine {
@@ -163,25 +162,5 @@ impl Engine {
     ) -> Result<DeviceArray<f32, Ix4>> {
         let job = CompositeJob::new(fragments, features.into().into_view(), options)?;
         self.backend.composite(&job).map(DeviceArray::new)
-    }
-
-    /// The surface where `volume` crosses a level, as an indexed mesh.
-    pub fn marching_cubes(&self, volume: Volume<'_>, options: &MeshOptions) -> Result<Mesh> {
-        self.marching_cubes_as(volume, options)
-    }
-
-    /// As [`marching_cubes`](Self::marching_cubes), with the affine and the vertices in `T`.
-    /// Use f64 for map coordinates.
-    pub fn marching_cubes_as<T: Real>(
-        &self,
-        volume: Volume<'_>,
-        options: &MeshOptions,
-    ) -> Result<Mesh<T>> {
-        Ok(self.backend.marching_cubes(&MeshJob::new(volume, T::DTYPE, options)?)?.typed())
-    }
-
-    /// The faces of `mesh` as loose triangles with flat normals.
-    pub fn triangles<T: Real>(&self, mesh: &Mesh<T>) -> Result<Triangles<T>> {
-        Ok(self.backend.triangles(&TrianglesJob::new(mesh))?.typed())
     }
 }

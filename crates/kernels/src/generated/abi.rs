@@ -13,20 +13,6 @@ pub const ITEMS: u32 = 4;
 pub const BITMAP_ITEMS: u32 = 16;
 /// The records of a crowded cell whose winner one thread finds.
 pub const WINNER_CHUNK: u32 = 256;
-/// The members of a list that are summed one after another.
-pub const SUM_RUN: u32 = 256;
-/// Pixels across a tile of the rasterizer.
-pub const TILE_WIDTH: u32 = 16;
-/// The listed points for each thread in a chunk of a crowded tile's list.
-pub const CHUNK_ROUNDS: u32 = 16;
-/// The side of the squares in which a splat keeps its pixels.
-pub const SPLAT_SQUARE: u32 = 4;
-/// The fragments that a pixel keeps in registers, or half of them in the variant DEEP.
-pub const SWEEP_FRAGMENTS: u32 = 8;
-/// The words of a volume's bits that each thread gives a tile.
-pub const TILE_WORDS_EACH: u32 = 16;
-/// A chunk of a surface has about this many vertices and cells for each thread, at the most.
-pub const CHUNK_WEIGHT_EACH: u32 = 8;
 /// The points of a leaf of the tree that neighbours are searched in.
 pub const LEAF: u32 = 32;
 /// The points that each thread gives a group of leaves.
@@ -44,52 +30,6 @@ pub enum Rule {
     Lowest,
     Highest,
     Random,
-}
-
-/// What becomes of a list's features.
-#[repr(u32)]
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, bytemuck::NoUninit)]
-pub enum Reduction {
-    #[default]
-    Mean,
-    Sum,
-    Min,
-    Max,
-    First,
-}
-
-/// How a pixel's points are mixed.
-#[repr(u32)]
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, bytemuck::NoUninit)]
-pub enum Blend {
-    #[default]
-    Alpha,
-    Normalized,
-    Nearest,
-}
-
-/// The type of a volume's samples.
-#[repr(u32)]
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, bytemuck::NoUninit)]
-pub enum Format {
-    #[default]
-    F32,
-    U8,
-    I8,
-    U16,
-    I16,
-    F16,
-    Bf16,
-}
-
-/// How a volume lies in memory: anyhow, in whole aligned vectors, or so with a weight after each sample.
-#[repr(u32)]
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, bytemuck::NoUninit)]
-pub enum Packing {
-    #[default]
-    Strided,
-    Dense,
-    Paired,
 }
 
 /// The points that a call leaves out.
@@ -221,18 +161,135 @@ pub struct Number {
     pub is_signed: u32,
 }
 
-/// Features, and the lists that they are reduced over.
+/// The points that a tree is built of.
 #[repr(C)]
-#[derive(Clone, Copy, Debug, Default, bytemuck::NoUninit)]
-pub struct Reduce {
+#[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
+pub struct Coordinates {
     pub row_stride: i64,
     pub column_stride: i64,
-    pub number: Number,
-    pub columns: u32,
-    pub lists: u32,
-    pub members: u32,
-    pub reduction: Reduction,
+    pub count: u32,
+    pub dimensions: u32,
+    pub clouds: u32,
     pub unused: u32,
+}
+
+/// A tree, and what is asked of it.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
+pub struct Search {
+    /// infinite if there is no radius
+    pub radius2: u64,
+    pub points: u32,
+    /// a power of two
+    pub leaves: u32,
+    pub queries: u32,
+    /// of the queries' own tree
+    pub query_leaves: u32,
+    pub clouds: u32,
+    pub k: u32,
+    /// the queries are the tree's points
+    pub own_points: u32,
+    pub exclude_self: u32,
+}
+
+/// A cloud whose farthest points are being sampled.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
+pub struct Sampling {
+    /// no point's level was higher when the fresh samples were taken
+    pub top: u64,
+    pub begin: u32,
+    pub end: u32,
+    /// the samples that are wanted
+    pub count: u32,
+    /// the index of the first, or NONE
+    pub start: u32,
+    /// the blocks that update it
+    pub first_part: u32,
+    pub parts: u32,
+    /// its shortlists
+    pub first_list: u32,
+    /// those of each part; a power of two
+    pub classes: u32,
+    pub taken: u32,
+    /// the last of those, which the levels do not reflect yet
+    pub fresh: u32,
+    pub done: u32,
+    pub unused: u32,
+}
+
+/// The words of a volume's bits that each thread gives a tile.
+pub const TILE_WORDS_EACH: u32 = 16;
+/// A chunk of a surface has about this many vertices and cells for each thread, at the most.
+pub const CHUNK_WEIGHT_EACH: u32 = 8;
+/// The type of a volume's samples.
+#[repr(u32)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, bytemuck::NoUninit)]
+pub enum Format {
+    #[default]
+    F32,
+    U8,
+    I8,
+    U16,
+    I16,
+    F16,
+    Bf16,
+}
+
+/// How a volume lies in memory: anyhow, in whole aligned vectors, or so with a weight after each sample.
+#[repr(u32)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, bytemuck::NoUninit)]
+pub enum Packing {
+    #[default]
+    Strided,
+    Dense,
+    Paired,
+}
+
+/// A volume, its level, and the frame of its mesh.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default, bytemuck::NoUninit)]
+pub struct Volume {
+    pub samples: u64,
+    /// nx * ny
+    pub plane: u64,
+    /// along x, y and z
+    pub strides: [i64; 3],
+    pub weight_strides: [i64; 3],
+    pub first_weight: i64,
+    pub affine: [u64; 12],
+    pub normal_matrix: [f32; 9],
+    pub axis_directions: [f32; 9],
+    pub nx: u32,
+    pub ny: u32,
+    pub nz: u32,
+    /// of 32 samples
+    pub words: u32,
+    pub format: Format,
+    /// flips a sample's sign bit
+    pub sign: u32,
+    pub mirrored: u32,
+    pub packing: Packing,
+    pub level: f32,
+    pub min_weight: f32,
+}
+
+/// Pixels across a tile of the rasterizer.
+pub const TILE_WIDTH: u32 = 16;
+/// The listed points for each thread in a chunk of a crowded tile's list.
+pub const CHUNK_ROUNDS: u32 = 16;
+/// The side of the squares in which a splat keeps its pixels.
+pub const SPLAT_SQUARE: u32 = 4;
+/// The fragments that a pixel keeps in registers, or half of them in the variant DEEP.
+pub const SWEEP_FRAGMENTS: u32 = 8;
+/// How a pixel's points are mixed.
+#[repr(u32)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, bytemuck::NoUninit)]
+pub enum Blend {
+    #[default]
+    Alpha,
+    Normalized,
+    Nearest,
 }
 
 /// One side of an image.
@@ -291,87 +348,30 @@ pub struct Camera {
     pub points: u32,
 }
 
-/// A volume, its level, and the frame of its mesh.
+/// The members of a list that are summed one after another.
+pub const SUM_RUN: u32 = 256;
+/// What becomes of a list's features.
+#[repr(u32)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, bytemuck::NoUninit)]
+pub enum Reduction {
+    #[default]
+    Mean,
+    Sum,
+    Min,
+    Max,
+    First,
+}
+
+/// Features, and the lists that they are reduced over.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default, bytemuck::NoUninit)]
-pub struct Volume {
-    pub samples: u64,
-    /// nx * ny
-    pub plane: u64,
-    /// along x, y and z
-    pub strides: [i64; 3],
-    pub weight_strides: [i64; 3],
-    pub first_weight: i64,
-    pub affine: [u64; 12],
-    pub normal_matrix: [f32; 9],
-    pub axis_directions: [f32; 9],
-    pub nx: u32,
-    pub ny: u32,
-    pub nz: u32,
-    /// of 32 samples
-    pub words: u32,
-    pub format: Format,
-    /// flips a sample's sign bit
-    pub sign: u32,
-    pub mirrored: u32,
-    pub packing: Packing,
-    pub level: f32,
-    pub min_weight: f32,
-}
-
-/// The points that a tree is built of.
-#[repr(C)]
-#[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
-pub struct Coordinates {
+pub struct Reduce {
     pub row_stride: i64,
     pub column_stride: i64,
-    pub count: u32,
-    pub dimensions: u32,
-    pub clouds: u32,
-    pub unused: u32,
-}
-
-/// A tree, and what is asked of it.
-#[repr(C)]
-#[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
-pub struct Search {
-    /// infinite if there is no radius
-    pub radius2: u64,
-    pub points: u32,
-    /// a power of two
-    pub leaves: u32,
-    pub queries: u32,
-    /// of the queries' own tree
-    pub query_leaves: u32,
-    pub clouds: u32,
-    pub k: u32,
-    /// the queries are the tree's points
-    pub own_points: u32,
-    pub exclude_self: u32,
-}
-
-/// A cloud whose farthest points are being sampled.
-#[repr(C)]
-#[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
-pub struct Sampling {
-    /// no point's level was higher when the fresh samples were taken
-    pub top: u64,
-    pub begin: u32,
-    pub end: u32,
-    /// the samples that are wanted
-    pub count: u32,
-    /// the index of the first, or NONE
-    pub start: u32,
-    /// the blocks that update it
-    pub first_part: u32,
-    pub parts: u32,
-    /// its shortlists
-    pub first_list: u32,
-    /// those of each part; a power of two
-    pub classes: u32,
-    pub taken: u32,
-    /// the last of those, which the levels do not reflect yet
-    pub fresh: u32,
-    pub done: u32,
+    pub number: Number,
+    pub columns: u32,
+    pub lists: u32,
+    pub members: u32,
+    pub reduction: Reduction,
     pub unused: u32,
 }

@@ -5,6 +5,9 @@
 /// Each file's name and text.
 pub static FILES: &[(&str, &str)] = &[
     ("abi.h", include_str!("../../include/abi.h")),
+    ("abi_mesh.h", include_str!("../../include/abi_mesh.h")),
+    ("abi_rasterize.h", include_str!("../../include/abi_rasterize.h")),
+    ("abi_reduce.h", include_str!("../../include/abi_reduce.h")),
     ("bitmap.h", include_str!("../../include/bitmap.h")),
     ("cases.h", include_str!("../../include/cases.h")),
     ("cells.h", include_str!("../../include/cells.h")),

@@ -61,7 +61,11 @@ fn rust_files(sources: &[Source], table: (&str, String), is_shared: bool) -> Res
             let code = bindings::of(source, shared_crate);
             modules.insert(source.stem(), code.with_context(|| source.name.clone())?);
         } else if matches!(source.stem(), "abi" | "tuning") {
-            modules.insert(source.stem(), abi::of(source).with_context(|| source.name.clone())?);
+            let prefix = format!("{}_", source.stem());
+            let mut whole = source.clone();
+            let parts = sources.iter().filter(|part| part.name.starts_with(&prefix));
+            whole.text.extend(parts.map(|part| part.text.as_str()));
+            modules.insert(source.stem(), abi::of(&whole).with_context(|| source.name.clone())?);
         }
     }
     let list = modules.keys().map(|name| format!("pub mod {name};\n")).collect();

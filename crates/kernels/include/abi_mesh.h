@@ -1,0 +1,37 @@
+// The part of the ABI that marching cubes uses.
+
+#pragma once
+#include "abi.h"
+
+// The words of a volume's bits that each thread gives a tile.
+#define TILE_WORDS_EACH 16
+// A chunk of a surface has about this many vertices and cells for each thread, at the most.
+#define CHUNK_WEIGHT_EACH 8
+
+// The type of a volume's samples.
+ENUM(Format) { FORMAT_F32, FORMAT_U8, FORMAT_I8, FORMAT_U16, FORMAT_I16, FORMAT_F16, FORMAT_BF16 };
+
+// How a volume lies in memory: anyhow, in whole aligned vectors, or so with a weight after each sample.
+ENUM(Packing) { PACKING_STRIDED, PACKING_DENSE, PACKING_PAIRED };
+
+// A volume, its level, and the frame of its mesh.
+typedef struct {
+    ulong samples;
+    ulong plane;        // nx * ny
+    long strides[3];    // along x, y and z
+    long weight_strides[3];
+    long first_weight;
+    ulong affine[12];
+    float normal_matrix[9];
+    float axis_directions[9];
+    uint nx;
+    uint ny;
+    uint nz;
+    uint words;         // of 32 samples
+    Format format;
+    uint sign;          // flips a sample's sign bit
+    Flag mirrored;
+    Packing packing;
+    float level;
+    float min_weight;
+} Volume;

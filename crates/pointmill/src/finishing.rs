@@ -1,0 +1,1 @@
+//! Finishing meshes.
