@@ -106,7 +106,7 @@ def test_an_index_that_was_written_behind_autograds_back_is_an_error(device):
         reduce(points, voxels)
 
 
-def test_the_work_runs_where_the_lists_were_made(backend, monkeypatch):
+def test_the_work_runs_where_it_is_told_to(backend, monkeypatch):
     engines, native = [], _native.reduce
     monkeypatch.setattr(
         _native, "reduce", lambda *given: engines.append(given[0]) or native(*given)
@@ -115,10 +115,9 @@ def test_the_work_runs_where_the_lists_were_made(backend, monkeypatch):
     own = pointmill.devices(backend)[0].backend
     for lists, _ in every_kind_of_list(cloud(70), own)[:4]:
         engines.clear()
+        reduce(cloud(70), lists, backend=own)
         reduce(cloud(70), lists)
-        reduce(cloud(70), lists, backend="cpu")
-        reduce(cloud(70), copy.copy(lists))
-        assert engines == [pointmill._engines.named_engine(name) for name in (own, "cpu", "cpu")]
+        assert engines == [pointmill._engines.named_engine(name) for name in (own, "cpu")]
 
 
 @pytest.mark.parametrize("dtype", ["?", *INTEGERS, "f2", "f4", "f8"])

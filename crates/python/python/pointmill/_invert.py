@@ -8,23 +8,26 @@ import numpy as np
 from pointmill import _native
 from pointmill._elements import BITS, INDEX, INT64
 from pointmill._libraries import library_of
-from pointmill._results import Origin, Result
+from pointmill._results import Result
 from pointmill._route import Route
 from pointmill._types import Array, Kind
 
 
 @dataclass(frozen=True, eq=False)
 class Inverted(Result, Generic[Array]):
-    """For each target, the rows that name it, in input order. M entries are not padding."""
+    """For each target, the rows that name it, in input order. M entries are not padding.
+
+    Attributes:
+        indices: int32 or int64 [M], as the input: the rows, by target.
+        row_splits: int64 [num_targets + 1]: where each target starts.
+        attributes: [M] or [M, A], if the input had them: each entry's attributes.
+        permutation: int32 [M], on request: each entry's position in the input, counted row by row.
+    """
 
     indices: Array
-    """int32 or int64 [M], as the input: the rows, by target."""
     row_splits: Array
-    """int64 [num_targets + 1]: where each target starts."""
     attributes: Array | None
-    """[M] or [M, A], if the input had them: each entry's attributes."""
     permutation: Array | None
-    """int32 [M], on request: each entry's position in the input, counted row by row."""
 
 
 def invert_neighbors(
@@ -64,7 +67,7 @@ def invert_neighbors(
     if values is not None:
         moved = moved[:, 0] if values.ndim == np.ndim(indices) else moved
         moved = moved.view(values.dtype)
-    return Inverted(Origin(route, record), rows, splits, moved, positions)
+    return Inverted(rows, splits, moved, positions, _dropped=record)
 
 
 def _checked_attributes(route: Route, attributes: object) -> Any:

@@ -3,10 +3,17 @@
 Neither PyTorch nor CuPy is imported here: a caller who has one of their arrays has done that.
 """
 
+import re
 import sys
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import numpy as np
+
+from pointmill import _pytrees
+
+LEAST_PYTORCH = 2, 6
+LEAST_CUPY = 13, 0
 
 
 class NumPy:
@@ -31,8 +38,18 @@ class NumPy:
     def reinterpret(self, array: Any, dtype: str) -> Any:
         return array.view(dtype)
 
-    def host_scalar(self, value: float, dtype: str) -> Any:
-        return np.array(value, dtype)
+    def contiguous(self, array: Any) -> Any:
+        return self.module.ascontiguousarray(array)
+
+    def copy(self, array: Any) -> Any:
+        return array.copy()
+
+    def on_host(self, numbers: object, dtype: str) -> Any:
+        return np.array(numbers, dtype)
+
+    def on_device_of(self, array: Any) -> AbstractContextManager[object]:
+        """Inside it, the library's own functions can work on ``array``."""
+        return nullcontext()
 
     def arange(self, count: int, like: Any) -> Any:
         """int64, on the device of ``like``."""
@@ -50,12 +67,12 @@ class NumPy:
     def from_numpy(self, array: Any, device: Any) -> Any:
         return array
 
-    def is_untouched(self, array: Any) -> bool:
-        """Whether it is certain that a result has not been written to."""
-        return False
-
     def current_stream(self, index: int) -> tuple[int, object]:
         """The address of the current stream of a CUDA device, and what keeps that stream alive."""
+        raise NotImplementedError
+
+    def is_capturing(self, stream: object) -> bool:
+        """Whether a CUDA graph is recording the current stream, which ``stream`` keeps alive."""
         raise NotImplementedError
 
     def to_dlpack(self, array: Any) -> object:
@@ -89,6 +106,8 @@ class MaskedNumPy(NumPy):
 class PyTorch(NumPy):
     def __init__(self) -> None:
         self.module = self.torch = torch = sys.modules["torch"]
+        expect_version("PyTorch", torch.__version__, LEAST_PYTORCH)
+        _pytrees.register()
         self.has_cuda = torch.version.cuda is not None
         # The public wrappers of these two add microseconds to every call.
         self.raw_stream = getattr(torch._C, "_cuda_getCurrentRawStream", None)
@@ -114,8 +133,14 @@ class PyTorch(NumPy):
     def reinterpret(self, array: Any, dtype: str) -> Any:
         return array.detach().resolve_conj().resolve_neg().view(getattr(self.torch, dtype))
 
-    def host_scalar(self, value: float, dtype: str) -> Any:
-        return self.torch.tensor(value, dtype=getattr(self.torch, dtype), device="cpu")
+    def contiguous(self, array: Any) -> Any:
+        return array.contiguous()
+
+    def copy(self, array: Any) -> Any:
+        return array.detach().clone()
+
+    def on_host(self, numbers: object, dtype: str) -> Any:
+        return self.torch.tensor(numbers, dtype=getattr(self.torch, dtype), device="cpu")
 
     def arange(self, count: int, like: Any) -> Any:
         return self.torch.arange(count, device=like.device)
@@ -133,15 +158,14 @@ class PyTorch(NumPy):
         tensor = self.torch.from_numpy(array)
         return tensor if device is None else tensor.to(device)
 
-    def is_untouched(self, array: Any) -> bool:
-        # On the host, a NumPy view could write to it without a trace.
-        return array.is_cuda and not array.is_inference() and array._version == 0
-
     def current_stream(self, index: int) -> tuple[int, object]:
         # PyTorch never destroys its streams.
         if self.raw_stream is None:
             return self.torch.cuda.current_stream(index).cuda_stream, None
         return self.raw_stream(index), None
+
+    def is_capturing(self, stream: object) -> bool:
+        return bool(self.torch.cuda.is_current_stream_capturing())
 
     def to_dlpack(self, array: Any) -> object:
         return self.torch.utils.dlpack.to_dlpack(array)
@@ -153,6 +177,7 @@ class PyTorch(NumPy):
 class CuPy(NumPy):
     def __init__(self) -> None:
         self.module = self.cupy = sys.modules["cupy"]
+        expect_version("CuPy", self.cupy.__version__, LEAST_CUPY)
 
     def wrap(self, value: Any) -> Any:
         return value
@@ -162,6 +187,13 @@ class CuPy(NumPy):
             return array
         with array.device:
             return array.astype(dtype, order="C")
+
+    def copy(self, array: Any) -> Any:
+        with array.device:
+            return array.copy()
+
+    def on_device_of(self, array: Any) -> Any:
+        return array.device
 
     def arange(self, count: int, like: Any) -> Any:
         with like.device:
@@ -184,6 +216,9 @@ class CuPy(NumPy):
         stream = self.cupy.cuda.get_current_stream(index)
         return stream.ptr, stream
 
+    def is_capturing(self, stream: Any) -> bool:
+        return bool(stream.is_capturing())
+
     def to_dlpack(self, array: Any) -> object:
         return array.__dlpack__(stream=-1)
 
@@ -196,6 +231,16 @@ _by_type: dict[type, NumPy] = {}
 
 def library_of(array: object) -> NumPy:
     return _by_type.get(type(array)) or _by_type.setdefault(type(array), _recognize(array))
+
+
+def expect_version(library: str, version: str, least: tuple[int, int]) -> None:
+    if tuple(map(int, re.findall(r"\d+", version)[:2])) < least:
+        needed = f"pointmill needs {least[0]}.{least[1]} or later"
+        raise RuntimeError(f"{library} is version {version}, but {needed}")
+
+
+def is_array(value: object) -> bool:
+    return hasattr(value, "shape")
 
 
 def on_host(value: object) -> Any:

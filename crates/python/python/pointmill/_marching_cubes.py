@@ -5,28 +5,34 @@ from typing import Generic, Literal
 
 from pointmill import _native
 from pointmill._elements import FLOAT32, of_volume
+from pointmill._results import Result
 from pointmill._route import Route
 from pointmill._types import Array, Kind, Matrix, PerAxis
 
 
 @dataclass(frozen=True, eq=False)
-class Mesh(Generic[Array]):
-    """An indexed triangle mesh."""
+class Mesh(Result, Generic[Array]):
+    """An indexed triangle mesh.
+
+    Attributes:
+        vertices: float32 or float64 [V, 3]: x, y and z.
+        faces: int32 [F, 3]: vertex indices, counter-clockwise seen from outside.
+        normals: float32 [V, 3], on request: outward unit normals.
+        active_cells: int32 [A, 3], on request: the cells that gave faces, as x, y, z, in the faces'
+            order.
+        face_counts: int32 [A], with ``active_cells``: how many faces each gave.
+        triangles: [F, 3, 3], as the vertices, on request: the corners of each face.
+        triangle_normals: float32 [F, 3], with ``triangles``: flat unit normals, or zeros for a face
+            with no area.
+    """
 
     vertices: Array
-    """[V, 3]: x, y and z."""
     faces: Array
-    """int32 [F, 3]: vertex indices, counter-clockwise seen from outside."""
     normals: Array | None
-    """float32 [V, 3], on request: outward unit normals."""
     active_cells: Array | None
-    """int32 [A, 3], on request: the cells that gave faces, as x, y, z, in the faces' order."""
     face_counts: Array | None
-    """int32 [A], with ``active_cells``: how many faces each gave."""
     triangles: Array | None
-    """[F, 3, 3], on request: the corners of each face."""
     triangle_normals: Array | None
-    """float32 [F, 3], with ``triangles``: flat unit normals, or zeros for a face with no area."""
 
 
 def marching_cubes(
@@ -69,7 +75,7 @@ def marching_cubes(
         backend: Where the work runs. The default is where the data is.
     """
     route = Route(volume, backend)
-    arrays, _ = _native.marching_cubes(
+    arrays, record = _native.marching_cubes(
         route.engine,
         route.take("volume", volume, of_volume(volume, route.cuda_index is not None)),
         None if weights is None else route.take("weights", weights, FLOAT32),
@@ -86,4 +92,4 @@ def marching_cubes(
         clean_up,
         triangles,
     )
-    return Mesh(*route.give(arrays))
+    return Mesh(*route.give(arrays), _dropped=record)

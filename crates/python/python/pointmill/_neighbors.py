@@ -2,44 +2,61 @@
 
 import copy
 from dataclasses import dataclass
-from typing import Any, Generic, NoReturn
+from operator import length_hint
+from typing import Any, Generic, NoReturn, TypeAlias
 
 from pointmill import _native
+from pointmill._batches import QUERIES, packed, with_clouds
 from pointmill._elements import REAL, Elements
 from pointmill._engines import named_engine
-from pointmill._results import Origin, Result
+from pointmill._results import Result
 from pointmill._route import Route
 from pointmill._types import Array, Counts, Kind, Splits
+
+# `queries`, `query_splits` and `query_batch`.
+_Queries: TypeAlias = tuple[object, object, object]
 
 
 @dataclass(frozen=True, eq=False)
 class NearestNeighbors(Result, Generic[Array]):
-    """The k nearest points of each of Q queries, by rising distance and then index."""
+    """The k nearest points of each of Q queries, by rising distance and then index.
+
+    Attributes:
+        indices: int32 [Q, k]: the points, as rows of the packed batch, padded with -1.
+        distance2: float32 or float64 [Q, k], as the points: their squared distances, padded with
+            infinity.
+    """
 
     indices: Array
-    """int32 [Q, k]: the points, as rows of the packed batch, padded with -1."""
     distance2: Array
-    """float32 or float64 [Q, k], as the points: their squared distances, padded with infinity."""
 
 
 @dataclass(frozen=True, eq=False)
 class RadiusNeighbors(Result, Generic[Array]):
-    """The points within a radius of each of Q queries, E in all."""
+    """The points within a radius of each of Q queries, E in all.
+
+    Attributes:
+        indices: int32 [E]: the points, as rows of the packed batch, by query, ascending within
+            each.
+        row_splits: int64 [Q + 1]: where each query starts in ``indices``.
+        distance2: float32 or float64 [E], as the points, on request: their squared distances.
+    """
 
     indices: Array
-    """int32 [E]: the points, as rows of the packed batch, by query, ascending within each."""
     row_splits: Array
-    """int64 [Q + 1]: where each query starts in ``indices``."""
     distance2: Array | None
-    """float32 or float64 [E], as the points, on request: their squared distances."""
 
 
 @dataclass(frozen=True, eq=False)
 class FarthestPoints(Result, Generic[Array]):
-    """Points that are spread over each of B clouds. Any prefix of a row is a smaller sample."""
+    """Points that are spread over each of B clouds. Any prefix of a row is a smaller sample.
+
+    Attributes:
+        indices: int32 [B, count]: rows of the packed batch, in the order of their choice, padded
+            with -1.
+    """
 
     indices: Array
-    """int32 [B, count]: rows of the packed batch, in the order of their choice, padded with -1."""
 
 
 def knn(
@@ -50,7 +67,9 @@ def knn(
     radius: float | None = None,
     exclude_self: bool = False,
     batch_splits: Splits | None = None,
+    batch: Splits | None = None,
     query_splits: Splits | None = None,
+    query_batch: Splits | None = None,
     dimensions: int | None = None,
     backend: str | None = None,
 ) -> NearestNeighbors[Kind]:
@@ -59,19 +78,22 @@ def knn(
     A point that is not finite is nobody's neighbour, and such a query has none.
 
     Args:
-        points: float32 or float64 [N, F], coordinates first. Distances are computed in that type.
+        points: float32 or float64 [N, F], coordinates first, or a batch [B, N, F]. Distances are
+            computed in that type.
         k: 1 to 1,024.
-        queries: [Q, F], converted to the type of the points. The default is the points.
+        queries: [Q, F] or [B, Q, F], converted to the type of the points, which are the default.
         radius: Take only points that are at most this far.
         exclude_self: Leave each point out of its own list, but not its duplicates. It cannot be
             used with ``queries``.
         batch_splits: [B + 1], where each cloud of a packed batch starts, from 0 to N.
+        batch: [N], the cloud of each point, in rising order, in place of ``batch_splits``.
         query_splits: [B + 1], the same for ``queries``. A query sees only its own cloud.
+        query_batch: [Q], in place of ``query_splits``.
         dimensions: How many columns are coordinates, 1 to 3. The default is 3, or all if fewer.
         backend: Where the work runs. The default is where the data is.
     """
-    searched = _Searched.of(points, batch_splits, dimensions, backend)
-    return searched.knn(queries, query_splits, k, radius, exclude_self)
+    searched = _Searched.of(points, batch_splits, batch, dimensions, backend)
+    return searched.knn((queries, query_splits, query_batch), k, radius, exclude_self)
 
 
 def radius_neighbors(
@@ -82,7 +104,9 @@ def radius_neighbors(
     exclude_self: bool = False,
     distances: bool = False,
     batch_splits: Splits | None = None,
+    batch: Splits | None = None,
     query_splits: Splits | None = None,
+    query_batch: Splits | None = None,
     dimensions: int | None = None,
     backend: str | None = None,
 ) -> RadiusNeighbors[Kind]:
@@ -91,8 +115,8 @@ def radius_neighbors(
     ``distances`` asks for :attr:`RadiusNeighbors.distance2`. The other arguments are those of
     :func:`knn`, which with a ``radius`` is the search for lists of a limited length.
     """
-    searched = _Searched.of(points, batch_splits, dimensions, backend)
-    return searched.within(queries, query_splits, radius, exclude_self, distances)
+    searched = _Searched.of(points, batch_splits, batch, dimensions, backend)
+    return searched.within((queries, query_splits, query_batch), radius, exclude_self, distances)
 
 
 def sample_farthest(
@@ -101,24 +125,28 @@ def sample_farthest(
     *,
     start: Counts | None = None,
     batch_splits: Splits | None = None,
+    batch: Splits | None = None,
     dimensions: int | None = None,
     backend: str | None = None,
 ) -> FarthestPoints[Kind]:
     """Pick points of each cloud, each as far as can be from those before it. None repeats.
 
     Args:
-        points: float32 or float64 [N, F], coordinates first. Ties go to the lowest index.
+        points: float32 or float64 [N, F] or [B, N, F], coordinates first. Ties go to the lowest
+            index.
         count: How many to pick: one number, or one for each cloud.
         start: For each cloud, its first pick as a row of the packed batch. The default, and -1, is
             its first finite point.
         batch_splits: [B + 1], where each cloud of a packed batch starts, from 0 to N.
+        batch: [N], the cloud of each point, in rising order, in place of ``batch_splits``.
         dimensions: How many columns are coordinates, 1 to 3. The default is 3, or all if fewer.
         backend: Where the work runs. The default is where the data is.
     """
+    points, batch_splits = packed(points, batch_splits, batch)
     route = Route(points, backend)
     cloud = route.take("points", points, REAL), batch_splits, dimensions
     arrays, record = _native.sample_farthest(route.engine, cloud, count, start)
-    return FarthestPoints(Origin(route, record), *route.give(arrays))
+    return FarthestPoints(*route.give(arrays), _dropped=record)
 
 
 class NeighborIndex(Generic[Kind]):
@@ -134,13 +162,15 @@ class NeighborIndex(Generic[Kind]):
         points: Kind,
         batch_splits: Splits | None = None,
         *,
+        batch: Splits | None = None,
         dimensions: int | None = None,
         backend: str | None = None,
     ) -> None:
-        searched = _Searched.of(points, batch_splits, dimensions, backend)
+        searched = _Searched.of(points, batch_splits, batch, dimensions, backend)
         self._tree = _native.Tree(searched.route.engine, searched.cloud)
         self._route: Route = searched.route
         self._elements: Elements = searched.elements
+        self._clouds: int = searched.clouds
 
     def knn(
         self,
@@ -150,9 +180,10 @@ class NeighborIndex(Generic[Kind]):
         radius: float | None = None,
         exclude_self: bool = False,
         query_splits: Splits | None = None,
+        query_batch: Splits | None = None,
     ) -> NearestNeighbors[Kind]:
         """As :func:`pointmill.knn`."""
-        return self._searched().knn(queries, query_splits, k, radius, exclude_self)
+        return self._searched().knn((queries, query_splits, query_batch), k, radius, exclude_self)
 
     def radius_neighbors(
         self,
@@ -162,9 +193,11 @@ class NeighborIndex(Generic[Kind]):
         exclude_self: bool = False,
         distances: bool = False,
         query_splits: Splits | None = None,
+        query_batch: Splits | None = None,
     ) -> RadiusNeighbors[Kind]:
         """As :func:`pointmill.radius_neighbors`."""
-        return self._searched().within(queries, query_splits, radius, exclude_self, distances)
+        asking = queries, query_splits, query_batch
+        return self._searched().within(asking, radius, exclude_self, distances)
 
     def __reduce__(self) -> NoReturn:
         raise TypeError("a NeighborIndex cannot be pickled or copied; build one from its points")
@@ -176,7 +209,7 @@ class NeighborIndex(Generic[Kind]):
             route = copy.copy(route)
             route.engine = named_engine("cpu")
         route.expect_own_stream("the index")
-        return _Searched(route, (self._tree, None, None), self._elements)
+        return _Searched(route, (self._tree, None, None), self._elements, self._clouds)
 
 
 @dataclass(slots=True)
@@ -184,34 +217,48 @@ class _Searched:
     """Points or their tree, as an engine takes them."""
 
     route: Route
-    cloud: tuple[object, object, object]
+    cloud: tuple[object, Any, object]
     elements: Elements
     """What queries are converted to."""
+    clouds: int
+    may_grow: bool = False
+    """Whether the clouds came as a batch vector, so that empty ones may follow."""
 
     @staticmethod
     def of(
-        points: object, batch_splits: object, dimensions: object, backend: str | None
+        points: object, splits: Any, batch: object, dimensions: object, backend: str | None
     ) -> "_Searched":
-        route = Route(points, backend)
-        array = route.library.wrap(points)
+        array, splits = packed(points, splits, batch)
+        route = Route(array, backend)
         elements = REAL.only(REAL.dtype_for(route.library.element(array)))
-        cloud = route.take("points", array, elements), batch_splits, dimensions
-        return _Searched(route, cloud, elements)
+        cloud = route.take("points", array, elements), splits, dimensions
+        clouds = length_hint(splits, 2) - 1
+        return _Searched(route, cloud, elements, clouds, batch is not None)
 
     def knn(
-        self, queries: object, splits: object, k: int, radius: float | None, exclude_self: bool
+        self, queries: _Queries, k: int, radius: float | None, exclude_self: bool
     ) -> NearestNeighbors[Any]:
-        route, search = self.route, (self.cloud, self._take(queries), splits)
-        arrays, record = _native.knn(route.engine, search, k, radius, exclude_self)
-        return NearestNeighbors(Origin(route, record), *route.give(arrays))
+        search = self._search(*queries)
+        arrays, record = _native.knn(self.route.engine, search, k, radius, exclude_self)
+        return NearestNeighbors(*self.route.give(arrays), _dropped=record)
 
     def within(
-        self, queries: object, splits: object, radius: float, exclude_self: bool, distances: bool
+        self, queries: _Queries, radius: float, exclude_self: bool, distances: bool
     ) -> RadiusNeighbors[Any]:
-        route, search = self.route, (self.cloud, self._take(queries), splits)
-        options = radius, exclude_self, distances
-        arrays, record = _native.radius_neighbors(route.engine, search, *options)
-        return RadiusNeighbors(Origin(route, record), *route.give(arrays))
+        search, options = self._search(*queries), (radius, exclude_self, distances)
+        arrays, record = _native.radius_neighbors(self.route.engine, search, *options)
+        return RadiusNeighbors(*self.route.give(arrays), _dropped=record)
 
-    def _take(self, queries: object) -> object:
-        return None if queries is None else self.route.take("queries", queries, self.elements)
+    def _search(self, queries: object, splits: Any, batch: object) -> Any:
+        if queries is None:
+            if batch is not None:
+                raise ValueError("query_batch is given, but there are no queries to split")
+            return self.cloud, None, splits
+        queries, splits = packed(queries, splits, batch, QUERIES)
+        points, point_splits, dimensions = self.cloud
+        if batch is not None:
+            splits = with_clouds(splits, self.clouds)
+        if self.may_grow:
+            point_splits = with_clouds(point_splits, length_hint(splits, 2) - 1)
+        taken = self.route.take("queries", queries, self.elements)
+        return (points, point_splits, dimensions), taken, splits

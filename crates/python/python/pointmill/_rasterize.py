@@ -2,37 +2,46 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any, Generic
+from typing import Any, Generic, cast
 
 from pointmill import _native
 from pointmill._elements import FLOAT32, REAL
-from pointmill._results import Origin, Result, is_within, origin_of, overwritten
+from pointmill._results import Result, expect
 from pointmill._route import Route
 from pointmill._types import Array, Blend, Kind, Matrix, PerAxis, Splits
 
 
 @dataclass(frozen=True, eq=False)
 class Fragments(Result, Generic[Array]):
-    """Each pixel's K nearest covering points, nearest first. Unused slots hold -1."""
+    """Each pixel's K nearest covering points, nearest first. Unused slots hold -1.
+
+    Attributes:
+        indices: int32 [B, H, W, K]: the points, as rows of the packed batch.
+        depth: float32 [B, H, W, K]: their z.
+        distance2: float32 [B, H, W, K]: their squared distance from the pixel's centre.
+        radius: One number or [N]: that of the discs.
+    """
 
     indices: Array
-    """int32 [B, H, W, K]: the points, as rows of the packed batch."""
     depth: Array
-    """float32 [B, H, W, K]: their z."""
     distance2: Array
-    """float32 [B, H, W, K]: their squared distance from the pixel's centre."""
+    radius: Any = None
 
 
 @dataclass(frozen=True, eq=False)
 class Bins(Result, Generic[Array]):
-    """The points that touch each bin. Bins count up with x and y, from the bottom right."""
+    """The points that touch each bin. Bins count up with x and y, from the bottom right.
+
+    Attributes:
+        point_indices: int32 [M]: the points, by bin, ascending within each.
+        row_splits: int64 [B * bins_y * bins_x + 1]: where each bin starts in ``point_indices``.
+        padded: int32 [B, bins_y, bins_x, max_points_per_bin], on request: the lists, filled up with
+            -1.
+    """
 
     point_indices: Array
-    """int32 [M]: the points, by bin, ascending within each."""
     row_splits: Array
-    """int64 [B * bins_y * bins_x + 1]: where each bin starts in ``point_indices``."""
     padded: Array | None
-    """int32 [B, bins_y, bins_x, max_points_per_bin], on request: the lists, filled up with -1."""
 
 
 def project(
@@ -88,8 +97,8 @@ def rasterize(
     route = Route(points, backend)
     scene = _discs(route, points, radius)
     arrays, record = _native.rasterize(route.engine, *scene, image_size, batch_splits, near, far, k)
-    origin = Origin(route, record, len(points), radius)
-    return Fragments(origin, *route.give(arrays))
+    indices, depth, distance2 = route.give(arrays)
+    return Fragments(indices, depth, distance2, radius, _dropped=record)
 
 
 def bin_points(
@@ -114,7 +123,7 @@ def bin_points(
     arrays, record = _native.bin_points(
         route.engine, *scene, image_size, batch_splits, near, far, bin_size, max_points_per_bin
     )
-    return Bins(Origin(route, record), *route.give(arrays))
+    return Bins(*route.give(arrays), _dropped=record)
 
 
 def composite(
@@ -130,14 +139,16 @@ def composite(
     ones, ``"normalized"`` takes the weighted mean, and ``"nearest"`` the first point's features.
     Pixels with no point get ``background``, one value or C.
     """
-    origin = origin_of("fragments", fragments, Fragments)
-    indices = fragments.indices
-    route = origin.route.resume("fragments", indices)
+    expect("fragments", fragments, Fragments)
+    indices, record = fragments.indices, fragments._dropped
+    if not isinstance(record, _native.Record):
+        raise ValueError("fragments was pickled or copied, but only the original can be used here")
+    route, slots = Route(indices, None), cast(Any, indices)
     # The kernels address memory with these, and the caller may have written to them.
-    if not (route.library.is_untouched(indices) or is_within(indices, -1, origin.points)):
-        raise overwritten("fragments.indices")
+    if 0 not in slots.shape and not -1 <= slots.min() <= slots.max() < len(cast(Any, features)):
+        raise ValueError("fragments.indices was changed in place, but it must stay as it was")
     taken = route.take("features", features, FLOAT32)
-    arrays, _ = _native.composite(route.engine, origin.record, taken, blend, background)
+    arrays, _ = _native.composite(route.engine, record, taken, blend, background)
     images: Array = route.give(arrays)[0]
     return images
 

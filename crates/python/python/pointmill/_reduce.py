@@ -8,7 +8,6 @@ from pointmill._elements import BITS, INDEX, INT64, REAL, own_dtype
 from pointmill._invert import Inverted
 from pointmill._libraries import NumPy, PyTorch, library_of
 from pointmill._neighbors import NearestNeighbors, RadiusNeighbors
-from pointmill._results import backend_of
 from pointmill._route import Route
 from pointmill._types import Array, Kind, Reduction
 from pointmill._voxelize import Voxels
@@ -44,10 +43,10 @@ def reduce(
             column's most frequent value, the least of those that tie, and always keeps the dtype.
         keep_dtype: Give the dtype of ``features``, where the default is float32 for 16-bit floats
             and float64 for integers. Integers then have no sum or mean.
-        backend: Where the work runs. The default is where the lists were made.
+        backend: Where the work runs. The default is where the lists are.
     """
     indices, row_splits = arrays_of(voxels)
-    route = Route(indices, backend_of(voxels) if backend is None else backend)
+    route = Route(indices, backend)
     library = library_of(features)
     values: Any = library.wrap(features)
     if isinstance(voxels, Voxels) and voxels._points not in (None, *values.shape[:1]):
@@ -144,4 +143,4 @@ def _fill(library: NumPy, rows: Any, fill: Any, dtype: str) -> Any:
             rule = f"for rows of {dtype} it must be a whole number from {least} to {end - 1}"
             raise ValueError(f"fill is {number}, but {rule}")
         number = int(number)
-    return library.host_scalar(number, dtype)
+    return library.on_host(number, dtype)

@@ -1,30 +1,41 @@
-"""What the result classes share."""
+"""What the result classes share: they are plain values, with nothing hidden behind their arrays."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from pointmill import _native
-from pointmill._route import Route
+from pointmill import _pytrees
+from pointmill._libraries import is_array, library_of
+
+if TYPE_CHECKING:
+    import torch
+
+Same = TypeVar("Same", bound="Value")
 
 
 @dataclass(frozen=True)
 class Dropped:
-    """How many points or entries a call left out, by cause."""
+    """How many points, entries or cells a call left out, by cause.
+
+    Attributes:
+        non_finite: Points with a NaN or infinite coordinate.
+        out_of_range: Points outside the grid's range.
+        over_voxel_cap: Points in voxels that ``max_voxels`` cut.
+        over_point_cap: Points in kept voxels that ``max_points_per_voxel`` cut.
+        clipped: Points nearer than ``near`` or further than ``far``.
+        padding: Neighbour entries equal to the padding value.
+        non_finite_queries: Separate queries with a NaN or infinite coordinate.
+        unobserved: Cells of a volume that gave no faces only because a corner is unobserved.
+    """
 
     non_finite: int = 0
-    """Points with a NaN or infinite coordinate."""
     out_of_range: int = 0
-    """Points outside the grid's range."""
     over_voxel_cap: int = 0
-    """Points in voxels that ``max_voxels`` cut."""
     over_point_cap: int = 0
-    """Points in kept voxels that ``max_points_per_voxel`` cut."""
     clipped: int = 0
-    """Points nearer than ``near`` or further than ``far``."""
     padding: int = 0
-    """Neighbour entries equal to the padding value."""
     non_finite_queries: int = 0
-    """Separate queries with a NaN or infinite coordinate, which have no neighbours."""
+    unobserved: int = 0
 
     @property
     def total(self) -> int:
@@ -32,49 +43,78 @@ class Dropped:
         return sum(vars(self).values())
 
 
-@dataclass(slots=True)
-class Origin:
-    """The call that made a result. It does not travel to other processes."""
-
-    route: Route
-    record: _native.Record
-    points: int = 0
-    radius: Any = None
+CAUSES = tuple(Dropped.__dataclass_fields__)
+_pytrees.PICKLED.append(Dropped)
 
 
 @dataclass(frozen=True, eq=False)
-class Result:
-    _origin: Origin | Dropped = field(repr=False)
+class Value:
+    """Arrays that belong together. They pickle, copy and are a PyTorch pytree."""
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        _pytrees.NODES.append(cls)
+
+    def to(self: Same, device: "torch.device | str | int", *, non_blocking: bool = False) -> Same:
+        """The same values as PyTorch tensors on ``device``, whatever kind of array they are."""
+        import torch
+
+        place = torch.device(device)
+        return self._map(lambda array: torch.as_tensor(array).to(place, non_blocking=non_blocking))
+
+    def pin_memory(self: Same) -> Same:
+        """The same values as pinned tensors, as ``DataLoader(pin_memory=True)`` asks for."""
+        return self.to("cpu")._map(lambda tensor: tensor.pin_memory())
+
+    def _arrays(self) -> dict[str, Any]:
+        values = ((name, getattr(self, name)) for name in self.__dataclass_fields__)
+        return {name: value for name, value in values if name[0] != "_" and is_array(value)}
+
+    def _map(self: Same, change: Callable[[Any], Any]) -> Same:
+        return replace(self, **{name: change(array) for name, array in self._arrays().items()})
+
+    def _leaves(self) -> dict[str, Any]:
+        """The children of its pytree node. The other public fields are constants of the tree."""
+        return self._arrays()
+
+
+@dataclass(frozen=True, eq=False)
+class Result(Value):
+    """A value that also says what its call left out."""
+
+    # The counts themselves, an array of them, or what fetches them from the device.
+    _dropped: Any = field(default=Dropped(), repr=False, kw_only=True)
 
     @property
     def dropped(self) -> Dropped:
         """What the call left out. On a GPU, reading this waits for the call."""
-        if isinstance(self._origin, Dropped):
-            return self._origin
-        return Dropped(*self._origin.record.dropped())
+        return Dropped(*counts_of(self._dropped))
+
+    def _leaves(self) -> dict[str, Any]:
+        # As a constant, the counts would make each result's tree unlike every other's.
+        arrays, counts = self._arrays(), self._dropped
+        if not is_array(counts):
+            like = next(iter(arrays.values()), None)
+            counts = library_of(like).on_host(counts_of(counts), "int64")
+        return {**arrays, "_dropped": counts}
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_origin": self.dropped}
+        return {**vars(self), "_dropped": self.dropped}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # Version 0.1 had another name for the counts.
+        renamed = {"_dropped" if name == "_origin" else name: each for name, each in state.items()}
+        vars(self).update(renamed)
 
 
-def origin_of(name: str, result: object, expected: type[Result]) -> Origin:
-    """The origin of a result that another call continues from."""
-    if not isinstance(result, expected):
-        raise TypeError(f"{name} is a {type(result).__name__}, but it must be {expected.__name__}")
-    if isinstance(result._origin, Dropped):
-        raise ValueError(f"{name} was pickled or copied, but only the original can be used here")
-    return result._origin
+def counts_of(dropped: Any) -> list[int]:
+    """A number for each of ``CAUSES``, from any form of ``Result._dropped``."""
+    if isinstance(dropped, Dropped):
+        return [getattr(dropped, cause) for cause in CAUSES]
+    counts: list[int] = dropped.tolist() if is_array(dropped) else dropped.dropped()
+    return counts
 
 
-def backend_of(result: object) -> str | None:
-    """The ``backend`` of the call that made ``result``, if it is an original."""
-    origin = getattr(result, "_origin", None)
-    return origin.route.backend if isinstance(origin, Origin) else None
-
-
-def is_within(array: Any, least: int, end: int) -> bool:
-    return 0 in array.shape or bool((array.min() >= least) & (array.max() < end))
-
-
-def overwritten(name: str) -> ValueError:
-    return ValueError(f"{name} was changed in place, but it must stay as it was returned")
+def expect(name: str, value: object, kind: type) -> None:
+    if not isinstance(value, kind):
+        raise TypeError(f"{name} is a {type(value).__name__}, but it must be {kind.__name__}")

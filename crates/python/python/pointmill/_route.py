@@ -26,14 +26,6 @@ class Route:
             self.device = library.device(first)
             self.engine = named_engine("cpu" if backend is None else backend)
 
-    def resume(self, name: str, array: object) -> "Route":
-        """The route of a call that continues from the result that ``array`` belongs to."""
-        if self.cuda_index is None:
-            # After a fork this is another engine, which can read the old one's host memory.
-            return Route(array, self.backend)
-        self.expect_own_stream(name)
-        return self
-
     def expect_own_stream(self, name: str) -> None:
         index = self.cuda_index
         if index is not None and self.library.current_stream(index)[0] != self.stream:

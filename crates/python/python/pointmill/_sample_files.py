@@ -8,25 +8,29 @@ from pointmill import _files, _native
 from pointmill._cloud import Cloud, from_native
 from pointmill._engines import named_engine
 from pointmill._results import Dropped
+from pointmill._sample import seed_or_fresh
 from pointmill._types import Counts, PerAxis, Range, Rule
 
 
 @dataclass(frozen=True, eq=False)
 class SampledFiles:
-    """What is left of some files."""
+    """What is left of some files.
+
+    Attributes:
+        cloud: One point for each occupied cell, in the order of the files.
+        points_read: All points of the files.
+        outside_clip: Those beyond ``clip``.
+        unmatched: Those within it that fail ``where``.
+        dropped: Those that pass both, but are in no cell.
+        averaged: The attributes that hold means.
+    """
 
     cloud: Cloud
-    """One point for each occupied cell, in the order of the files."""
     points_read: int
-    """All points of the files."""
     outside_clip: int
-    """Those beyond ``clip``."""
     unmatched: int
-    """Those within it that fail ``where``."""
     dropped: Dropped
-    """Those that pass both, but are in no cell."""
     averaged: list[str]
-    """The attributes that hold means."""
 
 
 def sample_files(
@@ -35,7 +39,7 @@ def sample_files(
     rule: Rule = "center",
     *,
     by: str = "z",
-    seed: int = 0,
+    seed: int | None = 0,
     reduce: Literal["mean"] | None = None,
     labels: _files.Names = (),
     origin: PerAxis | None = None,
@@ -73,7 +77,7 @@ def sample_files(
         (cell_size, origin, range, cell_counts, dimensions),
         rule,
         by,
-        seed,
+        seed_or_fresh(seed),
         reduce,
         _files.to_names(labels),
     )

@@ -4,44 +4,51 @@ from dataclasses import dataclass, field
 from typing import Generic
 
 from pointmill import _native
+from pointmill._batches import packed, with_batch_column
 from pointmill._elements import REAL
-from pointmill._results import Origin, Result
+from pointmill._results import Result
 from pointmill._route import Route
 from pointmill._types import Array, AxisOrder, Counts, Kind, Order, PerAxis, Range, Splits
 
 
 @dataclass(frozen=True, eq=False)
 class Voxels(Result, Generic[Array]):
-    """N points of B clouds, of which V voxels keep M."""
+    """N points of B clouds, of which V voxels keep M.
+
+    Attributes:
+        coords: int32 [V, D]: each voxel's cell. With ``batch_column``, [V, 1 + D].
+        point_indices: int32 [M]: the kept points, by voxel, ascending within each.
+        row_splits: int64 [V + 1]: where each voxel starts in ``point_indices``.
+        batch_splits: int64 [B + 1]: where each cloud's voxels start.
+        point_to_voxel: int32 [N], on request: the voxel of each point's cell, or -1.
+    """
 
     coords: Array
-    """int32 [V, D]: each voxel's cell."""
     point_indices: Array
-    """int32 [M]: the kept points, by voxel, ascending within each."""
     row_splits: Array
-    """int64 [V + 1]: where each voxel starts in ``point_indices``."""
     batch_splits: Array
-    """int64 [B + 1]: where each cloud's voxels start."""
     point_to_voxel: Array | None
-    """int32 [N], on request: the voxel of each point's cell, or -1."""
-    # N, which a pickle of version 0.1 lacks.
+    # N where it is known, so that `reduce` can refuse the features of other points.
     _points: int | None = field(default=None, repr=False, kw_only=True)
 
 
 @dataclass(frozen=True, eq=False)
 class PaddedVoxels(Result, Generic[Array]):
-    """V voxels as blocks of one size."""
+    """V voxels as blocks of one size.
+
+    Attributes:
+        voxels: [V, max_points_per_voxel, F], as the points: the kept rows, then zeros.
+        coords: int32 [V, D]: each voxel's cell. With ``batch_column``, [V, 1 + D].
+        counts: int32 [V]: the rows in use.
+        batch_splits: int64 [B + 1]: where each cloud's voxels start.
+        point_to_voxel: int32 [N]: the voxel of each point's cell, or -1.
+    """
 
     voxels: Array
-    """[V, max_points_per_voxel, F]: the rows of the kept points, then zeros."""
     coords: Array
-    """int32 [V, D]: each voxel's cell."""
     counts: Array
-    """int32 [V]: the rows in use."""
     batch_splits: Array
-    """int64 [B + 1]: where each cloud's voxels start."""
     point_to_voxel: Array
-    """int32 [N]: the voxel of each point's cell, or -1."""
 
 
 def voxelize(
@@ -53,30 +60,36 @@ def voxelize(
     cell_counts: Counts | None = None,
     dimensions: int | None = None,
     batch_splits: Splits | None = None,
+    batch: Splits | None = None,
     max_points_per_voxel: int | None = None,
     max_voxels: int | None = None,
     order: Order = "key",
     axis_order: AxisOrder = "xyz",
+    batch_column: bool = False,
     point_to_voxel: bool = False,
     backend: str | None = None,
 ) -> Voxels[Kind]:
     """List the points of each occupied cell, where ``cell = floor((p - origin) / cell_size)``.
 
     Args:
-        points: float32 or float64 [N, F], coordinates first. Cells are computed in that type.
+        points: float32 or float64 [N, F], coordinates first, or a batch [B, N, F]. Cells are
+            computed in that type.
         cell_size: One size, or one for each axis.
         origin: The low corner of cell 0. The default is 0.
         range: ``(min, max)``, in place of ``origin``. Points outside are left out.
         cell_counts: The cells of the range on each axis, in place of ``cell_size``.
         dimensions: How many columns are coordinates, 1 to 8. The default is 3, or all if fewer.
         batch_splits: [B + 1], where each cloud of a packed batch starts, from 0 to N.
+        batch: [N], the cloud of each point, in rising order, in place of ``batch_splits``.
         max_points_per_voxel: Each voxel keeps this many points, those of lowest index.
         max_voxels: Each cloud keeps this many voxels, the first in ``order``.
         order: ``"key"`` sorts by cell, the first axis fastest; ``"first-seen"`` by first point.
         axis_order: ``"zyx"`` reverses the columns of ``coords``.
+        batch_column: Begin each row of ``coords`` with its cloud, as sparse convolutions take it.
         point_to_voxel: Also give each point's voxel.
         backend: Where the work runs. The default is where the data is.
     """
+    points, batch_splits = packed(points, batch_splits, batch)
     route = Route(points, backend)
     grid = cell_size, origin, range, cell_counts, dimensions
     taken = route.take("points", points, REAL)
@@ -84,7 +97,9 @@ def voxelize(
     arrays, record = _native.voxelize(
         route.engine, taken, grid, batch_splits, *options, padded=False
     )
-    return Voxels(Origin(route, record), *route.give(arrays), _points=len(points))
+    coords, indices, row_splits, splits, owners = route.give(arrays)
+    coords = with_batch_column(coords, splits) if batch_column else coords
+    return Voxels(coords, indices, row_splits, splits, owners, _points=len(points), _dropped=record)
 
 
 def voxelize_padded(
@@ -97,15 +112,18 @@ def voxelize_padded(
     cell_counts: Counts | None = None,
     dimensions: int | None = None,
     batch_splits: Splits | None = None,
+    batch: Splits | None = None,
     max_voxels: int | None = None,
     order: Order = "key",
     axis_order: AxisOrder = "xyz",
+    batch_column: bool = False,
     backend: str | None = None,
 ) -> PaddedVoxels[Kind]:
     """Copy the rows of ``points`` [N, F] into a zero-padded block for each voxel, for detectors.
 
     The arguments are those of :func:`voxelize`.
     """
+    points, batch_splits = packed(points, batch_splits, batch)
     route = Route(points, backend)
     grid = cell_size, origin, range, cell_counts, dimensions
     taken = route.take("points", points, REAL)
@@ -113,4 +131,6 @@ def voxelize_padded(
     arrays, record = _native.voxelize(
         route.engine, taken, grid, batch_splits, *options, padded=True
     )
-    return PaddedVoxels(Origin(route, record), *route.give(arrays))
+    voxels, coords, counts, splits, owners = route.give(arrays)
+    coords = with_batch_column(coords, splits) if batch_column else coords
+    return PaddedVoxels(voxels, coords, counts, splits, owners, _dropped=record)

@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 
 import pointmill
 from pointmill import _files, _native
+from pointmill._sample import seed_or_fresh
 from pointmill._types import Counts, PerAxis, Range, Rule
 
 __all__ = ["Samples", "read_points", "sample"]
@@ -76,7 +77,7 @@ def sample(
     rule: Rule = "center",
     *,
     column: int = 2,
-    seed: int = 0,
+    seed: int | None = 0,
     origin: PerAxis | None = None,
     range: Range | None = None,
     cell_counts: Counts | None = None,
@@ -101,7 +102,7 @@ def sample(
         cell_size=cell_size,
         rule=rule,
         column=column,
-        seed=seed,
+        seed=seed_or_fresh(seed),
         origin=origin,
         range=range,
         cell_counts=cell_counts,

@@ -10,7 +10,6 @@ from torch.autograd.function import once_differentiable
 
 import pointmill
 from pointmill import Fragments
-from pointmill._results import origin_of
 from pointmill._types import Blend, PerAxis
 from pointmill.torch._tensors import expect_tensors
 
@@ -41,11 +40,10 @@ def composite(
     background: PerAxis = 0.0,
 ) -> Tensor:
     """As :func:`pointmill.composite`, depending on ``features``, the points and the radii."""
-    origin = origin_of("fragments", fragments, Fragments)
     expect_tensors(fragments=fragments.indices, features=features)
-    radius = torch.as_tensor(origin.radius, dtype=torch.float32, device=features.device)
+    radius = torch.as_tensor(fragments.radius, dtype=torch.float32, device=features.device)
     images: Tensor = _Composite.apply(
-        features, fragments.distance2, radius.expand(origin.points), fragments, blend, background
+        features, fragments.distance2, radius.expand(len(features)), fragments, blend, background
     )
     return images
 
