@@ -16,14 +16,26 @@ const ELEMENT_ARRAY_BUFFER: u32 = 34963;
 pub(super) fn write(sink: &mut Sink, vertices: Vec<[f32; 3]>, mesh: &Mesh) -> Result<()> {
     let mut document =
         json!({"asset": {"version": "2.0", "generator": "pointmill"}, "scene": 0, "scenes": [{}]});
+    let colors = mesh.colors.as_deref().map(in_linear_light);
     let mut views: Vec<&[u8]> = Vec::new();
     // glTF forbids empty buffers, so a mesh without faces is an empty scene.
     if !mesh.faces.is_empty() {
-        views.extend([bytemuck::cast_slice::<_, u8>(&mesh.faces), bytemuck::cast_slice(&vertices)]);
-        views.extend(mesh.normals.as_deref().map(bytemuck::cast_slice));
+        views.push(bytemuck::cast_slice(&mesh.faces));
+        let mut attributes = json!({});
+        for (name, triples) in [
+            ("POSITION", Some(&vertices)),
+            ("NORMAL", mesh.normals.as_ref()),
+            ("COLOR_0", colors.as_ref()),
+        ] {
+            if let Some(triples) = triples {
+                attributes[name] = views.len().into();
+                views.push(bytemuck::cast_slice(triples));
+            }
+        }
         describe(
             &mut document,
             &views,
+            attributes,
             Coordinates::F32(vertices.clone()).bounds().unwrap_or_default(),
         );
         place(&mut document["nodes"][0], mesh.space);
@@ -46,8 +58,17 @@ pub(super) fn write(sink: &mut Sink, vertices: Vec<[f32; 3]>, mesh: &Mesh) -> Re
     Ok(views.iter().try_for_each(|view| sink.write_all(view))?)
 }
 
-/// Adds a mesh whose `views` are the indices, the positions and perhaps the normals.
-fn describe(document: &mut Value, views: &[&[u8]], [min, max]: [[f64; 3]; 2]) {
+/// glTF's vertex colours are not sRGB.
+fn in_linear_light(colors: &[[u8; 3]]) -> Vec<[f32; 3]> {
+    let linear: [f32; 256] = std::array::from_fn(|byte| {
+        let srgb = byte as f64 / 255.0;
+        (if srgb <= 0.04045 { srgb / 12.92 } else { ((srgb + 0.055) / 1.055).powf(2.4) }) as f32
+    });
+    colors.iter().map(|color| color.map(|byte| linear[usize::from(byte)])).collect()
+}
+
+/// Adds a mesh whose `views` are the indices, the positions and the other `attributes`.
+fn describe(document: &mut Value, views: &[&[u8]], attributes: Value, [min, max]: [[f64; 3]; 2]) {
     let (mut buffer_views, mut accessors, mut offset) = (Vec::new(), Vec::new(), 0);
     for (index, view) in views.iter().enumerate() {
         let (target, component, kind, size) = match index {
@@ -62,8 +83,6 @@ fn describe(document: &mut Value, views: &[&[u8]], [min, max]: [[f64; 3]; 2]) {
     }
     accessors[1]["min"] = json!(min);
     accessors[1]["max"] = json!(max);
-    let attributes =
-        if views.len() > 2 { json!({"POSITION": 1, "NORMAL": 2}) } else { json!({"POSITION": 1}) };
     document["scenes"] = json!([{"nodes": [0]}]);
     document["nodes"] = json!([{"mesh": 0}]);
     document["meshes"] = json!([{"primitives": [{"attributes": attributes, "indices": 0}]}]);

@@ -73,15 +73,22 @@ fn write_ply(sink: &mut Sink, vertices: &Coordinates, mesh: &Mesh) -> Result<()>
 
 fn write_obj(sink: &mut Sink, vertices: &Coordinates, mesh: &Mesh) -> Result<()> {
     remark(mesh).map_or(Ok(()), |remark| writeln!(sink, "# {remark}"))?;
-    let normals =
-        mesh.normals.as_ref().map(|normals| ("vn", Values::from(normals.as_flattened().to_vec())));
-    for (keyword, numbers) in [("v", vertices.flattened())].into_iter().chain(normals) {
+    let flat = |triples: &[[f32; 3]]| Values::from(triples.as_flattened().to_vec());
+    // Most readers take three more numbers after a position for its colour, from 0 to 1.
+    let colors = mesh.colors.as_ref().map(|colors| {
+        Values::from(Vec::from_iter(colors.as_flattened().iter().map(|&it| f32::from(it) / 255.0)))
+    });
+    let positions = ("v", [Some(vertices.flattened()), colors]);
+    let normals = mesh.normals.as_ref().map(|normals| ("vn", [Some(flat(normals)), None]));
+    for (keyword, groups) in [positions].into_iter().chain(normals) {
         write_rows(sink, vertices.len(), |rows, text| {
             for row in rows {
                 text.extend(keyword.bytes());
-                for axis in 0..3 {
-                    text.push(b' ');
-                    numbers.print(3 * row + axis, text);
+                for numbers in groups.iter().flatten() {
+                    for axis in 0..3 {
+                        text.push(b' ');
+                        numbers.print(3 * row + axis, text);
+                    }
                 }
                 text.push(b'\n');
             }

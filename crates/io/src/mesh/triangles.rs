@@ -13,7 +13,7 @@ pub struct Mesh {
     pub faces: Vec<[u32; 3]>,
     /// A unit normal for each vertex.
     pub normals: Option<Vec<[f32; 3]>>,
-    /// An sRGB colour for each vertex. Only PLY and `.npz` files keep them.
+    /// An sRGB colour for each vertex. STL cannot hold them.
     pub colors: Option<Vec<[u8; 3]>>,
     /// What the axes stand for. It is written so that viewers place and size the mesh rightly.
     pub space: Space,
