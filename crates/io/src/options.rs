@@ -18,6 +18,7 @@ pub struct ReadOptions {
     pub(crate) decimal: Option<Decimal>,
     pub(crate) array: Option<String>,
     pub(crate) volume: Option<u64>,
+    pub(crate) label: Option<i64>,
 }
 
 impl ReadOptions {
@@ -48,6 +49,13 @@ impl ReadOptions {
     /// The volume of a NIfTI series to read, counted from 0.
     pub fn volume(mut self, index: u64) -> Self {
         self.volume = Some(index);
+        self
+    }
+
+    /// Reads a volume as 1 where it holds this label and 0 elsewhere. Labels are compared as the
+    /// file stores them, so those that f32 cannot tell apart stay apart.
+    pub fn label(mut self, label: i64) -> Self {
+        self.label = Some(label);
         self
     }
 }

@@ -328,6 +328,13 @@ impl Values {
         }
     }
 
+    /// 1 for each value that equals `label`, and 0 for the others.
+    pub(crate) fn region_of(&self, label: i64) -> Vec<f32> {
+        on_numbers!(self, v => {
+            v.par_iter().map(|value| f32::from(value.whole() == Some(label.into()))).collect()
+        }, _ => Vec::new())
+    }
+
     /// A missing number becomes empty text.
     pub(crate) fn to_text(&self, no_data: Option<i128>) -> Self {
         let no_data = no_data.map_or("NaN".into(), |whole| whole.to_string());

@@ -125,6 +125,11 @@ impl Stored {
         Ok(self.read_as(|values| values.into_f32().into())?.into_f32())
     }
 
+    /// 1 for each element that equals `label`, and 0 for the others.
+    pub fn read_region(&self, label: i64) -> Result<Vec<f32>> {
+        Ok(self.read_as(|values| values.region_of(label).into())?.into_f32())
+    }
+
     /// The elements with the last axis fastest, as `convert` makes them.
     fn read_as(&self, convert: impl Fn(Values) -> Values) -> Result<Values> {
         const STEP: usize = 1 << 20;

@@ -24,7 +24,7 @@ pub fn read_volume(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Volu
         let format = Format::of(path, Format::VOLUME_INPUTS)?;
         let input = Input::open(path)?;
         match format {
-            Format::Nifti => nifti::read(input, has_ending(path, ".gz"), options.volume),
+            Format::Nifti => nifti::read(input, has_ending(path, ".gz"), options),
             _ if options.volume.is_some() => fail!("only a NIfTI file holds a series of volumes"),
             _ => numpy::read(&crate::numpy::open(&input, format)?, options),
         }

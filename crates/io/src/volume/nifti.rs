@@ -10,7 +10,7 @@ use crate::input::{Input, expect_room, read_bytes};
 use crate::memory::expect_memory;
 use crate::space::rotation;
 use crate::values::Scalar::{self, *};
-use crate::{Error, Result, Space};
+use crate::{Error, ReadOptions, Result, Space, Values};
 
 /// Deflate cannot shrink data by more than this.
 const GREATEST_RATIO: u64 = 1032;
@@ -133,8 +133,7 @@ impl Header {
     }
 }
 
-/// `index` picks one volume of a series.
-pub(super) fn read(input: Input, is_gzip: bool, index: Option<u64>) -> Result<Volume> {
+pub(super) fn read(input: Input, is_gzip: bool, options: &ReadOptions) -> Result<Volume> {
     let most_bytes = input.len().saturating_mul(if is_gzip { GREATEST_RATIO } else { 1 });
     let mut source: Box<dyn Read> = match is_gzip {
         true => Box::new(flate2::read::MultiGzDecoder::new(input)),
@@ -145,7 +144,7 @@ pub(super) fn read(input: Input, is_gzip: bool, index: Option<u64>) -> Result<Vo
     let product =
         |lens: &[u64]| lens.iter().fold(1_u64, |product, &len| product.saturating_mul(len));
     let (samples, volumes) = (product(&shape[..3]), product(&shape[3..]));
-    let index = match index {
+    let index = match options.volume {
         Some(index) if index < volumes => index,
         Some(index) => {
             fail!("there is no volume {index}; the file holds {volumes}, counted from 0")
@@ -165,12 +164,20 @@ pub(super) fn read(input: Input, is_gzip: bool, index: Option<u64>) -> Result<Vo
 
     let finite_or_zero = |value: f64| if value.is_finite() { value } else { 0.0 };
     let [slope, intercept] = header.get(header.version.slope_and_intercept).map(finite_or_zero);
-    let scaled = |value: f64| if slope != 0.0 { value * slope + intercept } else { value } as f32;
+    let scaled = |value: f64| if slope != 0.0 { value * slope + intercept } else { value };
+    let is_scaled = slope != 0.0 && [slope, intercept] != [1.0, 0.0];
     let mut values = Vec::with_capacity(samples as usize);
     while let count @ 1.. = (samples - values.len() as u64).min(1 << 18) {
         let bytes = read_bytes(&mut source, count * scalar.size() as u64)?;
-        let numbers = scalar.gather(&bytes, scalar.size(), 0, header.big_endian).to_f64();
-        values.extend(numbers.unwrap_or_default().into_iter().map(scaled));
+        let numbers = scalar.gather(&bytes, scalar.size(), 0, header.big_endian);
+        let widened = || numbers.to_f64().unwrap_or_default().into_iter().map(scaled);
+        match options.label {
+            None => values.extend(widened().map(|value| value as f32)),
+            Some(label) if is_scaled => {
+                values.extend(Values::from(Vec::from_iter(widened())).region_of(label));
+            }
+            Some(label) => values.extend(numbers.region_of(label)),
+        }
     }
     if is_gzip {
         // Its checksum is compared at the end.

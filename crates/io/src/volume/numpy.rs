@@ -24,12 +24,13 @@ pub(super) fn read(arrays: &[Stored], options: &ReadOptions) -> Result<Volume> {
         fits,
     )?];
     let [nz, ny, nx] = [0, 1, 2].map(|axis| chosen.shape[axis]);
-    let grid = |array: &Stored| {
-        Array3::from_shape_vec((nz, ny, nx), array.read_f32()?).map_err(Error::new)
-    };
+    let grid = |samples| Array3::from_shape_vec((nz, ny, nx), samples).map_err(Error::new);
 
     let affine = arrays.iter().find(|array| array.name == "affine").map(read_affine).transpose()?;
     if chosen.shape.len() == 4 {
+        if options.label.is_some() {
+            fail!("{} holds pairs of value and weight, not labels", chosen.describe());
+        }
         expect_memory(
             16 * chosen.shape[..3].iter().map(|&len| len as u128).product::<u128>(),
             "the volume",
@@ -45,8 +46,11 @@ pub(super) fn read(arrays: &[Stored], options: &ReadOptions) -> Result<Volume> {
         fail!("the shapes differ: {} and {}", chosen.describe(), weights.describe());
     }
     Ok(Volume {
-        values: grid(chosen)?,
-        weights: weights.map(grid).transpose()?,
+        values: grid(match options.label {
+            Some(label) => chosen.read_region(label)?,
+            None => chosen.read_f32()?,
+        })?,
+        weights: weights.map(|weights| grid(weights.read_f32()?)).transpose()?,
         affine,
         space: Space::Unknown,
     })
