@@ -120,17 +120,15 @@ fn the_border_is_capped_half_a_sample_out() {
 }
 
 #[test]
-fn the_clean_up_drops_collapsed_faces_and_the_mesh_stays_closed() {
+fn the_clean_up_drops_collapsed_faces_and_opens_no_edge() {
     let (folder, mut random) = (Folder::new(), fastrand::Rng::with_seed(8));
     folder.write_arrays(
         "in.npz",
         &[("ties", Array3::from_shape_simple_fn((9, 9, 9), || random.i8(-2..=2)).into())],
     );
     let collapsed = |flags: &str| {
-        assert_eq!(
-            folder.run(&format!("mesh in.npz -o out.npz --close-border {flags}"))["closed"],
-            true
-        );
+        let summary = folder.run(&format!("mesh in.npz -o out.npz --close-border {flags}"));
+        assert_eq!(summary["open_edges"], 0);
         let arrays = folder.arrays("out.npz");
         let vertices = arrays.triples("vertices");
         let corners = arrays
