@@ -7,6 +7,7 @@ mod damaged;
 mod denoise;
 mod farthest;
 mod filters;
+mod finishing;
 mod formats;
 mod interface;
 mod invert;

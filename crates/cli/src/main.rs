@@ -12,6 +12,7 @@ mod picture;
 mod progress;
 mod subset;
 mod summary;
+mod surface;
 
 use std::process::ExitCode;
 

@@ -22,6 +22,7 @@ mod error;
 mod extremes;
 mod matrix;
 mod means;
+mod meshes;
 mod options;
 mod sample;
 mod survivors;
@@ -29,5 +30,6 @@ mod survivors;
 pub use error::{Error, Result};
 #[doc(hidden)]
 pub use matrix::{Float, Matrix, axis_named};
+pub use meshes::file_mesh;
 pub use options::SampleOptions;
 pub use sample::{Sampled, sample};

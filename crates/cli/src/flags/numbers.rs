@@ -23,9 +23,13 @@ pub fn count(text: &str) -> Result<usize, String> {
     count.ok_or_else(|| "it must be a whole number, at least 1".into())
 }
 
+pub fn within<const LEAST: usize, const MOST: usize>(text: &str) -> Result<usize, String> {
+    let count = text.parse().ok().filter(|count| (LEAST..=MOST).contains(count));
+    count.ok_or_else(|| format!("it must be a whole number from {LEAST} to {MOST}"))
+}
+
 pub fn neighbors<const LEAST: usize>(text: &str) -> Result<usize, String> {
-    let count = text.parse().ok().filter(|count| (LEAST..=MAX_NEIGHBORS).contains(count));
-    count.ok_or_else(|| format!("it must be a whole number from {LEAST} to {MAX_NEIGHBORS}"))
+    within::<LEAST, MAX_NEIGHBORS>(text)
 }
 
 pub fn list(text: &str) -> Result<List, String> {

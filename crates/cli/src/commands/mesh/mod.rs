@@ -1,25 +1,22 @@
 //! `pointmill mesh`
 
+mod advice;
 mod affine;
 mod border;
-mod measure;
 
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use clap::{Args, ValueEnum};
-use ndarray::ArrayView3;
 use pointmill::{Engine, Inside, MeshOptions, Real};
-use pointmill_io::{
-    Coordinates, Format, ReadOptions, Space, Volume, WriteOptions, expect_memory, read_volume,
-    write_mesh,
-};
+use pointmill_io::{Format, ReadOptions, Space, Volume, expect_memory, read_volume};
 
+pub use self::advice::value_range;
 use self::affine::{Affine, needs_f64};
 use crate::flags::{Common, check_output, numbers};
-use crate::matrix::triples;
 use crate::progress;
 use crate::summary::Summary;
+use crate::surface::{Finishing, Written};
 
 /// Meshing this many samples is about as much work as sampling one point.
 const SAMPLES_PER_POINT: u64 = 16;
@@ -35,7 +32,8 @@ enum InsideFlag {
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
-  pointmill mesh ct.nii.gz -o bone.stl --level 300 --inside above --close-border
+  pointmill mesh ct.nii.gz -o bone.stl --level 300.5 --inside above --close-border
+  pointmill mesh organs.nii.gz -o liver.stl --label 5 --close-border --largest --smooth 10
   pointmill mesh tsdf.npy -o room.ply --weights weights.npy --min-weight 1 --spacing 0.02 --normals")]
 pub struct Mesh {
     /// The volume: .npy or .npz of shape [nz, ny, nx], .nii or .nii.gz
@@ -49,6 +47,9 @@ pub struct Mesh {
     /// Which side of the level is the inside
     #[arg(long, default_value = "below")]
     inside: InsideFlag,
+    /// Mesh the samples that equal this, in a map of labels
+    #[arg(long, value_name = "N", allow_hyphen_values = true, conflicts_with_all = ["level", "inside"])]
+    label: Option<i64>,
     /// A volume of weights; only cells whose corners all have weight give faces
     #[arg(long, value_name = "FILE")]
     weights: Option<PathBuf>,
@@ -79,6 +80,8 @@ pub struct Mesh {
     /// The volume of a NIfTI series, counted from 0
     #[arg(long, value_name = "N")]
     volume: Option<u64>,
+    #[command(flatten)]
+    finishing: Finishing,
 }
 
 impl Mesh {
@@ -90,59 +93,75 @@ impl Mesh {
         )?;
         let _progress = progress::spinner("meshing");
         let mut volume = self.read()?;
-        let shape = volume.values.shape().to_vec();
+        let mut summary = Summary::default();
+        summary.add("shape", volume.values.shape());
         let mut affine = self.affine(volume.affine);
-        let above = self.inside == InsideFlag::Above;
-        if self.close_border {
-            let padded: u128 = shape.iter().map(|&len| len as u128 + 2).product();
-            expect_memory(padded * size_of::<f32>() as u128, "closing the border")?;
-            border::close(&mut volume, &mut affine, self.level as f32, above);
+        // What the file states of its axes does not hold for a spacing that replaces them.
+        if self.spacing.is_some() {
+            volume.space = Space::Unknown;
         }
-        let options = MeshOptions::new(self.level)
-            .inside(if above { Inside::Above } else { Inside::Below })
-            .min_weight(self.min_weight.unwrap_or(0.0))
-            .affine(affine)
-            .normals(self.normals)
-            .clean_up(self.clean_up);
+        let (level, above) = self.side();
+        if self.close_border {
+            let padded: u128 = volume.values.shape().iter().map(|&len| len as u128 + 2).product();
+            expect_memory(padded * size_of::<f32>() as u128, "closing the border")?;
+            border::close(&mut volume, &mut affine, level as f32, above);
+        }
+        let options = self.options().affine(affine);
         let is_f64 = !self.narrow && needs_f64(&affine);
         let engine = common.engine(volume.values.len() as u64 / SAMPLES_PER_POINT, is_f64)?;
-        let mut mesh = match is_f64 {
-            true => extract(&engine, &volume, &options, Coordinates::F64),
-            false => extract(&engine, &volume, &options, Coordinates::F32),
-        }?;
-        // What the file states of its axes does not hold for a spacing that replaces them.
-        mesh.space = if self.spacing.is_some() { Space::Unknown } else { volume.space };
-        write_mesh(&self.output, &mesh, &WriteOptions::default())?;
+        let extract = if is_f64 { Self::extract::<f64> } else { Self::extract::<f32> };
+        let written = extract(&self, &engine, &volume, &options, &mut summary)?;
+        summary.add("unit", unit(volume.space)).wrote(&self.output, &engine);
 
-        let mut summary = Summary::default();
-        if mesh.faces.is_empty() {
-            summary.warn(match value_range(volume.values.view()) {
-                Some([min, max]) => format!(
-                    "there is no surface at --level {}; the values run from {min} to {max}",
-                    self.level
-                ),
-                None => "there is no surface: the volume has no finite value".into(),
-            });
-        }
-        let open_edges = measure::open_edges(&mesh.faces);
-        let closed = open_edges == 0 && !mesh.faces.is_empty();
-        let [area, enclosed] = measure::area_and_volume(&mesh);
-        summary
-            .add("shape", shape)
-            .add("vertices", mesh.vertices.len())
-            .add("faces", mesh.faces.len())
-            .add("closed", closed)
-            .add("open_edges", open_edges)
-            .add("area", area)
-            .add("volume", closed.then_some(enclosed))
-            .add("unit", unit(mesh.space))
-            .wrote(&self.output, &engine);
+        let values = volume.values.view();
+        summary.warn_all(match self.label {
+            _ if written.had_faces => advice::pinched(&written.topology, values, level, above),
+            None => Some(advice::no_surface(values, level)),
+            Some(label) => {
+                drop(volume);
+                let labels = read_volume(&self.input, &self.read_options())?.values;
+                Some(advice::no_region(labels.view(), label))
+            }
+        });
         Ok(summary)
     }
 
-    fn read(&self) -> Result<Volume> {
+    /// The level, and whether the inside is above it. A label is read as 1 among zeros.
+    fn side(&self) -> (f64, bool) {
+        self.label.map_or((self.level, self.inside == InsideFlag::Above), |_| (0.5, true))
+    }
+
+    fn options(&self) -> MeshOptions {
+        let (level, above) = self.side();
+        MeshOptions::new(level)
+            .inside(if above { Inside::Above } else { Inside::Below })
+            .min_weight(self.min_weight.unwrap_or(0.0))
+            .normals(self.normals)
+            .clean_up(self.clean_up)
+    }
+
+    fn extract<T: Real>(
+        &self,
+        engine: &Engine,
+        volume: &Volume,
+        options: &MeshOptions,
+        summary: &mut Summary,
+    ) -> Result<Written> {
+        let samples = match &volume.weights {
+            Some(weights) => pointmill::Volume::weighted(&volume.values, weights),
+            None => pointmill::Volume::new(&volume.values),
+        };
+        let mesh = engine.marching_cubes_as::<T>(samples, options)?;
+        self.finishing.write(engine, mesh, volume.space, &self.output, summary)
+    }
+
+    fn read_options(&self) -> ReadOptions {
         let options = self.array.iter().fold(ReadOptions::default(), ReadOptions::array);
-        let options = self.volume.into_iter().fold(options, ReadOptions::volume);
+        self.volume.into_iter().fold(options, ReadOptions::volume)
+    }
+
+    fn read(&self) -> Result<Volume> {
+        let options = self.label.into_iter().fold(self.read_options(), ReadOptions::label);
         let mut volume = read_volume(&self.input, &options)?;
         if let Some(path) = &self.weights {
             let file = read_volume(path, &ReadOptions::default())?;
@@ -175,32 +194,6 @@ impl Mesh {
         }
         affine
     }
-}
-
-/// Runs marching cubes and brings the mesh to the host.
-fn extract<T: Real>(
-    engine: &Engine,
-    volume: &Volume,
-    options: &MeshOptions,
-    coordinates: fn(Vec<[T; 3]>) -> Coordinates,
-) -> Result<pointmill_io::Mesh> {
-    let samples = match &volume.weights {
-        Some(weights) => pointmill::Volume::weighted(&volume.values, weights),
-        None => pointmill::Volume::new(&volume.values),
-    };
-    let found = engine.marching_cubes_as::<T>(samples, options)?;
-    let mut mesh =
-        pointmill_io::Mesh::new(coordinates(triples(&found.vertices)?), triples(&found.faces)?);
-    mesh.normals = found.normals.as_ref().map(triples).transpose()?;
-    Ok(mesh)
-}
-
-/// The least and the greatest finite value.
-pub fn value_range(values: ArrayView3<f32>) -> Option<[f32; 2]> {
-    let finite = values.iter().filter(|value| value.is_finite());
-    finite
-        .map(|&value| [value; 2])
-        .reduce(|[min, max], [value, _]| [min.min(value), max.max(value)])
 }
 
 /// The unit of length, if it is known.
