@@ -1,7 +1,7 @@
 //! Getting a caller's arrays to where kernels can read them.
 
 use bytemuck::Pod;
-use ndarray::{ArrayViewMut, Axis, Ix4, IxDyn};
+use ndarray::{ArrayViewMut, Axis, Ix5, IxDyn};
 use pointmill_core::{Batch, Element, Result, View, host_vec};
 use pointmill_kernels::abi::Layout;
 use pointmill_kernels::memory::Pack;
@@ -63,10 +63,10 @@ impl Call {
 
     /// `view` on the device, and the strides of its axes there.
     pub fn with_strides<T>(&self, view: &View<'_>) -> Result<(Array<T>, Vec<i64>)> {
-        let ((memory, strides), shape) = (self.strided(view)?, view.shape());
-        let stride = |axis: usize| match strides {
-            Some(strides) => strides[4 - shape.len() + axis],
-            None => shape[axis + 1..].iter().product::<usize>() as i64,
+        let ((memory, as_given), shape) = (self.placed(view)?, view.shape());
+        let stride = |axis: usize| match as_given && !view.is_row_major() {
+            true => view.strides()[axis] as i64,
+            false => shape[axis + 1..].iter().product::<usize>() as i64,
         };
         Ok((memory, (0..shape.len()).map(stride).collect()))
     }
@@ -104,7 +104,13 @@ impl Call {
 
     /// `view` on the device, and its strides there unless it is row-major.
     fn strided<T>(&self, view: &View<'_>) -> Result<(Array<T>, Option<[i64; 4]>)> {
-        let (memory, as_given) = match view.device_memory() {
+        let (memory, as_given) = self.placed(view)?;
+        Ok((memory, (as_given && !view.is_row_major()).then(|| four_strides(view))))
+    }
+
+    /// `view` on the device, and whether it kept its strides. If not, it is row-major.
+    fn placed<T>(&self, view: &View<'_>) -> Result<(Array<T>, bool)> {
+        Ok(match view.device_memory() {
             Some(memory) => {
                 (self.using(self.pool().own(memory).ok_or_else(|| view.belongs_elsewhere())?), true)
             }
@@ -118,8 +124,7 @@ impl Call {
                 }?;
                 (memory, as_given)
             }
-        };
-        Ok((memory, (as_given && !view.is_row_major()).then(|| four_strides(view))))
+        })
     }
 }
 
@@ -133,10 +138,10 @@ fn send<T: Element>(view: &View<'_>, to: &Allocation) -> Result<bool> {
         return Ok(true);
     }
     // A fixed number of axes copies several times as fast.
-    while array.ndim() < 4 {
+    while array.ndim() < 5 {
         array.insert_axis_inplace(Axis(0));
     }
-    let array = array.into_dimensionality::<Ix4>().expect("at most four axes");
+    let array = array.into_dimensionality::<Ix5>().expect("at most five axes");
     let mut elements = host_vec::<T>(array.len())?;
     ArrayViewMut::from_shape(array.raw_dim(), &mut elements).expect("its length").assign(&array);
     to.write(bytemuck::cast_slice(&elements))?;
