@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::Result;
 
-/// How many points or entries a call left out, by cause. Causes that do not apply are 0.
+/// How many points, entries or cells a call left out, by cause. Causes that do not apply are 0.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Dropped {
@@ -23,9 +23,17 @@ pub struct Dropped {
     pub padding: usize,
     /// Separate queries with a NaN or infinite coordinate, which have no neighbours.
     pub non_finite_queries: usize,
+    /// Cells of a volume that gave no faces only because a corner is unobserved: their observed
+    /// corners lie on both sides of the level.
+    pub unobserved: usize,
 }
 
 impl Dropped {
+    #[doc(hidden)]
+    pub fn of_unobserved(unobserved: u64) -> Self {
+        Self { unobserved: unobserved as usize, ..Self::default() }
+    }
+
     /// The sum over all causes.
     pub fn total(&self) -> usize {
         self.non_finite
@@ -35,6 +43,7 @@ impl Dropped {
             + self.clipped
             + self.padding
             + self.non_finite_queries
+            + self.unobserved
     }
 }
 

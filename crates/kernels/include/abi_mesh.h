@@ -21,9 +21,12 @@ typedef struct {
     long strides[3];    // along x, y and z
     long weight_strides[3];
     long first_weight;
+    long attribute_strides[5];  // along x, y and z, then the channels, then the blocks
     ulong affine[12];
     float normal_matrix[9];
     float axis_directions[9];
+    int index_offset[3];
+    uint channels;
     uint nx;
     uint ny;
     uint nz;
@@ -35,3 +38,9 @@ typedef struct {
     float level;
     float min_weight;
 } Volume;
+
+// A count that may pass 32 bits, on devices whose atomics cannot.
+typedef struct {
+    uint low;
+    uint high;
+} WideCount;

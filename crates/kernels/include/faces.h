@@ -79,7 +79,7 @@ DEVICE void write_faces(const Volume *volume, const Surface *surface, uint total
             if (cells) {
                 uint at[3];
                 grid_position(volume, (ulong)word * 32 + cell % 32, at);
-                UNROLL for (uint axis = 0; axis < 3; axis++) cells[3 * n + axis] = at[axis];
+                UNROLL for (uint axis = 0; axis < 3; axis++) cells[3 * n + axis] = at[axis] + volume->index_offset[axis];
                 face_counts[n] = (uint)(triangles >> 60);
             }
         }

@@ -1,15 +1,15 @@
-// The arithmetic of vertices and normals, and writing those of one chunk.
+// Writing the vertices of one chunk. Only the variant EXTRAS has an index offset and optional arrays.
 
 #pragma once
 #include "edges.h"
-#include "unit.h"
+#include "placing.h"
 
 typedef struct {
     ulong lower, upper;     // its samples' numbers
     long offset;            // where the lower one is in memory
-    uint axis;
     uint at[3];
-    float a, b, t;
+    int index[3];           // `at` with the index offset
+    Crossing crossing;
 } Edge;
 
 // Fills in an edge whose `at` is the position of sample `s`.
@@ -17,17 +17,14 @@ DEVICE void read_edge(const Volume *volume, GLOBAL const void *samples, ulong s,
     edge->lower = s;
     edge->upper = s + step_along(volume, axis);
     edge->offset = offset_of(volume->strides, edge->at);
-    edge->axis = axis;
-    two_samples(volume, samples, edge->offset, edge->offset + stride_along(volume, axis), &edge->a, &edge->b);
-    float t = (volume->level - edge->a) / (edge->b - edge->a);
-    edge->t = t > 0 ? (t < 1 ? t : 1) : 0;
+    UNROLL for (uint i = 0; i < 3; i++) edge->index[i] = (int)edge->at[i] + (EXTRAS ? volume->index_offset[i] : 0);
+    read_crossing(volume, samples, edge->offset, edge->offset + stride_along(volume, axis), axis, &edge->crossing);
 }
 
 // The sample that the edge's vertex lands on, or NONE64.
 DEVICE ulong landing(const Edge *edge) {
-    uint start = edge->axis == 0 ? edge->at[0] : edge->axis == 1 ? edge->at[1] : edge->at[2];
-    real position = (real)start + (real)edge->t;
-    return position == (real)start ? edge->lower : position == (real)(start + 1) ? edge->upper : NONE64;
+    uint end = landing_end(edge->index, &edge->crossing);
+    return end == 0 ? edge->lower : end == 1 ? edge->upper : NONE64;
 }
 
 // The lowest vertex that lands where this edge's does. The six edges are tried in vertex order.
@@ -55,33 +52,49 @@ DEVICE float slope(const Volume *volume, GLOBAL const void *samples, const Signs
     uint extent = axis == 0 ? volume->nx : axis == 1 ? volume->ny : volume->nz;
     bool has_before = at > 0 && is_observed(volume, signs, s - step_along(volume, axis));
     bool has_after = at + 1 < extent && is_observed(volume, signs, s + step_along(volume, axis));
-    float before, after;
-    two_samples(volume, samples, offset - (has_before ? stride_along(volume, axis) : 0),
-                offset + (has_after ? stride_along(volume, axis) : 0), &before, &after);
-    float difference = after - before;
-    return has_before && has_after ? difference * 0.5f : difference;
+    return slope_between(volume, samples, offset - (has_before ? stride_along(volume, axis) : 0),
+                         offset + (has_after ? stride_along(volume, axis) : 0), has_before && has_after);
 }
 
-DEVICE void store_normal(const Volume *volume, GLOBAL const void *samples, const Signs *signs,
-                         const Edge *edge, GLOBAL float *normal) {
-    float g[3], n[3];
-    long upper_offset = edge->offset + stride_along(volume, edge->axis);
+DEVICE void find_gradient(const Volume *volume, GLOBAL const void *samples, const Signs *signs,
+                          const Edge *edge, float *g) {
+    long upper_offset = edge->offset + stride_along(volume, edge->crossing.axis);
     UNROLL for (uint axis = 0; axis < 3; axis++) {
-        g[axis] = edge->b - edge->a;
-        if (axis == edge->axis) continue;
+        g[axis] = edge->crossing.b - edge->crossing.a;
+        if (axis == edge->crossing.axis) continue;
         float ga = slope(volume, samples, signs, edge->lower, edge->offset, axis, edge->at[axis]);
         float gb = slope(volume, samples, signs, edge->upper, upper_offset, axis, edge->at[axis]);
-        g[axis] = ga + edge->t * (gb - ga);
+        g[axis] = interpolated(&edge->crossing, ga, gb);
     }
-    UNROLL for (uint i = 0; i < 3; i++) {
-        const float *m = volume->normal_matrix + 3 * i;
-        n[i] = (m[0] * g[0] + m[1] * g[1]) + m[2] * g[2];
+}
+
+// The optional arrays of vertices, and the `attributes` of the samples that `carried` comes from.
+typedef struct {
+    GLOBAL float *normals;
+    GLOBAL uint *welds;
+    GLOBAL long *ends;
+    GLOBAL const float *attributes;
+    GLOBAL uint *carried;
+} Extras;
+
+DEVICE void write_extras(const Volume *volume, GLOBAL const void *samples, const Signs *signs,
+                         const Surface *surface, const Edge *edge, ulong vertex, const Extras *extras) {
+    if (extras->normals) {
+        float g[3];
+        find_gradient(volume, samples, signs, edge, g);
+        store_normal(volume, &edge->crossing, g, extras->normals + 3 * vertex);
     }
-    bool finite = normalise_floats(n);
-    UNROLL for (uint i = 0; i < 3; i++) {
-        const float *d = volume->axis_directions + i;
-        float along = edge->axis == 0 ? d[0] : edge->axis == 1 ? d[3] : d[6];
-        normal[i] = finite ? n[i] : edge->a < volume->level ? along : -along;
+    if (extras->welds) extras->welds[vertex] = welded(volume, samples, signs, surface, edge, (uint)vertex);
+    if (extras->ends) {
+        extras->ends[2 * vertex] = edge->lower;
+        extras->ends[2 * vertex + 1] = edge->upper;
+    }
+    if (extras->carried) {
+        const long *strides = volume->attribute_strides;
+        uint axis = edge->crossing.axis;
+        GLOBAL const float *lower = extras->attributes + offset_of(strides, edge->at);
+        long step = axis == 0 ? strides[0] : axis == 1 ? strides[1] : strides[2];
+        store_attributes(volume, &edge->crossing, lower, lower + step, extras->carried + vertex * volume->channels);
     }
 }
 
@@ -92,11 +105,11 @@ typedef struct {
 } VertexSpace;
 
 // Each thread brings a `word` and its `own` edges, or NONE, and the `total` vertices are shared out evenly. They follow
-// `before` in their tile. `normals` and `welds` are written if they are given.
+// `before` in their tile.
 DEVICE void write_vertices(const Volume *volume, GLOBAL const void *samples, const Signs *signs,
                            const Surface *surface, uint word, uint4 own, uint tile_start,
                            uint before, uint total, IN_SHARED VertexSpace *space, GLOBAL real *positions,
-                           GLOBAL float *normals, GLOBAL uint *welds) {
+                           const Extras *extras) {
     if (word != NONE) {
         uint at[3];
         grid_position(volume, (ulong)word * 32, at);
@@ -122,16 +135,10 @@ DEVICE void write_vertices(const Volume *volume, GLOBAL const void *samples, con
             edge.at[2] = place.z;
             if (bit >= volume->nx - place.x) grid_position(volume, s, edge.at);
             read_edge(volume, samples, s, entry & 3, &edge);
-            real p[3];
-            UNROLL for (uint axis = 0; axis < 3; axis++) {
-                p[axis] = (real)edge.at[axis] + (axis == edge.axis ? (real)edge.t : 0);
-            }
-            UNROLL for (uint row = 0; row < 3; row++) {
-                const ulong *m = volume->affine + 4 * row;
-                space->staged[3 * THREAD + row] = canonical(affine_row(m[0], m[1], m[2], m[3], p[0], p[1], p[2]));
-            }
-            if (normals) store_normal(volume, samples, signs, &edge, normals + 3 * vertex);
-            if (welds) welds[vertex] = welded(volume, samples, signs, surface, &edge, (uint)vertex);
+            real world[3];
+            place_vertex(volume, edge.index, &edge.crossing, world);
+            UNROLL for (uint row = 0; row < 3; row++) space->staged[3 * THREAD + row] = world[row];
+            if (EXTRAS) write_extras(volume, samples, signs, surface, &edge, vertex, extras);
         }
         BARRIER();
         uint values = 3 * min(total - round, (uint)THREADS);

@@ -10,17 +10,19 @@ typedef union {
     FaceSpace faces;
 } Space;
 
-// A block takes a chunk. Only the variant EXTRAS writes the optional arrays.
+// A block takes a chunk. Only the variant EXTRAS adds the index offset and writes the optional arrays.
 KERNEL_FOR(EXTRAS ? 4 : 6)
 mesh_write(Volume volume, GLOBAL const void *samples, GLOBAL const uint *inside,
            GLOBAL const uint *unobserved, GLOBAL const uint4 *summaries, GLOBAL const uint *ranks,
            GLOBAL const uint4 *edges, GLOBAL const ushort *listed, GLOBAL const uint *active,
            GLOBAL const uint4 *chunks, GLOBAL const long *starts, uint tiles, GLOBAL real *positions,
            GLOBAL uint *faces, OPTIONAL GLOBAL float *normals, OPTIONAL GLOBAL uint *welds,
+           OPTIONAL GLOBAL long *ends, OPTIONAL GLOBAL const float *attributes, OPTIONAL GLOBAL uint *carried,
            OPTIONAL GLOBAL uint *cells, OPTIONAL GLOBAL uint *face_counts) {
     SHARED Space space;
     Signs signs = {inside, unobserved, summaries};
     Surface surface = {ranks, edges, starts};
+    Extras extras = {normals, welds, ends, attributes, carried};
     uint4 chunk = chunks[BLOCK], own_edges = make_uint4(0, 0, 0, 0);
     uint tile = chunk.x / SURFACE_TILE, word = NONE, own_cells = 0;
     if (THREAD < (ushort)chunk.y) {
@@ -30,7 +32,7 @@ mesh_write(Volume volume, GLOBAL const void *samples, GLOBAL const uint *inside,
     }
     uint before = edges[chunk.x].w;
     write_vertices(&volume, samples, &signs, &surface, word, own_edges, (uint)starts[tile], before, chunk.y >> 16,
-                   &space.vertices, positions, EXTRAS ? normals : 0, EXTRAS ? welds : 0);
+                   &space.vertices, positions, &extras);
     BARRIER();
     uint total = queue_cells(&volume, inside, word, own_cells, &space.faces);
     ulong first_face = starts[tiles + 1 + tile] + chunk.z, first_cell = starts[2 * (tiles + 1) + tile] + chunk.w;

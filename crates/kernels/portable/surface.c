@@ -1,6 +1,6 @@
 // Finding and counting the surface in a volume's bits. All later work is on the words that it lists.
 
-#include "cases.h"
+#include "counting.h"
 #include "signs.h"
 
 // Which of the 32 words from `first` may have a cell with corners on both sides.
@@ -51,30 +51,16 @@ DEVICE void find_spoilt_cells(const Volume *volume, const Signs *signs, uint wor
     }
 }
 
-// A cell with one polygon has two faces fewer than crossed edges. Only one with an ambiguous side, or
-// with two opposite corners cut off, has more polygons.
 DEVICE uint count_faces(Corners corners, uint cells) {
-    uint x[4], y[4], z[4], several = 0, faces = 0;
+    uint x[4], y[4], z[4], rest;
     UNROLL for (uint i = 0; i < 4; i++) {
         x[i] = (uint)(corners.row[i] ^ corners.row[i] >> 1);
         y[i] = (uint)((corners.row[i & 2] ^ corners.row[i | 1]) >> i % 2);
         z[i] = (uint)((corners.row[i / 2] ^ corners.row[i / 2 + 2]) >> i % 2);
     }
-    // So x is indexed by y + 2z, y by x + 2z, and z by x + 2y.
-    UNROLL for (uint i = 0; i < 2; i++) {
-        several |= (x[2 * i] & x[2 * i + 1] & y[2 * i]) | (x[i] & x[i + 2] & z[2 * i]) | (y[i] & y[i + 2] & z[i]);
-    }
-    UNROLL for (uint i = 0; i < 4; i++) {
-        several |= x[i / 2] & y[i % 2] & z[i] & x[3 - i / 2] & y[3 - i % 2] & z[3 - i];
-    }
-    uint simple = cells & ~several;
-    UNROLL for (uint i = 0; i < 4; i++) {
-        faces += popcount(x[i] & simple) + popcount(y[i] & simple) + popcount(z[i] & simple);
-    }
-    for (uint rest = cells & several; rest; rest &= rest - 1) {
-        faces += (uint)(CASES[case_of(corners, lowest_bit(rest))] >> 60);
-    }
-    return faces - 2 * popcount(simple);
+    uint faces = count_simple_faces(x, y, z, cells, &rest);
+    for (; rest; rest &= rest - 1) faces += (uint)(CASES[case_of(corners, lowest_bit(rest))] >> 60);
+    return faces;
 }
 
 DEVICE uint with_mixed_corners(Corners corners) {
@@ -182,4 +168,34 @@ mesh_count(Volume volume, GLOBAL const uint *inside, GLOBAL const uint *unobserv
         cells += (ushort)(sums >> 32);
     }
     if (THREAD < 3) tile_counts[THREAD * BLOCKS + BLOCK] = THREAD == 0 ? vertices : THREAD == 1 ? faces : cells;
+}
+
+// The cells of `word` that have an unobserved corner, and observed ones on both sides.
+DEVICE uint lost_cells(const Volume *volume, const Signs *signs, uint word) {
+    Corners corners = corners_of(volume, signs->inside, word);
+    ulong in = 0, out = 0, unseen = 0;
+    UNROLL for (uint row = 0; row < 4; row++) {
+        ulong of_row = unobserved_from(volume, signs, word, step_to_row(volume, row));
+        in |= corners.row[row] & ~of_row;
+        out |= ~corners.row[row] & ~of_row;
+        unseen |= of_row;
+    }
+    uint lost = (uint)((in | in >> 1) & (out | out >> 1) & (unseen | unseen >> 1)), has_before[3], has_after[3];
+    if (!lost) return 0;
+    neighbour_masks(volume, word, has_before, has_after);
+    return lost & has_after[0] & has_after[1] & has_after[2];
+}
+
+// A block takes the words that `mesh_count` listed for a tile. A volume that is all observed needs no launch.
+KERNEL mesh_count_lost(Volume volume, GLOBAL const uint *inside, GLOBAL const uint *unobserved,
+                       GLOBAL const uint4 *summaries, GLOBAL const uint *ranks, GLOBAL const ushort *listed,
+                       SCALAR(WideCount, lost)) {
+    SHARED uint sum;
+    Signs signs = {inside, unobserved, summaries};
+    uint tile = BLOCK * SURFACE_TILE, last = ranks[BLOCK * THREADS + THREADS - 1], cells = 0;
+    for (uint n = THREAD; n < (last >> 16) + popcount(last & 0xffff); n += THREADS) {
+        cells += popcount(lost_cells(&volume, &signs, tile + listed[tile + n]));
+    }
+    cells = block_sum(cells, &sum);
+    if (THREAD == 0) add_wide(AT(lost), cells);
 }

@@ -1,16 +1,16 @@
 //! Marching cubes, with loose triangles chained to it.
 
 use half::{bf16, f16};
-use ndarray::{Array3, Array4};
+use ndarray::{Array2, Array3, Array4, arr1};
 use pointmill::{Engine, Mesh, MeshOptions, Volume};
 
 use super::builders::set;
 use super::narrow::Narrow;
 use crate::case::Problem;
-use crate::layout::Layout;
+use crate::layout::{Layout, Placed};
 use crate::output::{Outcome, Output};
 use crate::reference::Float;
-use crate::reference::marching_cubes::{Options, Placement, marching_cubes};
+use crate::reference::marching_cubes::{self as reference, Options, Placement, marching_cubes};
 
 #[derive(Clone)]
 pub(crate) struct Meshing {
@@ -20,11 +20,16 @@ pub(crate) struct Meshing {
     pub weights: Option<Array3<f32>>,
     /// Passes the weights in pairs with the samples.
     pub interleaved: bool,
+    pub attributes: Option<Array4<f32>>,
     pub options: Options,
     pub f64_vertices: bool,
     pub normals: bool,
     /// Ignored with `clean_up`, which excludes it.
     pub active_cells: bool,
+    /// The same.
+    pub edges: bool,
+    /// Compares the count of unobserved cells too.
+    pub dropped: bool,
     pub triangles: bool,
     pub layout: Layout,
 }
@@ -37,10 +42,13 @@ impl Meshing {
             narrow: None,
             weights: None,
             interleaved: false,
+            attributes: None,
             options: Options::default(),
             f64_vertices: false,
             normals: true,
             active_cells: true,
+            edges: false,
+            dropped: false,
             triangles: false,
             layout: Layout::Packed,
         }
@@ -50,8 +58,21 @@ impl Meshing {
         self.active_cells && !self.options.clean_up
     }
 
+    fn wants_edges(&self) -> bool {
+        self.edges && !self.options.clean_up
+    }
+
     fn reference_as<T: Float>(&self) -> Output {
         let mesh = marching_cubes::<T>(&self.samples, self.weights.as_ref(), &self.options);
+        self.expected(&mesh, self.attributes.as_ref().map(|all| mesh.carried(all)))
+    }
+
+    /// The arrays that this problem asks for, from the reference.
+    pub(super) fn expected<T: Float>(
+        &self,
+        mesh: &reference::Mesh<T>,
+        carried: Option<Array2<f32>>,
+    ) -> Output {
         let mut output = Output::default();
         if self.wants_cells() {
             output.push("cells", &mesh.cells);
@@ -62,6 +83,15 @@ impl Meshing {
         if self.normals {
             output.push("normals", &mesh.normals);
         }
+        if self.wants_edges() {
+            output.push("edges", &mesh.edges);
+        }
+        if let Some(carried) = carried {
+            output.push("attributes", &carried);
+        }
+        if self.dropped {
+            output.push("unobserved", &arr1(&[mesh.unobserved as i64]));
+        }
         if self.triangles {
             output.push("triangles.corners", &mesh.corners());
             output.push("triangles.normals", &mesh.flat_normals());
@@ -69,11 +99,13 @@ impl Meshing {
         output
     }
 
-    fn engine_options(&self) -> MeshOptions {
+    pub(super) fn engine_options(&self) -> MeshOptions {
         let options = MeshOptions::new(self.options.level)
             .inside(self.options.inside)
             .min_weight(self.options.min_weight)
+            .index_offset(self.options.index_offset)
             .normals(self.normals)
+            .edges(self.wants_edges())
             .active_cells(self.wants_cells())
             .clean_up(self.options.clean_up);
         match self.options.placement {
@@ -86,7 +118,12 @@ impl Meshing {
     }
 
     fn mesh<T: Float>(&self, engine: &Engine) -> pointmill::Result<Mesh<T>> {
-        let mesh = |volume: Volume<'_>| engine.marching_cubes_as(volume, &self.engine_options());
+        let attributes = self.attributes.as_ref().map(|all| self.layout.place(all, engine));
+        let attributes = attributes.transpose()?;
+        let mesh = |volume: Volume<'_>| {
+            let volume = set(volume, attributes.as_ref().map(Placed::input), Volume::attributes);
+            engine.marching_cubes_as(volume, &self.engine_options())
+        };
         if let Some(weights) = self.weights.as_ref().filter(|_| self.interleaved) {
             let (nz, ny, nx) = weights.dim();
             let pairs = Array4::from_shape_fn((nz, ny, nx, 2), |(z, y, x, which)| {
@@ -122,7 +159,11 @@ impl Meshing {
     }
 
     fn run_as<T: Float>(&self, engine: &Engine) -> Outcome {
-        let mesh = self.mesh::<T>(engine)?;
+        self.fetched(engine, &self.mesh::<T>(engine)?)
+    }
+
+    /// The arrays that this problem asks for, from an engine.
+    pub(super) fn fetched<T: Float>(&self, engine: &Engine, mesh: &Mesh<T>) -> Outcome {
         let mut output = Output::default();
         if let Some(active) = &mesh.active_cells {
             output.fetch("cells", &active.cells)?;
@@ -131,8 +172,13 @@ impl Meshing {
         output.fetch("vertices", &mesh.vertices)?;
         output.fetch("faces", &mesh.faces)?;
         output.fetch("normals", &mesh.normals)?;
+        output.fetch("edges", &mesh.edges)?;
+        output.fetch("attributes", &mesh.attributes)?;
+        if self.dropped {
+            output.push("unobserved", &arr1(&[mesh.dropped.read()?.unobserved as i64]));
+        }
         if self.triangles {
-            let triangles = engine.triangles(&mesh)?;
+            let triangles = engine.triangles(mesh)?;
             output.fetch("triangles.corners", &triangles.corners)?;
             output.fetch("triangles.normals", &triangles.normals)?;
         }

@@ -2,7 +2,7 @@
 
 use ndarray::{Ix1, Ix2, Ix3};
 
-use crate::{AnyElement, Buffer, DeviceArray, View};
+use crate::{AnyElement, Buffer, DeviceArray, DroppedCounts, View};
 
 /// An indexed triangle mesh with vertices of type `T`.
 #[derive(Clone, Debug)]
@@ -13,9 +13,30 @@ pub struct Mesh<T = f32> {
     pub faces: DeviceArray<i32, Ix2>,
     /// `[V, 3]`, on request: unit normals that point outward.
     pub normals: Option<DeviceArray<f32, Ix2>>,
+    /// `[V, 2]`, on request: the numbers `(z * ny + y) * nx + x` of each vertex's lower sample and
+    /// its upper one.
+    pub edges: Option<DeviceArray<i64, Ix2>>,
+    /// `[V, C]`, if the volume has attributes: their values at the vertices.
+    pub attributes: Option<DeviceArray<f32, Ix2>>,
     /// On request: the cells that gave faces.
     pub active_cells: Option<ActiveCells>,
+    /// `unobserved`: the cells that gave no faces only because a corner is unobserved.
+    pub dropped: DroppedCounts,
     geometry: Geometry,
+}
+
+/// What a backend makes a [`Mesh`] of.
+#[doc(hidden)]
+#[derive(Debug)]
+pub struct MeshParts {
+    pub vertices: Buffer,
+    pub faces: Buffer,
+    pub normals: Option<Buffer>,
+    pub edges: Option<Buffer>,
+    pub attributes: Option<Buffer>,
+    /// The cells, then their face counts.
+    pub active_cells: Option<(Buffer, Buffer)>,
+    pub dropped: DroppedCounts,
 }
 
 /// What loose triangles are made from, out of the caller's reach.
@@ -36,28 +57,38 @@ pub struct ActiveCells {
 }
 
 impl Mesh<AnyElement> {
-    pub(super) fn new(
-        vertices: Buffer,
-        faces: Buffer,
-        normals: Option<Buffer>,
-        active_cells: Option<(Buffer, Buffer)>,
-    ) -> Self {
+    pub(super) fn new(parts: MeshParts) -> Self {
+        let MeshParts { vertices, faces, normals, edges, attributes, active_cells, dropped } =
+            parts;
         Self {
             vertices: DeviceArray::new(vertices.clone()),
             faces: DeviceArray::new(faces.clone()),
             normals: normals.map(DeviceArray::new),
+            edges: edges.map(DeviceArray::new),
+            attributes: attributes.map(DeviceArray::new),
             active_cells: active_cells.map(|(cells, face_counts)| ActiveCells {
                 cells: DeviceArray::new(cells),
                 face_counts: DeviceArray::new(face_counts),
             }),
+            dropped,
             geometry: Geometry { vertices, faces },
         }
     }
 
     #[doc(hidden)]
     pub fn typed<T>(self) -> Mesh<T> {
-        let Self { vertices, faces, normals, active_cells, geometry } = self;
-        Mesh { vertices: vertices.retype(), faces, normals, active_cells, geometry }
+        let Self { vertices, faces, normals, edges, attributes, active_cells, dropped, geometry } =
+            self;
+        Mesh {
+            vertices: vertices.retype(),
+            faces,
+            normals,
+            edges,
+            attributes,
+            active_cells,
+            dropped,
+            geometry,
+        }
     }
 }
 

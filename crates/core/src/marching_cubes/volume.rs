@@ -3,17 +3,18 @@
 use ndarray::{Ix3, Ix4};
 
 use crate::exhaustive::SampleType;
-use crate::{DType, Error, ErrorKind, Input, MAX_COUNT, Result, View, VolumeElement};
+use crate::{DType, Error, ErrorKind, Input, MAX_COUNT, Result, View, VolumeElement, check_count};
 
 /// The most samples of one volume, 2³⁶.
 pub const MAX_VOLUME_SAMPLES: u64 = 1 << 36;
 
-/// Samples `[nz, ny, nx]`, with or without f32 weights.
+/// Samples `[nz, ny, nx]`, with or without f32 weights and attributes.
 #[derive(Clone, Debug)]
 pub struct Volume<'a> {
     pub(super) samples: View<'a>,
     pub(super) weights: Option<View<'a>>,
     pub(super) interleaved: bool,
+    pub(super) attributes: Option<View<'a>>,
 }
 
 impl<'a> Volume<'a> {
@@ -25,7 +26,11 @@ impl<'a> Volume<'a> {
     /// As [`new`](Self::new), for samples of u8, i8, u16, i16, f16 or bf16 too. They are read in
     /// place, and give the mesh of the same values in f32.
     pub fn from_samples<T: VolumeElement>(samples: impl Into<Input<'a, T, Ix3>>) -> Self {
-        Self { samples: samples.into().into_view(), weights: None, interleaved: false }
+        Self::of(samples.into().into_view())
+    }
+
+    pub(super) fn of(samples: View<'a>) -> Self {
+        Self { samples, weights: None, interleaved: false, attributes: None }
     }
 
     /// A finite sample is observed where its weight is above `min_weight`.
@@ -46,7 +51,12 @@ impl<'a> Volume<'a> {
 
     /// `[nz, ny, nx, 2]` pairs of a value and its weight, as KinectFusion stores them.
     pub fn interleaved(pairs: impl Into<Input<'a, f32, Ix4>>) -> Self {
-        Self { samples: pairs.into().into_view(), weights: None, interleaved: true }
+        Self { interleaved: true, ..Self::of(pairs.into().into_view()) }
+    }
+
+    /// `[nz, ny, nx, C]` values, such as colours, to interpolate at the vertices.
+    pub fn attributes(self, attributes: impl Into<Input<'a, f32, Ix4>>) -> Self {
+        Self { attributes: Some(attributes.into().into_view()), ..self }
     }
 
     fn sample_type(&self) -> Result<SampleType> {
@@ -67,7 +77,7 @@ impl<'a> Volume<'a> {
 
     pub(super) fn check(&self) -> Result<SampleType> {
         let sample_type = self.sample_type()?;
-        let Self { samples, weights, interleaved } = self;
+        let Self { samples, weights, interleaved, attributes } = self;
         let axes = &["nz", "ny", "nx", "2"][..3 + usize::from(*interleaved)];
         samples.expect("the volume", &[samples.dtype()], axes)?;
         if *interleaved && samples.shape()[3] != 2 {
@@ -81,6 +91,9 @@ impl<'a> Volume<'a> {
             }
         }
         let shape = &samples.shape()[..3];
+        if let Some(attributes) = attributes {
+            check_attributes(attributes, &axes[..3], shape)?;
+        }
         let count: u128 = shape.iter().map(|&n| n as u128).product();
         if count > MAX_VOLUME_SAMPLES.into() || shape.iter().any(|&n| n > MAX_COUNT) {
             let message = format!(
@@ -91,6 +104,20 @@ impl<'a> Volume<'a> {
         }
         Ok(sample_type)
     }
+}
+
+/// `attributes` must have the samples' `axes` and `shape`, and then channels.
+pub(super) fn check_attributes(
+    attributes: &View<'_>,
+    axes: &[&str],
+    shape: &[usize],
+) -> Result<()> {
+    attributes.expect("attributes", &[DType::F32], &[axes, &["C"]].concat())?;
+    if !attributes.shape().starts_with(shape) {
+        let expected = format!("that of the samples, {shape:?}, and then the channels");
+        return Err(attributes.wrong_shape("attributes", expected));
+    }
+    check_count("channels", attributes.shape()[shape.len()] as u128).map(drop)
 }
 
 #[cfg(test)]

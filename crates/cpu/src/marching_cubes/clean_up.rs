@@ -7,28 +7,22 @@ use bytemuck::Pod;
 use pointmill_core::Result;
 use rayon::prelude::*;
 
-use super::geometry::Geometry;
-use super::vertices::BETWEEN_SAMPLES;
+use super::geometry::{BETWEEN_SAMPLES, Geometry};
 use crate::cpu::Cpu;
 use crate::float::Float;
 use crate::memory::Array;
 use crate::parallel::Shared;
 use crate::sort::{Buckets, Groups, Record, bits_below};
 
-pub(super) fn weld<T: Float>(
-    cpu: &Cpu,
-    mesh: Geometry<T>,
-    landings: &[u64],
-    samples: usize,
-) -> Result<Geometry<T>> {
-    let stand_ins = &*stand_ins(cpu, landings, samples)?;
+/// Puts the `stand_ins` of the vertices in their places.
+pub fn weld<T: Float>(cpu: &Cpu, mesh: &mut Geometry<T>, stand_ins: &[i32]) -> Result<()> {
     let mut faces = cpu.select(mesh.faces.len(), |range| {
         mesh.faces[range].iter().map(|face| {
             let [a, b, c] = face.map(|vertex| stand_ins[vertex as usize]);
             ([a, b, c], a != b && b != c && c != a)
         })
     })?;
-    let mut used = cpu.filled(landings.len(), 0)?;
+    let mut used = cpu.filled(stand_ins.len(), 0)?;
     let marks = u32::shared(&mut used);
     let chunk = cpu.tuning.chunk(faces.len());
     faces.par_chunks(chunk).for_each(|faces| {
@@ -39,8 +33,14 @@ pub(super) fn weld<T: Float>(
     faces.par_chunks_mut(chunk).for_each(|faces| {
         faces.as_flattened_mut().iter_mut().for_each(|n| *n = renumbered[*n as usize] as i32);
     });
-    let (vertices, normals) = (keep(cpu, &mesh.vertices, used)?, keep(cpu, &mesh.normals, used)?);
-    Ok(Geometry { vertices, normals, faces })
+    let (carried, channels) = (&*mesh.carried, mesh.channels);
+    mesh.carried = cpu.select(carried.len(), |range| {
+        range.map(|position| (carried[position], used[position / channels] == 1))
+    })?;
+    mesh.vertices = keep(cpu, &mesh.vertices, used)?;
+    mesh.normals = keep(cpu, &mesh.normals, used)?;
+    mesh.faces = faces;
+    Ok(())
 }
 
 fn keep<T: Pod + Send + Sync>(cpu: &Cpu, rows: &[T], used: &[u32]) -> Result<Array<T>> {
@@ -48,7 +48,7 @@ fn keep<T: Pod + Send + Sync>(cpu: &Cpu, rows: &[T], used: &[u32]) -> Result<Arr
 }
 
 /// For each vertex, the lowest one that lands on the same sample, or else itself.
-fn stand_ins(cpu: &Cpu, landings: &[u64], samples: usize) -> Result<Array<i32>> {
+pub fn lowest_on_each_sample(cpu: &Cpu, landings: &[u64], samples: usize) -> Result<Array<i32>> {
     let make = |vertices: Range<usize>, records: &mut [Record<u64, u32>]| {
         let landed = vertices.filter(|&vertex| landings[vertex] != BETWEEN_SAMPLES);
         let write = |(vertex, record): (usize, &mut _)| {

@@ -8,17 +8,10 @@ use rayon::prelude::*;
 
 use super::bits::{Bits, GROUP, Plane, WORD, groups_per_task};
 use super::field::Field;
+use super::geometry::Counts;
 use crate::cpu::Cpu;
 use crate::memory::Array;
 use crate::simd::{set_bits, vectorized};
-
-/// What some groups of samples add to the mesh.
-#[derive(Clone, Copy, Default)]
-pub struct Counts {
-    pub vertices: u64,
-    pub faces: u64,
-    pub cells: u64,
-}
 
 pub struct Surface<'a, 'v> {
     pub field: &'a Field<'v>,
@@ -28,6 +21,8 @@ pub struct Surface<'a, 'v> {
     /// The lowest samples of the cells that give faces.
     active: Array<Bits>,
     corners: [usize; 8],
+    /// The cells that an unobserved corner kept from giving faces.
+    pub lost: u64,
 }
 
 impl<'a, 'v> Surface<'a, 'v> {
@@ -37,17 +32,21 @@ impl<'a, 'v> Surface<'a, 'v> {
         let (is_inside, is_observed) = (Plane::new(&inside), Plane::new(&observed));
         let mut active = cpu.array(&[field.groups()])?;
         let chunk = groups_per_task(&cpu.tuning, field.groups());
-        active.par_chunks_mut(chunk).enumerate().for_each(|(task, active)| {
+        let lost = active.par_chunks_mut(chunk).enumerate().map(|(task, active)| {
             vectorized(
                 #[inline(always)]
                 || {
+                    let mut lost = 0;
                     for (group, active) in (task * chunk..).zip(active) {
-                        *active = active_cells(field, is_inside, is_observed, &corners, group);
+                        *active =
+                            active_cells(field, is_inside, is_observed, &corners, group, &mut lost);
                     }
+                    lost
                 },
-            );
+            )
         });
-        Ok(Self { field, inside, observed: wants_normals.then_some(observed), active, corners })
+        let (lost, observed) = (lost.sum(), wants_normals.then_some(observed));
+        Ok(Self { field, inside, observed, active, corners, lost })
     }
 
     pub fn observed(&self) -> Plane<'_> {
@@ -137,6 +136,7 @@ impl<'a, 'v> Surface<'a, 'v> {
     }
 }
 
+/// Also adds to the count of `lost` cells.
 #[inline(always)]
 fn active_cells(
     field: &Field<'_>,
@@ -144,26 +144,39 @@ fn active_cells(
     observed: Plane<'_>,
     corners: &[usize; 8],
     group: usize,
+    lost: &mut u64,
 ) -> Bits {
     let (mut any, mut all) = (Bits::NONE, !Bits::NONE);
     for &offset in corners {
         let corner = inside.ahead(group, offset);
         (any, all) = (any | corner, all & corner);
     }
-    let mut active = any & !all;
-    if !active.any() {
-        return active;
+    let mut mixed = any & !all;
+    if !mixed.any() {
+        return mixed;
     }
-    // Nothing is observed beyond the last plane, but the last column and the last row wrap around.
+    // The last column, the last row and the last plane have no cells.
+    let ([_, row, plane], first) = (field.steps, group * GROUP);
+    for row_end in (row - first % row..=GROUP).step_by(row) {
+        mixed.clear(row_end - 1..row_end);
+    }
+    for plane_end in (plane - first % plane..GROUP + row).step_by(plane) {
+        mixed.clear(plane_end.saturating_sub(row)..plane_end.min(GROUP));
+    }
+    let last_plane = (plane * (field.extent[2] - 1)).saturating_sub(first);
+    mixed.clear(last_plane.min(GROUP)..GROUP);
+    let mut active = mixed;
     for &offset in corners {
         active = active & observed.ahead(group, offset);
     }
-    let ([_, row, plane], first) = (field.steps, group * GROUP);
-    for row_end in (row - first % row..=GROUP).step_by(row) {
-        active.clear(row_end - 1..row_end);
-    }
-    for plane_end in (plane - first % plane..GROUP + row).step_by(plane) {
-        active.clear(plane_end.saturating_sub(row)..plane_end.min(GROUP));
+    if (mixed ^ active).any() {
+        let (mut some_inside, mut some_outside) = (Bits::NONE, Bits::NONE);
+        for &offset in corners {
+            let (corner, seen) = (inside.ahead(group, offset), observed.ahead(group, offset));
+            (some_inside, some_outside) =
+                (some_inside | corner & seen, some_outside | !corner & seen);
+        }
+        *lost += ((mixed ^ active) & some_inside & some_outside).count();
     }
     active
 }

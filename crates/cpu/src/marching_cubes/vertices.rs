@@ -5,38 +5,35 @@
 
 use std::ops::Range;
 
+use ndarray::{ArrayView4, Axis, Ix4};
 use pointmill_core::marching_cubes::Frame;
+use pointmill_core::{MeshJob, Result};
 
 use super::bits::{GROUP, WORD};
 use super::field::Field;
+use super::geometry::{BETWEEN_SAMPLES, VertexSlots};
 use super::numbering::Numberer;
+use super::placing::Crossing;
 use super::surface::Surface;
-use crate::float::{Float, transform, unit};
+use crate::float::Float;
 use crate::simd::{set_bits, vectorized};
-
-/// Marks a vertex that lies strictly between two samples.
-pub const BETWEEN_SAMPLES: u64 = u64::MAX;
 
 /// The edges that are queued at most.
 const QUEUE: usize = 512;
 
-/// One task's part of the results. `normals` and `landings` are empty unless they are wanted.
-pub struct VertexSlots<'a, T> {
-    pub numberer: Numberer<'a>,
-    pub positions: &'a mut [[T; 3]],
-    pub normals: &'a mut [[f32; 3]],
-    /// The sample that each vertex lands on.
-    pub landings: &'a mut [u64],
+pub struct VertexWriter<'a, 'v> {
+    surface: &'a Surface<'a, 'v>,
+    frame: &'a Frame,
+    index_offset: [i32; 3],
+    attributes: Option<ArrayView4<'v, f32>>,
+    channels: usize,
 }
 
-/// A crossed edge, from its lower sample `a` to its upper sample `b`.
+/// A crossed edge, with the number and the position of its lower sample and of its upper one.
 struct Edge {
-    sample: usize,
-    position: [usize; 3],
-    axis: usize,
-    a: f32,
-    b: f32,
-    t: f32,
+    samples: [usize; 2],
+    positions: [[usize; 3]; 2],
+    crossing: Crossing,
 }
 
 /// Queued edges, field by field.
@@ -50,32 +47,97 @@ struct Edges {
     b: [f32; QUEUE],
 }
 
-pub fn write<T: Float>(
-    surface: &Surface<'_, '_>,
-    frame: &Frame,
-    groups: Range<usize>,
-    mut slots: VertexSlots<'_, T>,
-) {
-    let (first_sample, codes, a) = (groups.start * GROUP, [0; QUEUE], [0.0; QUEUE]);
-    let mut edges = Edges { first_sample, count: 0, codes, positions: [codes; 3], a, b: a };
-    vectorized(
-        #[inline(always)]
-        || {
-            surface.for_each_crossing(
-                groups,
-                #[inline(always)]
-                |group, [x, y, z]| {
-                    for lane in (x | y | z).occupied_lanes() {
-                        if edges.count >= QUEUE - 3 * WORD {
-                            edges.flush(surface, frame, &mut slots);
+impl<'a, 'v> VertexWriter<'a, 'v> {
+    pub fn new(surface: &'a Surface<'a, 'v>, job: &'a MeshJob<'v>) -> Result<Self> {
+        Ok(Self {
+            surface,
+            frame: job.frame(),
+            index_offset: job.index_offset(),
+            attributes: job.attributes().map(|all| all.host::<f32, Ix4>()).transpose()?,
+            channels: job.channels(),
+        })
+    }
+
+    /// The vertices of one task's `groups`.
+    pub fn write<T: Float>(
+        &self,
+        groups: Range<usize>,
+        mut numberer: Numberer<'_>,
+        mut slots: VertexSlots<'_, T>,
+    ) {
+        let (first_sample, codes, a) = (groups.start * GROUP, [0; QUEUE], [0.0; QUEUE]);
+        let mut edges = Edges { first_sample, count: 0, codes, positions: [codes; 3], a, b: a };
+        vectorized(
+            #[inline(always)]
+            || {
+                self.surface.for_each_crossing(
+                    groups,
+                    #[inline(always)]
+                    |group, [x, y, z]| {
+                        for lane in (x | y | z).occupied_lanes() {
+                            if edges.count >= QUEUE - 3 * WORD {
+                                self.flush(&mut edges, &mut numberer, &mut slots);
+                            }
+                            let crossed = [x.0[lane], y.0[lane], z.0[lane]];
+                            edges.queue(group * GROUP + lane * WORD, crossed);
                         }
-                        edges.queue(group * GROUP + lane * WORD, [x.0[lane], y.0[lane], z.0[lane]]);
-                    }
-                },
-            );
-        },
-    );
-    edges.flush(surface, frame, &mut slots);
+                    },
+                );
+            },
+        );
+        self.flush(&mut edges, &mut numberer, &mut slots);
+    }
+
+    #[inline(never)]
+    fn flush<T: Float>(
+        &self,
+        edges: &mut Edges,
+        numberer: &mut Numberer<'_>,
+        slots: &mut VertexSlots<'_, T>,
+    ) {
+        let (field, slots) = (self.surface.field, slots.take(edges.count, self.channels));
+        let (level, offset) = (field.level, self.index_offset);
+        vectorized(
+            #[inline(always)]
+            || {
+                let codes = edges.codes[..edges.count].iter().map(|&code| code as usize);
+                numberer.add(codes.map(|code| code - code / 4));
+                edges.fetch(field);
+                edges.place(level, offset, self.frame, slots.positions);
+            },
+        );
+        let queued = || (0..edges.count).map(|n| edges.edge(n, field, offset));
+        for (into, edge) in slots.normals.iter_mut().zip(queued()) {
+            *into = self.normal(&edge);
+        }
+        for (into, edge) in slots.landings.iter_mut().zip(queued()) {
+            let landing = edge.crossing.landing::<T>();
+            *into = landing.map_or(BETWEEN_SAMPLES, |end| edge.samples[end] as u64);
+        }
+        for (into, edge) in slots.ends.iter_mut().zip(queued()) {
+            *into = edge.samples.map(|sample| sample as i64);
+        }
+        if let Some(attributes) = self.attributes.filter(|_| self.channels > 0) {
+            let channels_at = |[x, y, z]: [usize; 3]| {
+                let plane = attributes.index_axis_move(Axis(0), z);
+                plane.index_axis_move(Axis(0), y).index_axis_move(Axis(0), x)
+            };
+            for (into, edge) in slots.carried.chunks_exact_mut(self.channels).zip(queued()) {
+                edge.crossing.carry(edge.positions.map(channels_at), into);
+            }
+        }
+        edges.count = 0;
+    }
+
+    fn normal(&self, edge: &Edge) -> [f32; 3] {
+        let (field, observed) = (self.surface.field, self.surface.observed());
+        edge.crossing.normal(self.frame, field.level, |end, axis, by| {
+            let position = step(edge.positions[end], axis, by);
+            let sample = edge.samples[end].wrapping_add_signed(by * field.steps[axis] as isize);
+            (position[axis] < field.extent[axis] && observed.bit(sample))
+                .then(|| field.value(position))
+        })
+    }
 }
 
 impl Edges {
@@ -90,37 +152,6 @@ impl Edges {
             }
         }
         self.count = count;
-    }
-
-    #[inline(never)]
-    fn flush<T: Float>(
-        &mut self,
-        surface: &Surface<'_, '_>,
-        frame: &Frame,
-        slots: &mut VertexSlots<'_, T>,
-    ) {
-        let positions = slots.positions.split_off_mut(..self.count).expect("counted vertices");
-        vectorized(
-            #[inline(always)]
-            || {
-                let codes = self.codes[..self.count].iter().map(|&code| code as usize);
-                slots.numberer.add(codes.map(|code| code - code / 4));
-                self.fetch(surface.field);
-                self.place(surface.field.level, frame, positions);
-            },
-        );
-        let edges = || (0..self.count).map(|n| self.edge(n, surface.field.level));
-        if let Some(normals) = slots.normals.split_off_mut(..self.count) {
-            normals
-                .iter_mut()
-                .zip(edges())
-                .for_each(|(n, edge)| *n = normal(surface, frame, &edge));
-        }
-        if let Some(landings) = slots.landings.split_off_mut(..self.count) {
-            let landing = |edge| landing::<T>(surface.field, &edge);
-            landings.iter_mut().zip(edges()).for_each(|(into, edge)| *into = landing(edge));
-        }
-        self.count = 0;
     }
 
     /// Finds the edges' positions and their samples' values.
@@ -148,80 +179,43 @@ impl Edges {
     }
 
     #[inline(always)]
-    fn place<T: Float>(&self, level: f32, frame: &Frame, vertices: &mut [[T; 3]]) {
+    fn crossing(&self, n: usize, level: f32, offset: [i32; 3]) -> Crossing {
+        let index = |axis: usize| self.positions[axis][n].wrapping_add(offset[axis]);
+        let axis = self.codes[n] as usize % 4;
+        Crossing::new([index(0), index(1), index(2)], axis, [self.a[n], self.b[n]], level)
+    }
+
+    #[inline(always)]
+    fn place<T: Float>(
+        &self,
+        level: f32,
+        offset: [i32; 3],
+        frame: &Frame,
+        vertices: &mut [[T; 3]],
+    ) {
         let affine = frame.affine.map(|row| row.map(T::of));
         for (n, vertex) in (0..QUEUE).zip(vertices) {
-            let t = crossing(level, self.a[n], self.b[n]);
-            let coordinate = |axis: usize| {
-                along(
-                    self.positions[axis][n],
-                    if self.codes[n] & 3 == axis as i32 { t } else { 0.0 },
-                )
-            };
-            let grid = [coordinate(0), coordinate(1), coordinate(2)];
-            let world = |row: usize| transform::<T>(affine[row], grid).canonical();
-            *vertex = [world(0), world(1), world(2)];
+            *vertex = self.crossing(n, level, offset).vertex(&affine);
         }
     }
 
     #[inline(always)]
-    fn edge(&self, n: usize, level: f32) -> Edge {
-        let (code, a, b) = (self.codes[n] as usize, self.a[n], self.b[n]);
+    fn edge(&self, n: usize, field: &Field<'_>, offset: [i32; 3]) -> Edge {
+        let crossing = self.crossing(n, field.level, offset);
         let position = [0, 1, 2].map(|axis| self.positions[axis][n] as usize);
-        let (sample, t) = (self.first_sample + code / 4, crossing(level, a, b));
-        Edge { sample, position, axis: code % 4, a, b, t }
+        let sample = self.first_sample + self.codes[n] as usize / 4;
+        Edge {
+            samples: [sample, sample + field.steps[crossing.axis]],
+            positions: [position, step(position, crossing.axis, 1)],
+            crossing,
+        }
     }
 }
 
-/// How far from `a` to `b` the level lies.
-#[inline(always)]
-fn crossing(level: f32, a: f32, b: f32) -> f32 {
-    let t = (level - a) / (b - a);
-    let t = if t > 0.0 { t } else { 0.0 };
-    if t < 1.0 { t } else { 1.0 }
-}
-
-#[inline(always)]
-fn along<T: Float>(sample: i32, t: f32) -> T {
-    T::of_index(sample) + T::of(t.into())
-}
-
-fn landing<T: Float>(field: &Field<'_>, edge: &Edge) -> u64 {
-    let lower = edge.position[edge.axis] as i32;
-    let end = (0..2).find(|end| along::<T>(lower, edge.t) == T::of_index(lower + end));
-    end.map_or(BETWEEN_SAMPLES, |end| (edge.sample + end as usize * field.steps[edge.axis]) as u64)
-}
-
+/// A step below 0 wraps to a position that no volume has.
 #[inline(always)]
 fn step([x, y, z]: [usize; 3], axis: usize, by: isize) -> [usize; 3] {
     let moved =
         |from: usize, along: usize| from.wrapping_add_signed(if along == axis { by } else { 0 });
     [moved(x, 0), moved(y, 1), moved(z, 2)]
-}
-
-fn normal(surface: &Surface<'_, '_>, frame: &Frame, edge: &Edge) -> [f32; 3] {
-    let &Edge { sample, position, axis, a, b, t } = edge;
-    let (field, observed) = (surface.field, surface.observed());
-    // The edge belongs to an observed cell, so a sample has a neighbour on at least one side.
-    let slope = |sample: usize, position: [usize; 3], value: f32, along: usize| {
-        let stride = field.steps[along];
-        let has_previous = position[along] > 0 && observed.bit(sample - stride);
-        let has_next = position[along] + 1 < field.extent[along] && observed.bit(sample + stride);
-        let neighbour = |by| field.value(step(position, along, by));
-        match (has_previous, has_next) {
-            (true, true) => (neighbour(1) - neighbour(-1)) * 0.5,
-            (true, false) => value - neighbour(-1),
-            (false, _) => neighbour(1) - value,
-        }
-    };
-    let mut gradient = [b - a; 3];
-    for along in [(axis + 1) % 3, (axis + 2) % 3] {
-        let at_a = slope(sample, position, a, along);
-        let at_b = slope(sample + field.steps[axis], step(position, axis, 1), b, along);
-        gradient[along] = at_a + t * (at_b - at_a);
-    }
-    let [x, y, z] = gradient;
-    unit(frame.normal_matrix.map(|row| (row[0] * x + row[1] * y) + row[2] * z)).unwrap_or_else(
-        || frame.axis_directions[axis].map(|value| if a < field.level { value } else { -value }),
-    )
 }

@@ -1,6 +1,6 @@
 //! Dropping the faces that welding collapses, and the vertices that no face then uses.
 
-use pointmill_core::Result;
+use pointmill_core::{MeshJob, Result};
 use pointmill_kernels::abi::NONE;
 use pointmill_kernels::mesh_clean_up::{MeshFlagWholeFaces, MeshRenumber};
 
@@ -10,8 +10,8 @@ use crate::gather::gather;
 use crate::primitives::Primitives;
 use crate::staging::Matrix;
 
-/// Applies the mesh's welds, if it has any. A position's reals have `size` bytes.
-pub fn weld(call: &dyn Primitives, mesh: &mut Geometry, size: usize) -> Result<()> {
+/// Applies the mesh's welds, if it has any.
+pub fn weld(call: &dyn Primitives, job: &MeshJob<'_>, mesh: &mut Geometry) -> Result<()> {
     let Some(welds) = &mesh.welds.take() else { return Ok(()) };
     let unused = &call.filled(&[mesh.vertex_count], NONE)?;
     let whole = Bitmap::new(call, mesh.face_count, |blocks, bitmap, tile_counts| {
@@ -36,11 +36,15 @@ pub fn weld(call: &dyn Primitives, mesh: &mut Geometry, size: usize) -> Result<(
             tile_starts: &used.tile_starts,
         };
         call.launch(call.looping(3 * face_count), &kernel)?;
-        let positions = Matrix::row_major(mesh.positions.clone(), 3, size);
+        let positions = Matrix::row_major(mesh.positions.clone(), 3, job.vertex_type().size());
         mesh.positions = gather(call, &positions, &kept, vertex_count)?;
         if let Some(normals) = mesh.normals.take() {
             mesh.normals =
                 Some(gather(call, &Matrix::row_major(normals, 3, 4), &kept, vertex_count)?);
+        }
+        if let Some(carried) = mesh.carried.take() {
+            let carried = Matrix::row_major(carried, job.channels(), 4);
+            mesh.carried = Some(gather(call, &carried, &kept, vertex_count)?);
         }
         (mesh.vertex_count, mesh.face_count) = (vertex_count, face_count);
     }

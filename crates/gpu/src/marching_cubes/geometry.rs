@@ -1,65 +1,80 @@
-//! Writing a counted surface. See `mesh_write.c`.
+//! The arrays of a mesh, before they become a result.
 
-use pointmill_core::DType::{F64, I32};
-use pointmill_core::{Buffer, MeshJob, Result};
+use pointmill_core::DType::{F32, I32, I64};
+use pointmill_core::marching_cubes::MeshParts;
+use pointmill_core::{Dropped, DroppedCounts, MeshJob, Result};
+use pointmill_kernels::abi::WideCount;
 use pointmill_kernels::launch::Real;
-use pointmill_kernels::mesh_write::MeshWrite;
 
-use super::surface::Surface;
 use crate::array::Array;
 use crate::call::Call;
+use crate::status::Scalar;
 
 pub struct Geometry {
     pub vertex_count: usize,
     pub face_count: usize,
+    cell_count: usize,
     pub positions: Array<Real>,
-    pub normals: Option<Array<f32>>,
     pub faces: Array<u32>,
+    pub normals: Option<Array<f32>>,
     /// The vertex that stands for each vertex, if the job wants them welded.
     pub welds: Option<Array<u32>>,
-    /// The cells that give faces, and how many each gives.
-    pub active_cells: Option<(Buffer, Buffer)>,
+    /// Each vertex's two samples.
+    pub ends: Option<Array<i64>>,
+    /// The bits of each vertex's attributes.
+    pub carried: Option<Array<u32>>,
+    /// The cells that give faces.
+    pub cells: Option<Array<u32>>,
+    pub face_counts: Option<Array<u32>>,
+    /// The cells that an unobserved corner kept from giving faces, unless there can be none.
+    pub lost: Option<Scalar<WideCount>>,
 }
 
 impl Geometry {
-    pub fn write(call: &Call, job: &MeshJob<'_>, surface: &Surface) -> Result<Self> {
-        let [vertices, faces, cell_count] = surface.totals;
+    /// Room for what `job` wants of these `totals` of vertices, faces and cells.
+    pub fn new(call: &Call, job: &MeshJob<'_>, totals: [u64; 3]) -> Result<Self> {
         let ((vertex_count, face_count), cell_count) =
-            (job.check_size(vertices, faces)?, cell_count as usize);
-        let positions = call.sized(job.vertex_type().size(), &[vertex_count, 3])?;
-        let normals = call.optional(job.wants_normals(), &[vertex_count, 3])?;
-        let faces = call.array(&[face_count, 3])?;
-        let welds = call.optional(job.wants_clean_up(), &[vertex_count])?;
-        let cells = call.optional(job.wants_active_cells(), &[cell_count, 3])?;
-        let face_counts = call.optional(job.wants_active_cells(), &[cell_count])?;
-        let Surface { samples, signs, ranks, edges, listed, chunks, starts, .. } = surface;
-        let kernel = MeshWrite {
-            f64: job.vertex_type() == F64,
-            extras: normals.is_some() || welds.is_some() || cells.is_some(),
-            volume: samples.volume,
-            samples: &samples.values,
-            inside: &signs.inside,
-            unobserved: &signs.unobserved,
-            summaries: &signs.summaries,
-            ranks,
-            edges,
-            listed,
-            chunks,
-            starts,
-            active: &surface.active,
-            tiles: surface.tiles as u32,
-            positions: &positions,
-            normals: normals.as_deref(),
-            welds: welds.as_deref(),
-            faces: &faces,
-            cells: cells.as_deref(),
-            face_counts: face_counts.as_deref(),
+            (job.check_size(totals[0], totals[1])?, totals[2] as usize);
+        Ok(Self {
+            vertex_count,
+            face_count,
+            cell_count,
+            positions: call.sized(job.vertex_type().size(), &[vertex_count, 3])?,
+            normals: call.optional(job.wants_normals(), &[vertex_count, 3])?,
+            faces: call.array(&[face_count, 3])?,
+            welds: call.optional(job.wants_clean_up(), &[vertex_count])?,
+            ends: call.optional(job.wants_edges(), &[vertex_count, 2])?,
+            carried: call.optional(job.attributes().is_some(), &[vertex_count, job.channels()])?,
+            cells: call.optional(job.wants_active_cells(), &[cell_count, 3])?,
+            face_counts: call.optional(job.wants_active_cells(), &[cell_count])?,
+            lost: None,
+        })
+    }
+
+    /// Whether there is more to write than positions and faces.
+    pub fn has_extras(&self) -> bool {
+        let words = [&self.welds, &self.carried, &self.cells];
+        self.normals.is_some() || self.ends.is_some() || words.iter().any(|array| array.is_some())
+    }
+
+    pub fn into_parts(self, job: &MeshJob<'_>) -> MeshParts {
+        let (vertices, cells) = (self.vertex_count, self.cell_count);
+        let read = |lost: Scalar<WideCount>| {
+            DroppedCounts::deferred(move || {
+                let WideCount { low, high } = lost.read()?;
+                Ok(Dropped::of_unobserved(u64::from(high) << 32 | u64::from(low)))
+            })
         };
-        // SAFETY: each result has the size that was counted, from the same bits and in the same tiles.
-        unsafe { call.launch(surface.chunk_count, &kernel) }?;
-        let active_cells = cells.zip(face_counts).map(|(cells, face_counts)| {
-            (cells.shaped(I32, &[cell_count, 3]), face_counts.shaped(I32, &[cell_count]))
-        });
-        Ok(Self { vertex_count, face_count, positions, normals, faces, welds, active_cells })
+        MeshParts {
+            vertices: self.positions.shaped(job.vertex_type(), &[vertices, 3]),
+            faces: self.faces.shaped(I32, &[self.face_count, 3]),
+            normals: self.normals.map(|normals| normals.shaped(F32, &[vertices, 3])),
+            edges: self.ends.map(|ends| ends.shaped(I64, &[vertices, 2])),
+            attributes: self.carried.map(|all| all.shaped(F32, &[vertices, job.channels()])),
+            active_cells: self.cells.zip(self.face_counts).map(|(places, face_counts)| {
+                (places.shaped(I32, &[cells, 3]), face_counts.shaped(I32, &[cells]))
+            }),
+            dropped: self.lost.map_or_else(|| Dropped::default().into(), read),
+        }
     }
 }

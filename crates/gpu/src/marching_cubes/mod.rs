@@ -6,11 +6,10 @@ mod samples;
 mod signs;
 mod surface;
 
-use pointmill_core::DType::{F32, F64, I32};
+use pointmill_core::DType::{F32, F64};
 use pointmill_core::{AnyElement, Mesh, MeshJob, Result, Triangles, TrianglesJob};
 use pointmill_kernels::triangles::MeshTriangles;
 
-use self::geometry::Geometry;
 use self::surface::Surface;
 use crate::call::Call;
 use crate::primitives::Primitives;
@@ -20,18 +19,10 @@ pub fn mesh(call: &dyn Primitives, job: &MeshJob<'_>) -> Result<Mesh<AnyElement>
     if job.vertex_type() == F64 {
         call.require_f64("f64 vertices")?;
     }
-    let mut mesh = Geometry::write(call, job, &Surface::find(call, job)?)?;
-    clean_up::weld(call, &mut mesh, job.vertex_type().size())?;
-    let vertex_shape = [mesh.vertex_count, 3];
+    let mut mesh = Surface::find(call, job)?.write(call, job)?;
+    clean_up::weld(call, job, &mut mesh)?;
     // SAFETY: the faces name only vertices that were written.
-    Ok(unsafe {
-        job.result(
-            mesh.positions.shaped(job.vertex_type(), &vertex_shape),
-            mesh.faces.shaped(I32, &[mesh.face_count, 3]),
-            mesh.normals.map(|normals| normals.shaped(F32, &vertex_shape)),
-            mesh.active_cells,
-        )
-    })
+    Ok(unsafe { job.result(mesh.into_parts(job)) })
 }
 
 /// Each face's corners and normal.

@@ -16,6 +16,7 @@ pub struct Samples {
     pub volume: Volume,
     pub values: Array<Untyped>,
     pub weights: Option<Array<u32>>,
+    pub attributes: Option<Array<f32>>,
     interleaved: bool,
 }
 
@@ -34,7 +35,13 @@ impl Samples {
         } else {
             None
         };
-        Ok(Self { volume, values, weights, interleaved: job.interleaved() })
+        let attributes = job.attributes().map(|all| call.with_strides(all)).transpose()?;
+        let attributes = attributes.map(|(attributes, strides)| {
+            let [x, y, z] = along_xyz(&strides);
+            volume.attribute_strides = [x, y, z, strides[3], 0];
+            attributes
+        });
+        Ok(Self { volume, values, weights, attributes, interleaved: job.interleaved() })
     }
 
     /// The same samples as a volume whose x, y and z are the axes `order`, with its packing.
@@ -71,6 +78,8 @@ fn parameters(job: &MeshJob<'_>) -> Volume {
         affine: cast(frame.affine.map(|row| row.map(|value| real_bits(job.vertex_type(), value)))),
         normal_matrix: cast(frame.normal_matrix),
         axis_directions: cast(frame.axis_directions),
+        index_offset: job.index_offset(),
+        channels: job.channels() as u32,
         nx: nx as u32,
         ny: ny as u32,
         nz: nz as u32,

@@ -1,30 +1,35 @@
-//! Finding and counting the surface in a volume's bits. See `surface.c` and `edges.h`.
+//! Counting the surface in a volume's bits, and writing it. See `surface.c` and `mesh_write.c`.
 
+use pointmill_core::DType::F64;
 use pointmill_core::{MeshJob, Result};
 use pointmill_kernels::abi::{CHUNK_WEIGHT_EACH, TILE_WORDS_EACH};
-use pointmill_kernels::surface::MeshCount;
+use pointmill_kernels::mesh_write::MeshWrite;
+use pointmill_kernels::surface::{MeshCount, MeshCountLost};
 
+use super::geometry::Geometry;
 use super::samples::Samples;
 use super::signs::Signs;
 use crate::array::Array;
+use crate::call::Call;
 use crate::primitives::{Primitives, Scanned};
 
 /// A word has at most three vertices and a cell for each of its 32 samples.
 const CHUNKS_A_ROUND: usize = 4 * 32 / CHUNK_WEIGHT_EACH as usize;
 
 pub struct Surface {
-    pub samples: Samples,
-    pub signs: Signs,
-    pub ranks: Array<u32>,
-    pub edges: Array<[u32; 4]>,
-    pub listed: Array<u16>,
-    pub active: Array<u32>,
-    pub chunks: Array<[u32; 4]>,
-    pub chunk_count: usize,
-    pub starts: Array<i64>,
-    pub tiles: usize,
+    samples: Samples,
+    signs: Signs,
+    ranks: Array<u32>,
+    edges: Array<[u32; 4]>,
+    listed: Array<u16>,
+    active: Array<u32>,
+    chunks: Array<[u32; 4]>,
+    chunk_count: usize,
+    starts: Array<i64>,
+    tiles: usize,
     /// Vertices, faces and cells.
-    pub totals: [u64; 3],
+    totals: [u64; 3],
+    has_unobserved: bool,
 }
 
 impl Surface {
@@ -61,6 +66,7 @@ impl Surface {
         let (chunk_count, totals) =
             (status.get(chunk_count) as usize, totals.map(|total| status.get(&total)));
         Ok(Self {
+            has_unobserved: status.get(&signs.has_unobserved) != 0,
             samples,
             signs,
             ranks,
@@ -73,5 +79,46 @@ impl Surface {
             tiles,
             totals,
         })
+    }
+
+    pub fn write(&self, call: &Call, job: &MeshJob<'_>) -> Result<Geometry> {
+        let mut mesh = Geometry::new(call, job, self.totals)?;
+        let Self { samples, signs, ranks, edges, listed, chunks, starts, .. } = self;
+        let (volume, Signs { inside, unobserved, summaries, .. }) = (samples.volume, signs);
+        let kernel = MeshWrite {
+            f64: job.vertex_type() == F64,
+            extras: mesh.has_extras() || job.index_offset() != [0; 3],
+            volume,
+            samples: &samples.values,
+            inside,
+            unobserved,
+            summaries,
+            ranks,
+            edges,
+            listed,
+            chunks,
+            starts,
+            active: &self.active,
+            tiles: self.tiles as u32,
+            positions: &mesh.positions,
+            faces: &mesh.faces,
+            normals: mesh.normals.as_deref(),
+            welds: mesh.welds.as_deref(),
+            ends: mesh.ends.as_deref(),
+            attributes: samples.attributes.as_deref(),
+            carried: mesh.carried.as_deref(),
+            cells: mesh.cells.as_deref(),
+            face_counts: mesh.face_counts.as_deref(),
+        };
+        // SAFETY: each result has the size that was counted, from the same bits and in the same tiles.
+        unsafe { call.launch(self.chunk_count, &kernel) }?;
+        if self.has_unobserved {
+            let lost = mesh.lost.insert(call.scalar()?);
+            let kernel =
+                MeshCountLost { volume, inside, unobserved, summaries, ranks, listed, lost };
+            // SAFETY: these are the tiles whose words were listed.
+            unsafe { call.launch(self.tiles, &kernel) }?;
+        }
+        Ok(mesh)
     }
 }

@@ -257,9 +257,13 @@ pub struct Volume {
     pub strides: [i64; 3],
     pub weight_strides: [i64; 3],
     pub first_weight: i64,
+    /// along x, y and z, then the channels, then the blocks
+    pub attribute_strides: [i64; 5],
     pub affine: [u64; 12],
     pub normal_matrix: [f32; 9],
     pub axis_directions: [f32; 9],
+    pub index_offset: [i32; 3],
+    pub channels: u32,
     pub nx: u32,
     pub ny: u32,
     pub nz: u32,
@@ -272,6 +276,14 @@ pub struct Volume {
     pub packing: Packing,
     pub level: f32,
     pub min_weight: f32,
+}
+
+/// A count that may pass 32 bits, on devices whose atomics cannot.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
+pub struct WideCount {
+    pub low: u32,
+    pub high: u32,
 }
 
 /// Pixels across a tile of the rasterizer.

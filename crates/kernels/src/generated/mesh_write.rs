@@ -6,7 +6,7 @@ use crate::launch;
 
 pub const MODULE: launch::Module = launch::Module::new("mesh_write.c", &["F64", "EXTRAS"]);
 
-/// A block takes a chunk. Only the variant EXTRAS writes the optional arrays.
+/// A block takes a chunk. Only the variant EXTRAS adds the index offset and writes the optional arrays.
 pub struct MeshWrite<'a> {
     pub f64: bool,
     pub extras: bool,
@@ -26,6 +26,9 @@ pub struct MeshWrite<'a> {
     pub faces: &'a launch::Memory<u32>,
     pub normals: Option<&'a launch::Memory<f32>>,
     pub welds: Option<&'a launch::Memory<u32>>,
+    pub ends: Option<&'a launch::Memory<i64>>,
+    pub attributes: Option<&'a launch::Memory<f32>>,
+    pub carried: Option<&'a launch::Memory<u32>>,
     pub cells: Option<&'a launch::Memory<u32>>,
     pub face_counts: Option<&'a launch::Memory<u32>>,
 }
@@ -57,6 +60,9 @@ impl launch::Binding for MeshWrite<'_> {
             launch::Argument::memory(self.faces),
             launch::Argument::optional(self.normals),
             launch::Argument::optional(self.welds),
+            launch::Argument::optional(self.ends),
+            launch::Argument::optional(self.attributes),
+            launch::Argument::optional(self.carried),
             launch::Argument::optional(self.cells),
             launch::Argument::optional(self.face_counts),
         ]

@@ -45,3 +45,32 @@ impl launch::Binding for MeshCount<'_> {
         ]
     }
 }
+
+/// A block takes the words that `mesh_count` listed for a tile. A volume that is all observed needs no launch.
+pub struct MeshCountLost<'a> {
+    pub volume: crate::abi::Volume,
+    pub inside: &'a launch::Memory<u32>,
+    pub unobserved: &'a launch::Memory<u32>,
+    pub summaries: &'a launch::Memory<[u32; 4]>,
+    pub ranks: &'a launch::Memory<u32>,
+    pub listed: &'a launch::Memory<u16>,
+    pub lost: &'a launch::Slot<crate::abi::WideCount>,
+}
+
+impl launch::Binding for MeshCountLost<'_> {
+    fn kernel(&self) -> launch::Kernel {
+        launch::Kernel { module: MODULE, name: "mesh_count_lost", threads: None }
+    }
+
+    fn arguments(&self) -> impl AsRef<[launch::Argument<'_>]> {
+        [
+            launch::Argument::value(&self.volume),
+            launch::Argument::memory(self.inside),
+            launch::Argument::memory(self.unobserved),
+            launch::Argument::memory(self.summaries),
+            launch::Argument::memory(self.ranks),
+            launch::Argument::memory(self.listed),
+            launch::Argument::slot(self.lost),
+        ]
+    }
+}

@@ -1,6 +1,7 @@
 //! The cases of marching cubes and loose triangles.
 
 mod errors;
+mod extras;
 mod narrow;
 mod reported;
 mod volumes;
@@ -26,6 +27,7 @@ pub(super) fn add(suite: &mut Suite) {
     add_small(suite);
     add_shapes(suite);
     narrow::add(suite);
+    extras::add(suite);
     for (name, f64_vertices) in [("f32", false), ("f64", true)] {
         suite.large(format_args!("frames-{name}"), move |rng| {
             let framed = |placement: Placement| {
@@ -174,6 +176,14 @@ pub(super) fn random(rng: &mut Rng, items: usize) -> Call {
     problem.layout = rng.pick(&Layout::ALL);
     if rng.one_in(3) {
         problem = narrow::narrowed(problem, rng.pick(&Narrow::ALL));
+    }
+    problem.dropped = true;
+    if rng.one_in(2) {
+        let channels = rng.below(5);
+        problem = extras::with_attributes(rng, problem, channels);
+    }
+    if rng.one_in(3) {
+        problem.options.index_offset = [(); 3].map(|()| rng.scaled(28) as i64);
     }
     call(problem)
 }

@@ -37,6 +37,7 @@ pub(super) struct Field {
     /// `None` where unobserved. Negated if the inside is above, as `level` is.
     values: Array3<Option<f32>>,
     level: f32,
+    index_offset: [i64; 3],
 }
 
 impl Field {
@@ -46,7 +47,7 @@ impl Field {
             let weighty = weights.is_none_or(|weights| weights[place] > options.min_weight as f32);
             (value.is_finite() && weighty).then_some(signed(value))
         });
-        Self { values, level: signed(options.level as f32) }
+        Self { values, level: signed(options.level as f32), index_offset: options.index_offset }
     }
 
     fn value(&self, [x, y, z]: Place) -> Option<f32> {
@@ -62,14 +63,19 @@ impl Field {
         edge.ends().map(|end| self.value(end).expect("an edge of an observed cell"))
     }
 
-    fn crossing(&self, edge: GridEdge) -> f32 {
+    pub fn crossing(&self, edge: GridEdge) -> f32 {
         let [a, b] = self.end_values(edge);
         let t = (self.level - a) / (b - a);
         if t > 0.0 { t.min(1.0) } else { 0.0 }
     }
 
+    /// The x, y and z of a sample with the index offset.
+    pub fn index(&self, place: Place) -> [i64; 3] {
+        [0, 1, 2].map(|axis| place[axis] as i64 + self.index_offset[axis])
+    }
+
     pub fn grid_position<T: Float>(&self, edge: GridEdge) -> [T; 3] {
-        let mut position = edge.ends()[0].map(|index| T::of(index as f64));
+        let mut position = self.index(edge.ends()[0]).map(|index| T::of(index as f64));
         position[edge.1] = position[edge.1] + T::of(self.crossing(edge).into());
         position
     }

@@ -8,7 +8,7 @@ mod table;
 use std::collections::{BTreeSet, HashMap};
 use std::sync::LazyLock;
 
-use ndarray::{Array1, Array2, Array3};
+use ndarray::{Array1, Array2, Array3, Array4};
 
 use super::Float;
 use super::float::apply;
@@ -28,9 +28,13 @@ pub struct Mesh<T> {
     pub vertices: Array2<T>,
     pub faces: Array2<i32>,
     pub normals: Array2<f32>,
+    pub edges: Array2<i64>,
+    /// Where the level lies on each vertex's edge.
+    pub crossings: Array1<f32>,
     /// The cells that gave faces, before any clean-up.
     pub cells: Array2<i32>,
     pub face_counts: Array1<i32>,
+    pub unobserved: usize,
 }
 
 /// The surface where `samples` (`[nz, ny, nx]`) cross the level.
@@ -42,10 +46,15 @@ pub fn marching_cubes<T: Float>(
     let field = Field::new(samples, weights, options);
     let frame = Frame::new(&options.placement);
     let (mut faces, mut cells, mut face_counts) = (Vec::new(), Vec::new(), Vec::new());
-    for (z, y, x) in ndarray::indices(samples.dim()) {
-        let of_cell = cell_faces(&field, [x, y, z]).unwrap_or_default();
+    let ((nz, ny, nx), mut unobserved) = (samples.dim(), 0);
+    for (z, y, x) in ndarray::indices([nz, ny, nx].map(|n| n.saturating_sub(1))) {
+        let Some(of_cell) = cell_faces(&field, [x, y, z]) else {
+            let sides = corners([x, y, z]).map(|corner| field.is_inside(corner));
+            unobserved += usize::from(sides.contains(&Some(true)) && sides.contains(&Some(false)));
+            continue;
+        };
         if !of_cell.is_empty() {
-            cells.extend([x, y, z].map(|index| index as i32));
+            cells.extend(field.index([x, y, z]).map(|index| index as i32));
             face_counts.push(of_cell.len() as i32);
         }
         let wind = |[a, b, c]: [GridEdge; 3]| if frame.mirrors { [a, c, b] } else { [a, b, c] };
@@ -59,23 +68,30 @@ pub fn marching_cubes<T: Float>(
     let vertex = |&edge: &GridEdge| {
         frame.affine.map(|row| apply(row, field.grid_position::<T>(edge)).canonical())
     };
+    let ends = |edge: &GridEdge| edge.ends().map(|[x, y, z]| ((z * ny + y) * nx + x) as i64);
     Mesh {
         vertices: matrix(edges.iter().flat_map(vertex).collect(), 3),
         faces: matrix(faces.iter().flatten().map(number).collect(), 3),
         normals: matrix(edges.iter().flat_map(|&edge| field.normal(edge, &frame)).collect(), 3),
+        edges: matrix(edges.iter().flat_map(ends).collect(), 2),
+        crossings: edges.iter().map(|&edge| field.crossing(edge)).collect(),
         cells: matrix(cells, 3),
         face_counts: face_counts.into(),
+        unobserved,
     }
 }
 
-/// `None` if a corner is unobserved or past the border.
-fn cell_faces(field: &Field, [x, y, z]: Place) -> Option<Vec<[GridEdge; 3]>> {
-    let corner = |number: usize| [x + number % 2, y + number / 2 % 2, z + number / 4];
-    let mut case = 0;
-    for number in 0..8 {
-        case |= usize::from(field.is_inside(corner(number))?) << number;
+fn corners([x, y, z]: Place) -> [Place; 8] {
+    std::array::from_fn(|number| [x + number % 2, y + number / 2 % 2, z + number / 4])
+}
+
+/// `None` if a corner is unobserved.
+fn cell_faces(field: &Field, cell: Place) -> Option<Vec<[GridEdge; 3]>> {
+    let (corners, mut case) = (corners(cell), 0);
+    for (number, &corner) in corners.iter().enumerate() {
+        case |= usize::from(field.is_inside(corner)?) << number;
     }
-    let in_grid = |(lower, axis): table::Edge| GridEdge::new(corner(lower), axis);
+    let in_grid = |(lower, axis): table::Edge| GridEdge::new(corners[lower], axis);
     Some(TABLE[case].iter().map(|triangle| triangle.map(in_grid)).collect())
 }
 
@@ -88,7 +104,7 @@ fn used_edges(faces: &[[GridEdge; 3]]) -> Vec<GridEdge> {
 fn weld<T: Float>(field: &Field, faces: &[[GridEdge; 3]]) -> Vec<[GridEdge; 3]> {
     let landing = |edge: GridEdge| {
         let position = field.grid_position::<T>(edge);
-        edge.ends().into_iter().find(|end| end.map(|index| T::of(index as f64)) == position)
+        edge.ends().into_iter().find(|&end| field.index(end).map(|n| T::of(n as f64)) == position)
     };
     let mut first_on = HashMap::new();
     for edge in used_edges(faces) {
@@ -105,6 +121,18 @@ fn weld<T: Float>(field: &Field, faces: &[[GridEdge; 3]]) -> Vec<[GridEdge; 3]> 
 }
 
 impl<T: Float> Mesh<T> {
+    /// `[V, C]`: the volume's `attributes` (`[nz, ny, nx, C]`) at the vertices.
+    pub fn carried(&self, attributes: &Array4<f32>) -> Array2<f32> {
+        let (_, ny, nx, channels) = attributes.dim();
+        Array2::from_shape_fn((self.edges.nrows(), channels), |(vertex, channel)| {
+            let [a, b] = [0, 1].map(|end| {
+                let sample = self.edges[[vertex, end]] as usize;
+                attributes[[sample / nx / ny, sample / nx % ny, sample % nx, channel]]
+            });
+            (a + self.crossings[vertex] * (b - a)).canonical()
+        })
+    }
+
     /// `[F, 3, 3]`: the corners of each face.
     pub fn corners(&self) -> Array3<T> {
         Array3::from_shape_fn((self.faces.nrows(), 3, 3), |(face, corner, axis)| {

@@ -12,5 +12,6 @@ pub struct Options {
     pub inside: Inside,
     pub min_weight: f64,
     pub placement: Placement,
+    pub index_offset: [i64; 3],
     pub clean_up: bool,
 }
