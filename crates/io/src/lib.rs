@@ -24,6 +24,7 @@ mod error;
 mod files;
 mod filter;
 mod format;
+mod frames;
 mod image;
 mod input;
 mod interpret;
@@ -50,6 +51,7 @@ pub use error::{Error, Result};
 pub use files::{PointFiles, list_point_files, read_points};
 pub use filter::{Condition, Filter, Filtered};
 pub use format::Format;
+pub use frames::{DepthFolder, Frame, FrameOptions};
 pub use image::write_png;
 pub use mesh::{Mesh, write_mesh};
 pub use ndarray;
@@ -63,4 +65,10 @@ pub use values::Values;
 pub use volume::{Volume, read_volume};
 pub use writing::Written;
 #[doc(hidden)]
-pub use {files::Piece, meaning::vocabulary::Role, memory::expect_memory};
+pub use {
+    files::Piece,
+    frames::{intrinsics_from, pose_from, read_numbers},
+    meaning::vocabulary::Role,
+    memory::expect_memory,
+    volume::BlockVolume,
+};

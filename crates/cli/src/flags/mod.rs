@@ -1,5 +1,6 @@
 //! The flags that several commands share.
 
+pub mod camera;
 mod device;
 mod files;
 mod grid;

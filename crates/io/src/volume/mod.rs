@@ -1,11 +1,13 @@
 //! Volumes from NumPy and NIfTI files.
 
+mod blocks;
 mod nifti;
 mod numpy;
 mod samples;
 
 use std::path::Path;
 
+pub use blocks::BlockVolume;
 pub use samples::Volume;
 
 use crate::error::{about, fail};

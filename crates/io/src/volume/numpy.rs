@@ -2,6 +2,7 @@
 
 use ndarray::{Array3, Array4, Axis};
 
+use super::blocks::has_blocks;
 use super::samples::Volume;
 use crate::error::fail;
 use crate::memory::expect_memory;
@@ -9,6 +10,9 @@ use crate::numpy::Stored;
 use crate::{Error, ReadOptions, Result, Space};
 
 pub(super) fn read(arrays: &[Stored], options: &ReadOptions) -> Result<Volume> {
+    if has_blocks(arrays) {
+        fail!("this is a fused volume, which holds blocks and no dense array; load it as a Tsdf");
+    }
     let is_weights = |array: &Stored| matches!(array.name.as_str(), "weights" | "weight");
     let may_be_weights = options.array.is_some() || arrays.len() == 1;
     let fits = |array: &Stored| {

@@ -9,7 +9,7 @@ use pointmill::{Camera, Image};
 use pointmill_io::{Cloud, Coordinates, Format};
 
 use super::fit::Subject;
-use crate::flags::numbers;
+use crate::flags::{camera, numbers};
 use crate::summary::Summary;
 
 /// Degrees above the horizon, and away from facing the cloud's long side.
@@ -58,41 +58,16 @@ pub struct CameraFlags {
     #[arg(long, value_name = "FACTOR", default_value_t = 1.0, value_parser = numbers::positive)]
     zoom: f64,
     /// An OpenCV pinhole camera: FX,FY,CX,CY in pixels, or a text file of its 3 x 3 matrix
-    #[arg(long, value_name = "NUMBERS|FILE", value_parser = intrinsics, conflicts_with_all = ["view", "orbit", "zoom"])]
+    #[arg(long, value_name = "NUMBERS|FILE", value_parser = camera::intrinsics, conflicts_with_all = ["view", "orbit", "zoom"])]
     intrinsics: Option<[f64; 4]>,
     /// That camera's camera-to-world matrix, 3 x 4 or 4 x 4: its numbers row by row, or a text file
     #[arg(long, value_name = "NUMBERS|FILE", value_parser = pose, allow_hyphen_values = true, requires = "intrinsics")]
     pose: Option<DAffine3>,
 }
 
-/// The numbers in `text`, or in the file of that name.
-fn matrix(text: &str) -> Result<Vec<f64>, String> {
-    if text.contains(',') && !Path::new(text).is_file() {
-        return Ok(numbers::list(text)?.0);
-    }
-    let contents = std::fs::read_to_string(text).map_err(|error| error.to_string())?;
-    let words = contents.split(|c: char| c.is_whitespace() || ",;[]\u{feff}".contains(c));
-    words.filter(|word| !word.is_empty()).map(numbers::finite).collect()
-}
-
-fn intrinsics(text: &str) -> Result<[f64; 4], String> {
-    match matrix(text)?[..] {
-        [fx, fy, cx, cy] | [fx, 0.0, cx, 0.0, fy, cy, 0.0, 0.0, 1.0] => Ok([fx, fy, cx, cy]),
-        _ => Err("it must be fx,fy,cx,cy or the matrix fx 0 cx, 0 fy cy, 0 0 1".into()),
-    }
-}
-
 fn pose(text: &str) -> Result<DAffine3, String> {
-    let numbers = matrix(text)?;
-    let Some((rows, [] | [0.0, 0.0, 0.0, 1.0])) = numbers.split_first_chunk::<12>() else {
-        return Err("it must be 12 numbers, or 16 that end in 0 0 0 1".into());
-    };
-    let pose = DAffine3::from_cols_array_2d(
-        &[0, 1, 2, 3].map(|column| [0, 4, 8].map(|row| rows[row + column])),
-    );
-    Some(pose)
-        .filter(|pose| pose.inverse().is_finite())
-        .ok_or_else(|| "the matrix has no inverse".into())
+    let rows = camera::pose(text)?;
+    Ok(DAffine3::from_cols_array_2d(&[0, 1, 2, 3].map(|column| rows.map(|row| row[column]))))
 }
 
 pub struct View {
