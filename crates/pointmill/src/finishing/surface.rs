@@ -29,7 +29,7 @@ impl<T: Real> Surface<T> {
             vertices: triples(&mesh.vertices)?,
             faces: triples(&mesh.faces)?,
             normals: mesh.normals.as_ref().map(triples).transpose()?,
-            attributes: None,
+            attributes: mesh.attributes.as_ref().map(DeviceArray::to_ndarray).transpose()?,
         })
     }
 
