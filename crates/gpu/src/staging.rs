@@ -55,9 +55,9 @@ impl Call {
 
     /// `view`, which has two axes, with whatever strides it has.
     pub fn matrix<T>(&self, view: &View<'_>) -> Result<Matrix<T>> {
-        let (memory, strides) = self.strided(view)?;
+        let (memory, strides) = self.with_strides(view)?;
         let (columns, element_size) = (view.shape()[1], view.dtype().size());
-        let [row_stride, column_stride] = strides.map_or([columns as i64, 1], |s| [s[2], s[3]]);
+        let (row_stride, column_stride) = (strides[0], strides[1]);
         Ok(Matrix { memory, row_stride, column_stride, columns, element_size })
     }
 
@@ -73,26 +73,29 @@ impl Call {
 
     /// `view` in row-major order, without a copy if it is that on the device already.
     pub fn packed<T>(&self, view: &View<'_>) -> Result<Array<T>> {
-        match self.strided(view)? {
-            (memory, None) => Ok(memory),
-            (memory, Some(strides)) => self.pack(view, &memory, strides),
+        match self.placed(view)? {
+            (memory, true) if !view.is_row_major() => self.pack(view, &memory),
+            (memory, _) => Ok(memory),
         }
     }
 
     /// A row-major copy of `view` that nobody else can change.
     pub fn owned<T>(&self, view: &View<'_>) -> Result<Array<T>> {
         match view.device_memory() {
-            Some(_) => self.pack(view, &self.strided(view)?.0, four_strides(view)),
+            Some(_) => self.pack(view, &self.placed(view)?.0),
             None => self.packed(view),
         }
     }
 
-    fn pack<T>(&self, view: &View<'_>, from: &Array<T>, strides: [i64; 4]) -> Result<Array<T>> {
+    fn pack<T>(&self, view: &View<'_>, from: &Array<T>) -> Result<Array<T>> {
         let (size, count) = (view.dtype().size(), view.len());
         let to = self.sized(size, view.shape())?;
+        let [_, shape @ ..] = five(view.shape(), 1).map(|n| n as u64);
+        let [outer_stride, strides @ ..] = five(view.strides(), 0).map(|stride| stride as i64);
         let kernel = Pack {
             from: &from.cast(),
-            layout: Layout { shape: four(view.shape(), 1).map(|n| n as u64), strides },
+            layout: Layout { shape, strides },
+            outer_stride,
             count: count as u64,
             size: size as u32,
             to: &to.cast(),
@@ -100,12 +103,6 @@ impl Call {
         // SAFETY: the layout is the view's own, and `to` has its shape.
         unsafe { self.launch(self.looping(count), &kernel) }?;
         Ok(to)
-    }
-
-    /// `view` on the device, and its strides there unless it is row-major.
-    fn strided<T>(&self, view: &View<'_>) -> Result<(Array<T>, Option<[i64; 4]>)> {
-        let (memory, as_given) = self.placed(view)?;
-        Ok((memory, (as_given && !view.is_row_major()).then(|| four_strides(view))))
     }
 
     /// `view` on the device, and whether it kept its strides. If not, it is row-major.
@@ -148,12 +145,9 @@ fn send<T: Element>(view: &View<'_>, to: &Allocation) -> Result<bool> {
     Ok(false)
 }
 
-fn four_strides(view: &View<'_>) -> [i64; 4] {
-    four(view.strides(), 0).map(|stride| stride as i64)
-}
-
-fn four<T: Copy>(values: &[T], leading: T) -> [T; 4] {
-    let mut all = [leading; 4];
-    all[4 - values.len()..].copy_from_slice(values);
+/// `values` after as many `leading` ones as make five.
+fn five<T: Copy>(values: &[T], leading: T) -> [T; 5] {
+    let mut all = [leading; 5];
+    all[5 - values.len()..].copy_from_slice(values);
     all
 }

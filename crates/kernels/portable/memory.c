@@ -13,7 +13,8 @@ DEVICE void copy_element(GLOBAL const void *from, long source, GLOBAL void *to, 
     store_bits(to, target, size, load_bits(from, source, size));
 }
 
-KERNEL pack(GLOBAL const void *from, Layout layout, ulong count, uint size, GLOBAL void *to) {
+// An array of five axes has the last four in `layout`.
+KERNEL pack(GLOBAL const void *from, Layout layout, long outer_stride, ulong count, uint size, GLOBAL void *to) {
     FOR_EACH(i, count) {
         ulong rest = i;
         long source = 0;
@@ -22,7 +23,7 @@ KERNEL pack(GLOBAL const void *from, Layout layout, ulong count, uint size, GLOB
             source += (long)(rest - next * layout.shape[axis]) * layout.strides[axis];
             rest = next;
         }
-        copy_element(from, source, to, i, size);
+        copy_element(from, source + (long)rest * outer_stride, to, i, size);
     }
 }
 

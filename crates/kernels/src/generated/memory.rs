@@ -31,9 +31,11 @@ impl launch::Binding for Fill<'_> {
     }
 }
 
+/// An array of five axes has the last four in `layout`.
 pub struct Pack<'a> {
     pub from: &'a launch::Memory<launch::Untyped>,
     pub layout: crate::abi::Layout,
+    pub outer_stride: i64,
     pub count: u64,
     pub size: u32,
     pub to: &'a launch::Memory<launch::Untyped>,
@@ -48,6 +50,7 @@ impl launch::Binding for Pack<'_> {
         [
             launch::Argument::memory(self.from),
             launch::Argument::value(&self.layout),
+            launch::Argument::value(&self.outer_stride),
             launch::Argument::value(&self.count),
             launch::Argument::value(&self.size),
             launch::Argument::memory(self.to),
