@@ -44,3 +44,14 @@ typedef struct {
     uint low;
     uint high;
 } WideCount;
+
+// The bits in each word of a brick's key. With 32, a word could be NONE, which the sort drops.
+#define BRICK_KEY_BITS 31
+
+// The box around the bricks of a sparse volume. A brick's key is its number in that box, with z slowest.
+typedef struct {
+    int low[3];
+    uint size[3];
+    uint bricks;
+    uint key_words;
+} BrickBox;

@@ -45,7 +45,7 @@ pub use pointmill_core::{
 
 /// What one call takes or gives at most. More is an error.
 pub mod limits {
-    pub use pointmill_core::marching_cubes::MAX_VOLUME_SAMPLES;
+    pub use pointmill_core::marching_cubes::{MAX_BLOCK_COORD, MAX_VOLUME_SAMPLES};
     pub use pointmill_core::neighbors::MAX_NEIGHBORS;
     pub use pointmill_core::{MAX_COUNT, MAX_DIMENSIONS, MAX_IMAGE_SIDE, MAX_K};
 }

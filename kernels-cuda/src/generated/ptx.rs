@@ -6,6 +6,12 @@
 pub static MODULES: &[(&str, &str)] = &[
     ("bin", include_str!("../../ptx/bin.ptx")),
     ("bitmap", include_str!("../../ptx/bitmap.ptx")),
+    ("brick_faces", include_str!("../../ptx/brick_faces.ptx")),
+    ("brick_order", include_str!("../../ptx/brick_order.ptx")),
+    ("brick_vertices", include_str!("../../ptx/brick_vertices.ptx")),
+    ("brick_vertices_f64", include_str!("../../ptx/brick_vertices_f64.ptx")),
+    ("brick_vertices_extras", include_str!("../../ptx/brick_vertices_extras.ptx")),
+    ("brick_vertices_f64_extras", include_str!("../../ptx/brick_vertices_f64_extras.ptx")),
     ("cell_index", include_str!("../../ptx/cell_index.ptx")),
     ("classify", include_str!("../../ptx/classify.ptx")),
     ("composite", include_str!("../../ptx/composite.ptx")),

@@ -2,7 +2,7 @@
 
 use half::{bf16, f16};
 use ndarray::{Array2, Array3, Array4, arr1};
-use pointmill::{Engine, Mesh, MeshOptions, Volume};
+use pointmill::{Blocks, Engine, Input, Mesh, MeshOptions, Volume};
 
 use super::builders::set;
 use super::narrow::Narrow;
@@ -10,11 +10,15 @@ use crate::case::Problem;
 use crate::layout::{Layout, Placed};
 use crate::output::{Outcome, Output};
 use crate::reference::Float;
-use crate::reference::marching_cubes::{self as reference, Options, Placement, marching_cubes};
+use crate::reference::marching_cubes::{Options, Placement, marching_cubes, marching_cubes_blocks};
 
 #[derive(Clone)]
 pub(crate) struct Meshing {
     pub samples: Array3<f32>,
+    /// With these, the arrays are blocks that are stacked along z. Not with `interleaved`.
+    pub block_coords: Option<Vec<[i32; 3]>>,
+    /// Passes them as i64.
+    pub wide_coords: bool,
     /// Passes the samples in this type, which must hold them exactly. Not with `interleaved`.
     pub narrow: Option<Narrow>,
     pub weights: Option<Array3<f32>>,
@@ -26,7 +30,7 @@ pub(crate) struct Meshing {
     pub normals: bool,
     /// Ignored with `clean_up`, which excludes it.
     pub active_cells: bool,
-    /// The same.
+    /// The same, and ignored with blocks too.
     pub edges: bool,
     /// Compares the count of unobserved cells too.
     pub dropped: bool,
@@ -39,6 +43,8 @@ impl Meshing {
     pub fn new(samples: Array3<f32>) -> Self {
         Self {
             samples,
+            block_coords: None,
+            wide_coords: false,
             narrow: None,
             weights: None,
             interleaved: false,
@@ -59,20 +65,20 @@ impl Meshing {
     }
 
     fn wants_edges(&self) -> bool {
-        self.edges && !self.options.clean_up
+        self.edges && !self.options.clean_up && self.block_coords.is_none()
     }
 
     fn reference_as<T: Float>(&self) -> Output {
-        let mesh = marching_cubes::<T>(&self.samples, self.weights.as_ref(), &self.options);
-        self.expected(&mesh, self.attributes.as_ref().map(|all| mesh.carried(all)))
-    }
-
-    /// The arrays that this problem asks for, from the reference.
-    pub(super) fn expected<T: Float>(
-        &self,
-        mesh: &reference::Mesh<T>,
-        carried: Option<Array2<f32>>,
-    ) -> Output {
+        let Self { samples, options, .. } = self;
+        let (weights, attributes) = (self.weights.as_ref(), self.attributes.as_ref());
+        let (mesh, carried) = match &self.block_coords {
+            Some(coords) => marching_cubes_blocks(coords, samples, weights, attributes, options),
+            None => {
+                let mesh = marching_cubes::<T>(samples, weights, options);
+                let carried = attributes.map(|all| mesh.carried(all));
+                (mesh, carried)
+            }
+        };
         let mut output = Output::default();
         if self.wants_cells() {
             output.push("cells", &mesh.cells);
@@ -99,7 +105,7 @@ impl Meshing {
         output
     }
 
-    pub(super) fn engine_options(&self) -> MeshOptions {
+    fn engine_options(&self) -> MeshOptions {
         let options = MeshOptions::new(self.options.level)
             .inside(self.options.inside)
             .min_weight(self.options.min_weight)
@@ -158,12 +164,46 @@ impl Meshing {
         }
     }
 
-    fn run_as<T: Float>(&self, engine: &Engine) -> Outcome {
-        self.fetched(engine, &self.mesh::<T>(engine)?)
+    fn mesh_blocks<T: Float>(
+        &self,
+        engine: &Engine,
+        coords: &[[i32; 3]],
+    ) -> pointmill::Result<Mesh<T>> {
+        let (layout, n) = (self.layout, coords.len());
+        let unstacked = |all: &Array3<f32>| {
+            Array4::from_shape_fn([n, 8, 8, 8], |(block, z, y, x)| all[[8 * block + z, y, x]])
+        };
+        let (samples, weights) = (unstacked(&self.samples), self.weights.as_ref().map(unstacked));
+        let attributes = self.attributes.as_ref().map(|all| {
+            all.to_shape([n, 8, 8, 8, all.dim().3]).expect("as many elements").into_owned()
+        });
+        let weights = weights.as_ref().map(|all| layout.place(all, engine)).transpose()?;
+        let attributes = attributes.as_ref().map(|all| layout.place(all, engine)).transpose()?;
+        let narrow = Array2::from(coords.to_vec());
+        let wide = narrow.mapv(i64::from);
+        let (narrow, wide) = (layout.place(&narrow, engine)?, layout.place(&wide, engine)?);
+        let coords =
+            if self.wide_coords { Input::new(wide.input().into_view()) } else { narrow.input() };
+        let mesh = |blocks: Blocks<'_>| {
+            let blocks = set(blocks, weights.as_ref().map(Placed::input), Blocks::weights);
+            let blocks = set(blocks, attributes.as_ref().map(Placed::input), Blocks::attributes);
+            engine.marching_cubes_blocks_as(blocks, &self.engine_options())
+        };
+        match self.narrow {
+            None => mesh(Blocks::new(layout.place(&samples, engine)?.input(), coords)),
+            Some(Narrow::I8) => {
+                mesh(Blocks::from_samples(&samples.mapv(|value| value as i8), coords))
+            }
+            Some(Narrow::F16) => mesh(Blocks::from_samples(&samples.mapv(f16::from_f32), coords)),
+            Some(other) => unreachable!("no case has blocks of {other}"),
+        }
     }
 
-    /// The arrays that this problem asks for, from an engine.
-    pub(super) fn fetched<T: Float>(&self, engine: &Engine, mesh: &Mesh<T>) -> Outcome {
+    fn run_as<T: Float>(&self, engine: &Engine) -> Outcome {
+        let mesh = &match &self.block_coords {
+            Some(coords) => self.mesh_blocks::<T>(engine, coords)?,
+            None => self.mesh(engine)?,
+        };
         let mut output = Output::default();
         if let Some(active) = &mesh.active_cells {
             output.fetch("cells", &active.cells)?;

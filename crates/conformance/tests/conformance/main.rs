@@ -4,6 +4,7 @@
 //! read real scans from the folder `POINTMILL_DATA`. The cases themselves run in `../cases`.
 
 mod backends;
+mod blocks;
 mod engine;
 mod properties;
 mod pytorch3d;

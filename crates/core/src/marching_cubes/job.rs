@@ -1,5 +1,6 @@
 //! A checked request to mesh, as backends see it.
 
+use super::blocks::{Blocks, MAX_BLOCK_COORD};
 use super::frame::Frame;
 use super::mesh::{Mesh, MeshParts};
 use super::options::{Inside, MeshOptions};
@@ -11,6 +12,7 @@ use crate::{AnyElement, DType, Error, Result, View, check_count};
 #[derive(Debug)]
 pub struct MeshJob<'a> {
     volume: Volume<'a>,
+    block_coords: Option<View<'a>>,
     sample_type: SampleType,
     vertex_type: DType,
     frame: Frame,
@@ -21,22 +23,63 @@ impl<'a> MeshJob<'a> {
     /// Checks `volume` and `options`, for vertices of `vertex_type` (f32 or f64).
     pub fn new(volume: Volume<'a>, vertex_type: DType, options: &MeshOptions) -> Result<Self> {
         let sample_type = volume.check()?;
+        let shape = volume.samples.shape();
+        options.check_offset(0, [2, 1, 0].map(|axis| shape[axis].saturating_sub(1) as i64))?;
+        Self::checked(volume, None, sample_type, vertex_type, options)
+    }
+
+    /// As [`new`](Self::new), for a sparse volume. The backend checks the blocks' coordinates.
+    pub fn of_blocks(
+        blocks: Blocks<'a>,
+        vertex_type: DType,
+        options: &MeshOptions,
+    ) -> Result<Self> {
+        let (sample_type, reach) = (blocks.check()?, 8 * i64::from(MAX_BLOCK_COORD));
+        if options.edges {
+            let rule = "they number the samples of a dense volume, and this one is in blocks";
+            return Err(Error::invalid("edges", "set", rule));
+        }
+        options.check_offset(-reach, [reach + 7; 3])?;
+        Self::checked(blocks.volume, Some(blocks.coords), sample_type, vertex_type, options)
+    }
+
+    fn checked(
+        volume: Volume<'a>,
+        block_coords: Option<View<'a>>,
+        sample_type: SampleType,
+        vertex_type: DType,
+        options: &MeshOptions,
+    ) -> Result<Self> {
         if !matches!(vertex_type, DType::F32 | DType::F64) {
             return Err(Error::invalid("the vertex type", vertex_type, "it must be f32 or f64"));
         }
         options.check()?;
-        let shape = volume.samples.shape();
-        options.check_offset(0, [2, 1, 0].map(|axis| shape[axis].saturating_sub(1) as i64))?;
         let frame = Frame::new(options.grid_to_world()?, vertex_type)?;
-        Ok(Self { volume, sample_type, vertex_type, frame, options: options.clone() })
+        Ok(Self { volume, block_coords, sample_type, vertex_type, frame, options: options.clone() })
     }
 }
 
 #[doc(hidden)]
 impl<'a> MeshJob<'a> {
-    /// `[nz, ny, nx]`, or `[nz, ny, nx, 2]` if interleaved.
+    /// `[nz, ny, nx]`, or `[nz, ny, nx, 2]` if interleaved, or `[n, 8, 8, 8]` if in blocks.
     pub fn samples(&self) -> &View<'a> {
         &self.volume.samples
+    }
+
+    /// `[n, 3]` in i32 or i64, if the volume is in blocks.
+    pub fn block_coords(&self) -> Option<&View<'a>> {
+        self.block_coords.as_ref()
+    }
+
+    /// The error for the first `row` of the coordinates that is out of range or, if none is, for
+    /// the first that repeats an earlier one.
+    pub fn bad_block(&self, row: usize, coords: [i64; 3]) -> Error {
+        let range = i64::from(-MAX_BLOCK_COORD)..=MAX_BLOCK_COORD.into();
+        let rule = match coords.iter().all(|value| range.contains(value)) {
+            true => "an earlier row is the same, and a block must be given once".into(),
+            false => format!("each must be from {} to {}", range.start(), range.end()),
+        };
+        Error::invalid(format_args!("block_coords[{row}]"), format_args!("{coords:?}"), rule)
     }
 
     /// Always f32 if interleaved. A backend converts each sample to f32 as it reads it.
@@ -63,10 +106,13 @@ impl<'a> MeshJob<'a> {
         self.volume.interleaved
     }
 
-    /// `[nx, ny, nz]`.
+    /// `[nx, ny, nz]`. Blocks count as stacked along z, as they lie in memory.
     pub fn extent(&self) -> [usize; 3] {
         let shape = self.volume.samples.shape();
-        [shape[2], shape[1], shape[0]]
+        match self.block_coords {
+            Some(_) => [8, 8, 8 * shape[0]],
+            None => [shape[2], shape[1], shape[0]],
+        }
     }
 
     /// Whether each sample is to be negated before use. [`level`](Self::level) already is.

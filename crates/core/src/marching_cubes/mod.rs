@@ -1,5 +1,6 @@
 //! Options, jobs and results of marching cubes, and its case table.
 
+mod blocks;
 mod frame;
 mod job;
 mod mesh;
@@ -8,6 +9,7 @@ mod options;
 pub mod table;
 mod volume;
 
+pub use blocks::{Blocks, MAX_BLOCK_COORD};
 pub use frame::Frame;
 pub use job::MeshJob;
 pub use mesh::{ActiveCells, Mesh, MeshParts, Triangles, TrianglesJob};

@@ -86,7 +86,7 @@ impl MeshOptions {
         self
     }
 
-    /// Also gives the two samples that each vertex lies between. Not together with `clean_up`.
+    /// Also gives the two samples that each vertex lies between. Not with `clean_up` or blocks.
     pub fn edges(mut self, wanted: bool) -> Self {
         self.edges = wanted;
         self

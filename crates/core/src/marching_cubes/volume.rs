@@ -59,7 +59,7 @@ impl<'a> Volume<'a> {
         Self { attributes: Some(attributes.into().into_view()), ..self }
     }
 
-    fn sample_type(&self) -> Result<SampleType> {
+    pub(super) fn sample_type(&self) -> Result<SampleType> {
         let dtype = self.samples.dtype();
         let refuse = |rule| Err(Error::invalid("the type of the volume", dtype, rule));
         Ok(match dtype {

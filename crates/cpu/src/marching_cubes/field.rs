@@ -1,7 +1,8 @@
 //! The volume: its samples, and the one pass that turns them into bits.
 
-use ndarray::{Axis, Ix3, Ix4};
-use pointmill_core::{MeshJob, Result};
+use ndarray::{Axis, Ix4};
+use pointmill_core::exhaustive::SampleType;
+use pointmill_core::{MeshJob, Result, View};
 use rayon::prelude::*;
 
 use super::bits::{Bits, GROUP, groups_per_task, pack};
@@ -26,16 +27,16 @@ pub struct Field<'a> {
 }
 
 impl<'a> Field<'a> {
-    pub fn new(job: &MeshJob<'a>) -> Result<Self> {
+    /// `samples` and `weights` are the job's, or copies of them.
+    pub fn new(job: &MeshJob<'_>, samples: &View<'a>, weights: Option<&View<'a>>) -> Result<Self> {
         let (samples, weights) = if job.interleaved() {
-            let pairs = job.samples().host::<f32, Ix4>()?;
+            let pairs = samples.host::<f32, Ix4>()?;
             let [samples, weights] = [0, 1].map(|which| pairs.index_axis_move(Axis(3), which));
-            (Samples::of_f32(samples), Some(weights))
+            (Samples::of_f32(samples), Some(Samples::of_f32(weights)))
         } else {
-            let weights = job.weights().map(|weights| weights.host::<f32, Ix3>());
-            (Samples::of_job(job)?, weights.transpose()?)
+            let weights = weights.map(|weights| Samples::of(weights, SampleType::F32));
+            (Samples::of(samples, job.sample_type())?, weights.transpose()?)
         };
-        let weights = weights.map(Samples::of_f32);
         let extent @ [nx, ny, _] = job.extent();
         let negation = u32::from(job.negated()) << 31;
         let (min_weight, level) = (job.min_weight(), job.level());

@@ -1,6 +1,7 @@
 //! Marching cubes: read the volume once into bits, count on the bits, then write the mesh.
 
 mod bits;
+mod blocks;
 mod clean_up;
 mod dense;
 mod faces;
@@ -28,7 +29,10 @@ pub fn mesh(cpu: &Cpu, job: &MeshJob<'_>) -> Result<Mesh<AnyElement>> {
 }
 
 fn mesh_as<T: Float>(cpu: &Cpu, job: &MeshJob<'_>) -> Result<Mesh<AnyElement>> {
-    let geometry = dense::mesh::<T>(cpu, job)?;
+    let geometry = match job.block_coords() {
+        Some(coords) => blocks::mesh::<T>(cpu, job, coords)?,
+        None => dense::mesh(cpu, job)?,
+    };
     // SAFETY: the faces name only vertices that were written.
     Ok(unsafe { job.result(geometry.into_parts(job)) })
 }

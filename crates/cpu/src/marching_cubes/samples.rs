@@ -2,12 +2,12 @@
 
 use half::slice::HalfFloatSliceExt;
 use half::{bf16, f16};
-use ndarray::{ArrayView3, Ix3};
+use ndarray::ArrayView3;
 use pointmill_core::exhaustive::SampleType;
-use pointmill_core::{Element, MeshJob, Result};
+use pointmill_core::{Element, Result, View};
 
 use super::bits::GROUP;
-use crate::copy::Flat;
+use crate::copy::{Flat, elements};
 use crate::simd::vectorized;
 
 pub enum Samples<'a> {
@@ -21,20 +21,29 @@ impl<'a> Samples<'a> {
         Self::F32(array, Flat::new(array))
     }
 
-    /// The samples of a job that does not interleave them with weights.
-    pub fn of_job(job: &MeshJob<'a>) -> Result<Self> {
-        fn narrow<'a, T: Narrow>(job: &MeshJob<'a>) -> Result<Samples<'a>> {
-            let array = job.samples().host::<T, Ix3>()?;
+    /// A dense volume, or row-major blocks, which are stacked along z.
+    pub fn of(view: &View<'a>, sample_type: SampleType) -> Result<Self> {
+        fn stacked<'a, T: Element>(view: &View<'a>) -> Result<ArrayView3<'a, T>> {
+            match *view.shape() {
+                [blocks, nz, ny, nx] => {
+                    let stacked = ArrayView3::from_shape([blocks * nz, ny, nx], elements(view)?);
+                    Ok(stacked.expect("as many elements"))
+                }
+                _ => view.host(),
+            }
+        }
+        fn narrow<'a, T: Narrow>(view: &View<'a>) -> Result<Samples<'a>> {
+            let array = stacked::<T>(view)?;
             Ok(Samples::Narrow(Box::new(Stored { array, flat: Flat::new(array) })))
         }
-        match job.sample_type() {
-            SampleType::F32 => job.samples().host().map(Self::of_f32),
-            SampleType::U8 => narrow::<u8>(job),
-            SampleType::I8 => narrow::<i8>(job),
-            SampleType::U16 => narrow::<u16>(job),
-            SampleType::I16 => narrow::<i16>(job),
-            SampleType::F16 => narrow::<f16>(job),
-            SampleType::BF16 => narrow::<bf16>(job),
+        match sample_type {
+            SampleType::F32 => stacked(view).map(Self::of_f32),
+            SampleType::U8 => narrow::<u8>(view),
+            SampleType::I8 => narrow::<i8>(view),
+            SampleType::U16 => narrow::<u16>(view),
+            SampleType::I16 => narrow::<i16>(view),
+            SampleType::F16 => narrow::<f16>(view),
+            SampleType::BF16 => narrow::<bf16>(view),
         }
     }
 

@@ -1,5 +1,7 @@
 //! Marching cubes: count the surface, then write it.
 
+mod brick_order;
+mod bricks;
 mod clean_up;
 mod geometry;
 mod samples;
@@ -19,7 +21,10 @@ pub fn mesh(call: &dyn Primitives, job: &MeshJob<'_>) -> Result<Mesh<AnyElement>
     if job.vertex_type() == F64 {
         call.require_f64("f64 vertices")?;
     }
-    let mut mesh = Surface::find(call, job)?.write(call, job)?;
+    let mut mesh = match job.block_coords() {
+        Some(coords) => bricks::mesh(call, job, coords)?,
+        None => Surface::find(call, job)?.write(call, job)?,
+    };
     clean_up::weld(call, job, &mut mesh)?;
     // SAFETY: the faces name only vertices that were written.
     Ok(unsafe { job.result(mesh.into_parts(job)) })

@@ -35,13 +35,27 @@ impl Samples {
         } else {
             None
         };
-        let attributes = job.attributes().map(|all| call.with_strides(all)).transpose()?;
-        let attributes = attributes.map(|(attributes, strides)| {
-            let [x, y, z] = along_xyz(&strides);
-            volume.attribute_strides = [x, y, z, strides[3], 0];
-            attributes
-        });
-        Ok(Self { volume, values, weights, attributes, interleaved: job.interleaved() })
+        Self { volume, values, weights, attributes: None, interleaved: job.interleaved() }
+            .with_attributes(call, job)
+    }
+
+    /// The blocks of a sparse volume, stacked along z.
+    pub fn of_blocks(call: &Call, job: &MeshJob<'_>) -> Result<Self> {
+        let volume = Volume { strides: [1, 8, 64], weight_strides: [1, 8, 64], ..parameters(job) };
+        let values = call.packed(job.samples())?;
+        let weights = job.weights().map(|weights| call.packed(weights)).transpose()?;
+        Self { volume, values, weights, attributes: None, interleaved: false }
+            .with_attributes(call, job)
+    }
+
+    fn with_attributes(mut self, call: &Call, job: &MeshJob<'_>) -> Result<Self> {
+        if let Some(attributes) = job.attributes() {
+            let (attributes, strides) = call.with_strides(attributes)?;
+            let &[z, y, x, channel] = strides.last_chunk().expect("checked axes");
+            self.volume.attribute_strides = [x, y, z, channel, strides[0]];
+            self.attributes = Some(attributes);
+        }
+        Ok(self)
     }
 
     /// The same samples as a volume whose x, y and z are the axes `order`, with its packing.

@@ -286,6 +286,18 @@ pub struct WideCount {
     pub high: u32,
 }
 
+/// The bits in each word of a brick's key. With 32, a word could be NONE, which the sort drops.
+pub const BRICK_KEY_BITS: u32 = 31;
+/// The box around the bricks of a sparse volume. A brick's key is its number in that box, with z slowest.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
+pub struct BrickBox {
+    pub low: [i32; 3],
+    pub size: [u32; 3],
+    pub bricks: u32,
+    pub key_words: u32,
+}
+
 /// Pixels across a tile of the rasterizer.
 pub const TILE_WIDTH: u32 = 16;
 /// The listed points for each thread in a chunk of a crowded tile's list.

@@ -3,6 +3,9 @@
 pub mod abi;
 pub mod bin;
 pub mod bitmap;
+pub mod brick_faces;
+pub mod brick_order;
+pub mod brick_vertices;
 pub mod cell_index;
 pub mod classify;
 pub mod composite;

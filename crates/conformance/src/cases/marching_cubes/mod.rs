@@ -1,5 +1,7 @@
 //! The cases of marching cubes and loose triangles.
 
+mod block_errors;
+mod blocks;
 mod errors;
 mod extras;
 mod narrow;
@@ -28,6 +30,7 @@ pub(super) fn add(suite: &mut Suite) {
     add_shapes(suite);
     narrow::add(suite);
     extras::add(suite);
+    blocks::add(suite);
     for (name, f64_vertices) in [("f32", false), ("f64", true)] {
         suite.large(format_args!("frames-{name}"), move |rng| {
             let framed = |placement: Placement| {
@@ -174,7 +177,9 @@ pub(super) fn random(rng: &mut Rng, items: usize) -> Call {
     problem.f64_vertices = rng.one_in(4);
     [problem.normals, problem.active_cells, problem.triangles] = [(); 3].map(|()| rng.one_in(2));
     problem.layout = rng.pick(&Layout::ALL);
-    if rng.one_in(3) {
+    if rng.one_in(4) {
+        problem = blocks::random(rng, problem);
+    } else if rng.one_in(3) {
         problem = narrow::narrowed(problem, rng.pick(&Narrow::ALL));
     }
     problem.dropped = true;

@@ -10,7 +10,7 @@ use crate::output::Output;
 use crate::problems::Meshing;
 use crate::reference::marching_cubes::Placement;
 
-fn sized(problem: Meshing, vertices: usize, faces: usize) -> Call {
+pub(super) fn sized(problem: Meshing, vertices: usize, faces: usize) -> Call {
     call(problem).claim(format_args!("it has {vertices} vertices and {faces} faces"), move |mesh| {
         (mesh.values("vertices").len(), mesh.values("faces").len()) == (3 * vertices, 3 * faces)
     })

@@ -66,6 +66,7 @@ pub(super) fn call(problem: Meshing) -> Call {
         (weights.is_some() && !interleaved, ", weights"),
         (weights.is_some() && *interleaved, ", interleaved"),
         (options.clean_up, ", cleaned"),
+        (problem.block_coords.is_some(), ", in blocks"),
     ];
     label.extend(notes.iter().filter(|(applies, _)| *applies).map(|(_, note)| *note));
     label.extend(narrow.map(|narrow| format!(", {narrow}")));

@@ -10,6 +10,9 @@ use crate::reference::Float;
 /// A sample's place, as x, y, z.
 pub(super) type Place = [usize; 3];
 
+/// The x of each column, the y of each row and the z of each plane, with the index offset.
+pub(super) type Indices = [Vec<i64>; 3];
+
 /// A grid edge: the z, y and x of its lower sample, then its axis. The natural order is that of
 /// the vertices.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -37,17 +40,22 @@ pub(super) struct Field {
     /// `None` where unobserved. Negated if the inside is above, as `level` is.
     values: Array3<Option<f32>>,
     level: f32,
-    index_offset: [i64; 3],
+    indices: Indices,
 }
 
 impl Field {
-    pub fn new(samples: &Array3<f32>, weights: Option<&Array3<f32>>, options: &Options) -> Self {
+    pub fn new(
+        samples: &Array3<f32>,
+        weights: Option<&Array3<f32>>,
+        indices: Indices,
+        options: &Options,
+    ) -> Self {
         let signed = |value: f32| if options.inside == Inside::Above { -value } else { value };
         let values = Zip::indexed(samples).map_collect(|place, &value| {
             let weighty = weights.is_none_or(|weights| weights[place] > options.min_weight as f32);
             (value.is_finite() && weighty).then_some(signed(value))
         });
-        Self { values, level: signed(options.level as f32), index_offset: options.index_offset }
+        Self { values, level: signed(options.level as f32), indices }
     }
 
     fn value(&self, [x, y, z]: Place) -> Option<f32> {
@@ -71,7 +79,7 @@ impl Field {
 
     /// The x, y and z of a sample with the index offset.
     pub fn index(&self, place: Place) -> [i64; 3] {
-        [0, 1, 2].map(|axis| place[axis] as i64 + self.index_offset[axis])
+        [0, 1, 2].map(|axis| self.indices[axis][place[axis]])
     }
 
     pub fn grid_position<T: Float>(&self, edge: GridEdge) -> [T; 3] {
