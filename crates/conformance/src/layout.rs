@@ -58,6 +58,15 @@ impl Layout {
         copy.assign(array);
         Ok(Placed::Copied(copy))
     }
+
+    /// The same for an array that may be missing.
+    pub fn place_any<'a, T: Element, D: Dimension>(
+        self,
+        array: &'a Option<Array<T, D>>,
+        engine: &Engine,
+    ) -> Result<Option<Placed<'a, T, D>>> {
+        array.as_ref().map(|array| self.place(array, engine)).transpose()
+    }
 }
 
 /// A huge number of any type, which spoils the result if a gap is read.

@@ -3,15 +3,20 @@
 use std::fmt;
 use std::sync::Arc;
 
+use crate::gradients::{
+    CompositeBackwardJob, CompositeGradients, Distance2BackwardJob, Distance2Gradients,
+    MeshBackwardJob, MeshGradients, PaddedBackwardJob, ProjectBackwardJob, ProjectGradients,
+    RasterizeBackwardJob, ReduceBackwardJob,
+};
 use crate::neighbors::{
     FarthestJob, FarthestPoints, IndexJob, KnnJob, NearestNeighbors, RadiusJob, RadiusNeighbors,
     SearchTree,
 };
 use crate::operation::Operation;
 use crate::{
-    AnyElement, BinJob, Bins, Buffer, CompositeJob, DenseTableJob, Fragments, GatherJob, InvertJob,
-    Inverted, Mesh, MeshJob, PadBinsJob, PaddedJob, PaddedVoxels, PathLog, ProjectJob,
-    RasterizeJob, ReduceJob, Result, SampleJob, Samples, Triangles, TrianglesJob, View,
+    AnyElement, BinJob, Bins, Buffer, CompositeJob, Composited, DenseTableJob, Fragments,
+    GatherJob, InvertJob, Inverted, Mesh, MeshJob, PadBinsJob, PaddedJob, PaddedVoxels, PathLog,
+    ProjectJob, RasterizeJob, ReduceJob, Result, SampleJob, Samples, Triangles, TrianglesJob, View,
     VoxelizeJob, Voxels,
 };
 
@@ -167,7 +172,12 @@ pub trait PointRasterizer: Backend {
     fn rasterize(&self, job: &RasterizeJob<'_>) -> Result<Fragments>;
 
     /// Blends the points' features into images, f32 `[B, H, W, C]`.
-    fn composite(&self, job: &CompositeJob<'_>) -> Result<Buffer>;
+    fn composite(&self, job: &CompositeJob<'_>) -> Result<Buffer> {
+        Ok(self.composite_layers(job)?.images.buffer().clone())
+    }
+
+    /// The same, with the coverage on request.
+    fn composite_layers(&self, job: &CompositeJob<'_>) -> Result<Composited>;
 }
 
 /// Extracts a level surface from a volume.
@@ -194,9 +204,45 @@ pub trait NeighborSearcher: Backend {
     fn sample_farthest(&self, job: &FarthestJob<'_>) -> Result<FarthestPoints>;
 }
 
+/// The backward passes.
+pub trait Gradients: Backend {
+    /// Of the rows that a reduce or a spread has read, `[N, F]`.
+    fn reduce_backward(&self, job: &ReduceBackwardJob<'_>) -> Result<Buffer>;
+
+    /// Of the points of padded voxels, `[N, F]`.
+    fn padded_backward(&self, job: &PaddedBackwardJob<'_>) -> Result<Buffer>;
+
+    /// Of world points and cameras.
+    fn project_backward(
+        &self,
+        job: &ProjectBackwardJob<'_>,
+    ) -> Result<ProjectGradients<AnyElement>>;
+
+    /// Of the points that were drawn, f32 `[N, 3]`.
+    fn rasterize_backward(&self, job: &RasterizeBackwardJob<'_>) -> Result<Buffer>;
+
+    /// Of what was blended.
+    fn composite_backward(&self, job: &CompositeBackwardJob<'_>) -> Result<CompositeGradients>;
+
+    /// Of the points and the queries of a search.
+    fn distance2_backward(
+        &self,
+        job: &Distance2BackwardJob<'_>,
+    ) -> Result<Distance2Gradients<AnyElement>>;
+
+    /// Of a volume's samples and level.
+    fn marching_cubes_backward(&self, job: &MeshBackwardJob<'_>) -> Result<MeshGradients>;
+}
+
 /// All the operations.
 pub trait Operations:
-    Voxelizer + GridSampler + NeighborInverter + PointRasterizer + MarchingCubes + NeighborSearcher
+    Voxelizer
+    + GridSampler
+    + NeighborInverter
+    + PointRasterizer
+    + MarchingCubes
+    + NeighborSearcher
+    + Gradients
 {
 }
 
@@ -207,5 +253,6 @@ impl<B> Operations for B where
         + PointRasterizer
         + MarchingCubes
         + NeighborSearcher
+        + Gradients
 {
 }

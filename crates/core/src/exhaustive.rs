@@ -29,6 +29,13 @@ pub enum Blend {
     Alpha,
     Normalized,
     Nearest,
+    Over,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Footprint {
+    Disc,
+    Pixel,
 }
 
 /// The [`DType`](crate::DType)s that a volume's samples can have.

@@ -16,9 +16,11 @@ pub mod exhaustive;
 #[doc(hidden)]
 pub mod fork;
 mod gather;
+pub mod gradients;
 mod grid;
 mod invert;
 mod ledger;
+mod links;
 mod lists;
 pub mod marching_cubes;
 mod memory;
@@ -35,8 +37,8 @@ mod voxelize;
 
 pub use array::{DeviceArray, Input};
 pub use backend::{
-    Backend, BackendKind, DeviceInfo, GridSampler, MarchingCubes, MemoryUse, NeighborInverter,
-    NeighborSearcher, Operations, PointRasterizer, Sealed, Strategy, Voxelizer,
+    Backend, BackendKind, DeviceInfo, Gradients, GridSampler, MarchingCubes, MemoryUse,
+    NeighborInverter, NeighborSearcher, Operations, PointRasterizer, Sealed, Strategy, Voxelizer,
 };
 pub use batch::Batch;
 pub use buffer::Buffer;
@@ -47,6 +49,7 @@ pub use gather::GatherJob;
 pub use grid::{CellRange, Grid, GridLayout, MAX_DIMENSIONS, PerAxis};
 pub use invert::{InvertJob, InvertOptions, Inverted};
 pub use ledger::{Account, Ledger};
+pub use links::Links;
 pub use lists::{NeighborLists, Rows};
 pub use marching_cubes::{
     ActiveCells, Inside, Mesh, MeshJob, MeshOptions, Triangles, TrianglesJob, Volume,
@@ -56,9 +59,9 @@ pub use operation::Operation;
 pub use outputs::{FragmentOutputs, PaddedOutputs};
 pub use paths::PathLog;
 pub use rasterize::{
-    Axis, BinJob, Bins, Blend, Camera, CompositeJob, CompositeOptions, Fragments, Image,
-    KeptRadius, MAX_IMAGE_SIDE, MAX_K, PadBinsJob, ProjectJob, Radius, RadiusView, RasterizeJob,
-    RasterizeOptions, Scene,
+    Axis, BinJob, Bins, Blend, Camera, CompositeJob, CompositeOptions, Composited, Footprint,
+    Fragments, Image, KeptRadius, Layers, Lens, MAX_IMAGE_SIDE, MAX_K, PadBinsJob, ProjectJob,
+    Radius, RadiusView, RasterizeJob, RasterizeOptions, Scene,
 };
 pub use reduce::{ReduceJob, Reduction, SUM_RUN};
 pub use sample::{DenseTableJob, Rule, SampleJob, SampleOptions, Samples};

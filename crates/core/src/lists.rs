@@ -58,6 +58,9 @@ pub enum Rows<'a> {
 pub(crate) struct Lists<'a> {
     pub indices: View<'a>,
     pub rows: Rows<'a>,
+    /// What errors call the indices.
+    pub name: &'static str,
+    row_count: usize,
 }
 
 impl<'a> Lists<'a> {
@@ -66,26 +69,36 @@ impl<'a> Lists<'a> {
         let axes: &[&str] = if row_splits.is_some() { &["E"] } else { &["R", "k"] };
         indices.expect("indices", &[DType::I32, DType::I64], axes)?;
         check_count("entries", indices.len() as u128)?;
-        let rows = match row_splits {
+        let (rows, row_count) = match row_splits {
             Some(splits) => {
                 splits.expect("row_splits", &[DType::I64], &["R + 1"])?;
-                if splits.is_empty() {
+                let Some(row_count) = splits.len().checked_sub(1) else {
                     return Err(Error::invalid("row_splits", "empty", "it must start with 0"));
-                }
-                Rows::Splits(splits)
+                };
+                (Rows::Splits(splits), row_count)
             }
-            None => Rows::Width(indices.shape()[1]),
+            None => (Rows::Width(indices.shape()[1]), indices.shape()[0]),
         };
-        let lists = Self { indices, rows };
-        check_count("rows", lists.row_count() as u128)?;
-        Ok(lists)
+        check_count("rows", row_count as u128)?;
+        Ok(Self { indices, rows, name: "indices", row_count })
+    }
+
+    /// A list of one entry for each of `owners`, which errors call `name`.
+    pub fn of_owners(name: &'static str, owners: View<'a>) -> Result<Self> {
+        owners.expect(name, &[DType::I32, DType::I64], &["M"])?;
+        let row_count = check_count("indices", owners.len() as u128)?;
+        Ok(Self { indices: owners, rows: Rows::Width(1), name, row_count })
+    }
+
+    /// A list for each pixel of fragments' `indices`.
+    pub fn of_pixels(indices: View<'a>) -> Result<Self> {
+        indices.expect("indices", &[DType::I32], &["B", "H", "W", "K"])?;
+        let (k, row_count) = (indices.shape()[3], indices.shape()[..3].iter().product());
+        Ok(Self { indices, rows: Rows::Width(k), name: "indices", row_count })
     }
 
     pub fn row_count(&self) -> usize {
-        match &self.rows {
-            Rows::Splits(splits) => splits.len() - 1,
-            Rows::Width(_) => self.indices.shape()[0],
-        }
+        self.row_count
     }
 
     pub fn bad_split(&self, position: usize, previous: i64, value: i64) -> Error {
@@ -97,10 +110,12 @@ impl<'a> Lists<'a> {
 
     /// `position` is counted row by row.
     pub fn bad_index(&self, position: usize, value: i64, rule: &str) -> Error {
-        let place = match self.rows {
-            Rows::Splits(_) => position.to_string(),
-            Rows::Width(width) => format!("{}, {}", position / width, position % width),
-        };
-        Error::invalid(format_args!("indices[{place}]"), value, rule)
+        Error::invalid(element(self.name, self.indices.shape(), position), value, rule)
     }
+}
+
+/// Such as `indices[2, 0]`, for a position that is counted row by row.
+pub(crate) fn element(name: &str, shape: &[usize], position: usize) -> String {
+    let along = |axis: usize| position / shape[axis + 1..].iter().product::<usize>() % shape[axis];
+    format!("{name}{:?}", (0..shape.len()).map(along).collect::<Vec<_>>())
 }

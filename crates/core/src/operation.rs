@@ -33,6 +33,7 @@ operations! {
     Rasterize = "rasterize",
     MarchingCubes = "marching-cubes",
     Neighbors = "neighbors",
+    Gradients = "gradients",
 }
 
 impl fmt::Display for Operation {

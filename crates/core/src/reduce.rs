@@ -1,7 +1,8 @@
 //! Reducing rows of features over lists of their indices.
 
+use crate::links::Links;
 use crate::lists::Lists;
-use crate::{DType, Error, NeighborLists, Result, Rows, View, Voxels, check_count, exhaustive};
+use crate::{DType, Error, NeighborLists, Result, View, Voxels, check_count, exhaustive};
 
 /// Sums run left to right within runs of this many members, then over the runs.
 #[doc(hidden)]
@@ -26,13 +27,25 @@ pub enum Reduction {
     Mode,
 }
 
+impl Reduction {
+    pub(crate) fn exhaustive(self) -> exhaustive::Reduction {
+        match self {
+            Self::Mean => exhaustive::Reduction::Mean,
+            Self::Sum => exhaustive::Reduction::Sum,
+            Self::Min => exhaustive::Reduction::Min,
+            Self::Max => exhaustive::Reduction::Max,
+            Self::First => exhaustive::Reduction::First,
+            Self::Mode => exhaustive::Reduction::Mode,
+        }
+    }
+}
+
 /// A checked request to reduce.
 #[derive(Debug)]
 pub struct ReduceJob<'a> {
-    features: View<'a>,
-    lists: Lists<'a>,
-    is_trusted: bool,
-    reduction: Reduction,
+    pub(crate) features: View<'a>,
+    pub(crate) links: Links<'a>,
+    pub(crate) reduction: Reduction,
 }
 
 impl<'a> ReduceJob<'a> {
@@ -44,9 +57,8 @@ impl<'a> ReduceJob<'a> {
             let expected = format!("[{}, F], one row for each point", groups.points);
             return Err(features.wrong_shape("features", expected));
         }
-        let (indices, row_splits) = (groups.point_indices.view(), groups.row_splits.view());
-        let job = Self::over_lists(features, indices, Some(row_splits), reduction)?;
-        Ok(Self { is_trusted: true, ..job })
+        check_count("columns", features.shape()[1] as u128)?;
+        Ok(Self { features, links: Links::of_voxels(voxels)?, reduction })
     }
 
     /// Checks the shapes of `features` (`[N, F]`, any type) and of lists of their rows. Without
@@ -63,9 +75,10 @@ impl<'a> ReduceJob<'a> {
             let rule = "a sum or a mean that keeps the type needs floats";
             return Err(Error::invalid("the type of features", dtype, rule));
         }
-        check_count("rows", features.shape()[0] as u128)?;
+        let rows = check_count("rows", features.shape()[0] as u128)?;
         check_count("columns", features.shape()[1] as u128)?;
-        Ok(Self { features, lists: Lists::new(indices, row_splits)?, is_trusted: false, reduction })
+        let links = Links::new(Lists::new(indices, row_splits)?, rows, "the rows of features")?;
+        Ok(Self { features, links, reduction })
     }
 }
 
@@ -83,43 +96,11 @@ impl<'a> ReduceJob<'a> {
         &self.features
     }
 
-    pub fn indices(&self) -> &View<'a> {
-        &self.lists.indices
-    }
-
-    pub fn rows(&self) -> &Rows<'a> {
-        &self.lists.rows
-    }
-
-    pub fn row_count(&self) -> usize {
-        self.lists.row_count()
-    }
-
-    /// Whether the lists are the i32 entries and the splits of a voxelization, and need no check.
-    pub fn is_trusted(&self) -> bool {
-        self.is_trusted
+    pub fn links(&self) -> &Links<'a> {
+        &self.links
     }
 
     pub fn reduction(&self) -> exhaustive::Reduction {
-        match self.reduction {
-            Reduction::Mean => exhaustive::Reduction::Mean,
-            Reduction::Sum => exhaustive::Reduction::Sum,
-            Reduction::Min => exhaustive::Reduction::Min,
-            Reduction::Max => exhaustive::Reduction::Max,
-            Reduction::First => exhaustive::Reduction::First,
-            Reduction::Mode => exhaustive::Reduction::Mode,
-        }
-    }
-
-    /// As [`InvertJob::bad_split`](crate::InvertJob::bad_split).
-    pub fn bad_split(&self, position: usize, previous: i64, value: i64) -> Error {
-        self.lists.bad_split(position, previous, value)
-    }
-
-    /// The error for the first entry, counted row by row, that is neither a row of features nor -1.
-    pub fn bad_index(&self, position: usize, value: i64) -> Error {
-        let rows = self.features.shape()[0];
-        let rule = format!("it must be at least -1 and less than the rows of features, {rows}");
-        self.lists.bad_index(position, value, &rule)
+        self.reduction.exhaustive()
     }
 }

@@ -186,6 +186,21 @@ impl<'a> View<'a> {
         Ok(())
     }
 
+    /// Checks the element type, and that the shape is that of `whose`.
+    pub(crate) fn expect_like(
+        &self,
+        name: &str,
+        dtypes: &[DType],
+        shape: &[usize],
+        whose: &str,
+    ) -> Result<()> {
+        self.expect(name, dtypes, &vec![""; self.shape.len()])?;
+        if self.shape != shape {
+            return Err(self.wrong_shape(name, format_args!("that of {whose}, {shape:?}")));
+        }
+        Ok(())
+    }
+
     pub(crate) fn wrong_shape(&self, name: &str, expected: impl std::fmt::Display) -> Error {
         Error::invalid(
             format_args!("the shape of {name}"),

@@ -7,11 +7,11 @@ use pointmill_core::neighbors::{
     SearchTree,
 };
 use pointmill_core::{
-    AnyElement, Backend, BinJob, Bins, Buffer, CompositeJob, DenseTableJob, DeviceInfo, Fragments,
-    GatherJob, GridSampler, InvertJob, Inverted, MarchingCubes, MemoryUse, Mesh, MeshJob,
-    NeighborInverter, NeighborSearcher, Operation, PadBinsJob, PaddedJob, PaddedVoxels, PathLog,
-    PointRasterizer, ProjectJob, RasterizeJob, ReduceJob, Result, SampleJob, Samples, Sealed,
-    Strategy, Triangles, TrianglesJob, View, VoxelizeJob, Voxelizer, Voxels,
+    AnyElement, Backend, BinJob, Bins, Buffer, CompositeJob, Composited, DenseTableJob, DeviceInfo,
+    Fragments, GatherJob, GridSampler, InvertJob, Inverted, MarchingCubes, MemoryUse, Mesh,
+    MeshJob, NeighborInverter, NeighborSearcher, Operation, PadBinsJob, PaddedJob, PaddedVoxels,
+    PathLog, PointRasterizer, ProjectJob, RasterizeJob, ReduceJob, Result, SampleJob, Samples,
+    Sealed, Strategy, Triangles, TrianglesJob, View, VoxelizeJob, Voxelizer, Voxels,
 };
 
 use crate::cpu::Cpu;
@@ -111,7 +111,7 @@ impl PointRasterizer for Cpu {
         self.enter(job.scene().points(), || rasterize::rasterize(self, job))
     }
 
-    fn composite(&self, job: &CompositeJob<'_>) -> Result<Buffer> {
+    fn composite_layers(&self, job: &CompositeJob<'_>) -> Result<Composited> {
         with_live_threads(|| rasterize::composite(self, job))
     }
 }

@@ -1,6 +1,6 @@
 //! Copies that keep every bit: whole arrays, stretches of them, and chosen rows.
 
-use std::ops::Range;
+use std::ops::{Deref, Range};
 
 use ndarray::{ArrayView2, ArrayView3, ArrayViewMutD, Axis, Dimension, IxDyn, Zip};
 use pointmill_core::{Buffer, DType, Element, Error, GatherJob, Index, Result, View};
@@ -33,6 +33,10 @@ pub fn row_major(cpu: &Cpu, view: &View<'_>) -> Result<Buffer> {
 }
 
 fn row_major_as<T: Element>(cpu: &Cpu, view: &View<'_>) -> Result<Buffer> {
+    Ok(copied::<T>(cpu, view)?.into_buffer_of(view.dtype(), view.shape()))
+}
+
+fn copied<T: Element>(cpu: &Cpu, view: &View<'_>) -> Result<Array<T>> {
     let from = view.host::<T, IxDyn>()?;
     let mut copy = cpu.array::<T>(view.shape())?;
     match from.as_slice() {
@@ -42,7 +46,35 @@ fn row_major_as<T: Element>(cpu: &Cpu, view: &View<'_>) -> Result<Buffer> {
             Zip::from(into).and(from).par_for_each(|into, from| *into = *from);
         }
     }
-    Ok(copy.into_buffer_of(view.dtype(), view.shape()))
+    Ok(copy)
+}
+
+/// Elements in row-major order.
+pub enum Packed<'a, T> {
+    Given(&'a [T]),
+    Made(Array<T>),
+}
+
+impl<'a, T: Element> Packed<'a, T> {
+    /// It copies only an array that lies otherwise.
+    pub fn of(cpu: &Cpu, view: &View<'a>) -> Result<Self> {
+        match view.host::<T, IxDyn>()?.to_slice() {
+            Some(elements) => Ok(Self::Given(elements)),
+            None => copied(cpu, view).map(Self::Made),
+        }
+    }
+}
+
+impl<T: Element> Deref for Packed<'_, T> {
+    type Target = [T];
+
+    #[inline]
+    fn deref(&self) -> &[T] {
+        match self {
+            Self::Given(elements) => elements,
+            Self::Made(elements) => elements,
+        }
+    }
 }
 
 /// An array of up to three axes with any strides, whose elements are counted in row-major order.
@@ -193,7 +225,7 @@ pub fn take_rows(cpu: &Cpu, rows: &View<'_>, indices: &[i32], shape: &[usize]) -
 }
 
 /// The same, where -1 gives elements with the bits `fill`.
-fn take_rows_or(
+pub fn take_rows_or(
     cpu: &Cpu,
     rows: &View<'_>,
     indices: &[i32],
@@ -221,34 +253,26 @@ fn take_rows_as<T: Element>(
 
 /// A caller's i32 or i64 indices in row-major order, or the `error` for the position and the value of
 /// the first that is not in `allowed`.
-pub fn checked_indices(
+pub fn checked_indices<'a>(
     cpu: &Cpu,
-    indices: &View<'_>,
+    indices: &View<'a>,
     allowed: Range<i64>,
     error: impl FnOnce(usize, i64) -> Error,
-) -> Result<Array<i32>> {
-    fn narrow<I: Index>(
-        cpu: &Cpu,
-        view: &View<'_>,
-        allowed: Range<i64>,
-        error: impl FnOnce(usize, i64) -> Error,
-    ) -> Result<Array<i32>> {
-        let given = Flat::<I>::of(view)?;
-        let value = |position| {
-            let mut one = [I::zeroed()];
-            given.copy(position, &mut one);
-            one[0].into()
-        };
-        let is_bad = |&position: &usize| !allowed.contains(&value(position));
-        match cpu.chunks(view.len()).find_map_first(|mut range| range.find(is_bad)) {
-            Some(position) => Err(error(position, value(position))),
-            None => cpu.tabulate(view.len(), |position| value(position) as i32),
-        }
+) -> Result<Packed<'a, i32>> {
+    fn first_bad<I: Index>(cpu: &Cpu, given: &[I], allowed: Range<i64>) -> Option<(usize, i64)> {
+        let is_bad = |&position: &usize| !allowed.contains(&given[position].into());
+        let position = cpu.chunks(given.len()).find_map_first(|mut range| range.find(is_bad))?;
+        Some((position, given[position].into()))
     }
-    match indices.dtype() {
-        DType::I32 => narrow::<i32>(cpu, indices, allowed, error),
-        _ => narrow::<i64>(cpu, indices, allowed, error),
+    let refuse = |(position, value)| Err(error(position, value));
+    if indices.dtype() == DType::I32 {
+        let given = Packed::<i32>::of(cpu, indices)?;
+        return first_bad(cpu, &given, allowed).map_or(Ok(given), refuse);
     }
+    let given = &*Packed::<i64>::of(cpu, indices)?;
+    let narrowed =
+        || cpu.tabulate(given.len(), |position| given[position] as i32).map(Packed::Made);
+    first_bad(cpu, given, allowed).map_or_else(narrowed, refuse)
 }
 
 pub fn gather(cpu: &Cpu, job: &GatherJob<'_>) -> Result<Buffer> {

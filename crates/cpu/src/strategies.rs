@@ -48,5 +48,6 @@ pub fn strategies(operation: Operation) -> Vec<Forced> {
         ],
         Operation::MarchingCubes => vec![("tiny chunks", tiny, &["marching-cubes.rows"])],
         Operation::Neighbors => vec![("tiny chunks", tiny, &["radius.packet", "radius.alone"])],
+        Operation::Gradients => vec![("tiny chunks", tiny, &["invert.sort"])],
     }
 }

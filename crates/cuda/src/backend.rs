@@ -5,15 +5,15 @@ use pointmill_core::neighbors::{
     SearchTree,
 };
 use pointmill_core::{
-    AnyElement, Backend, BinJob, Bins, Buffer, CompositeJob, DenseTableJob, ErrorKind, Fragments,
-    GridSampler, InvertJob, Inverted, MarchingCubes, Mesh, MeshJob, NeighborInverter,
-    NeighborSearcher, Operation, PadBinsJob, PaddedJob, PaddedVoxels, PointRasterizer, ProjectJob,
-    RasterizeJob, ReduceJob, Result, SampleJob, Samples, Sealed, Strategy, Triangles, TrianglesJob,
-    VoxelizeJob, Voxelizer, Voxels,
+    AnyElement, Backend, BinJob, Bins, Buffer, CompositeJob, Composited, DenseTableJob, ErrorKind,
+    Fragments, Gradients, GridSampler, InvertJob, Inverted, MarchingCubes, Mesh, MeshJob,
+    NeighborInverter, NeighborSearcher, Operation, PadBinsJob, PaddedJob, PaddedVoxels,
+    PointRasterizer, ProjectJob, RasterizeJob, ReduceJob, Result, SampleJob, Samples, Sealed,
+    Strategy, Triangles, TrianglesJob, VoxelizeJob, Voxelizer, Voxels,
 };
 use pointmill_gpu::call::Call;
 use pointmill_gpu::state::State;
-use pointmill_gpu::{marching_cubes, neighbors, rasterize, reduce, sample, voxelize};
+use pointmill_gpu::{invert, marching_cubes, neighbors, rasterize, reduce, sample, voxelize};
 
 use crate::call::CudaCall;
 use crate::context::Context;
@@ -112,7 +112,7 @@ impl GridSampler for Cuda {
 
 impl NeighborInverter for Cuda {
     fn invert_neighbors(&self, job: &InvertJob<'_>) -> Result<Inverted<AnyElement, AnyElement>> {
-        crate::invert::invert(&self.call(), job)
+        invert::invert(&self.call(), job)
     }
 }
 
@@ -133,7 +133,7 @@ impl PointRasterizer for Cuda {
         rasterize::rasterize(&self.call(), job)
     }
 
-    fn composite(&self, job: &CompositeJob<'_>) -> Result<Buffer> {
+    fn composite_layers(&self, job: &CompositeJob<'_>) -> Result<Composited> {
         rasterize::composite(&self.call(), job)
     }
 }
@@ -173,4 +173,8 @@ impl NeighborSearcher for Cuda {
     fn sample_farthest(&self, job: &FarthestJob<'_>) -> Result<FarthestPoints> {
         neighbors::sample_farthest(|| self.call(), job)
     }
+}
+
+impl Gradients for Cuda {
+    pointmill_gpu::gradient_methods!();
 }

@@ -1,10 +1,10 @@
 //! Inverting by a stable split and settle. See `invert_split.cu`.
 
-use pointmill_core::{AnyElement, InvertJob, Inverted, Result};
+use pointmill_core::Result;
 use pointmill_gpu::array::Array;
 use pointmill_gpu::call::bits_below;
 use pointmill_gpu::device::Shape;
-use pointmill_gpu::invert::{Entries, invert_with};
+use pointmill_gpu::invert::{Entries, Grouping};
 use pointmill_gpu::lists::worth_a_probe;
 use pointmill_gpu::primitives::{Lists, Payload, Primitives};
 use pointmill_kernels_cuda::invert_settle::InvertSettle;
@@ -31,23 +31,22 @@ fn plan(entries: usize, rows: usize, targets: usize) -> Option<u32> {
     (bits_below(rows) + low_bits <= u32::BITS).then_some(low_bits)
 }
 
-pub fn invert(call: &CudaCall, job: &InvertJob<'_>) -> Result<Inverted<AnyElement, AnyElement>> {
-    let group = |entries: Entries| {
+// SAFETY: a stable split and a stable settling give the sort's lists.
+unsafe impl Grouping for CudaCall {
+    fn group(&self, entries: Entries) -> Result<Lists> {
         let (count, targets) = (entries.count, entries.limit as usize);
-        let may_split = call.own.splits_entries
-            && can_split_entries(call.card)
-            && worth_a_probe(count, targets, call.tuning);
+        let may_split = self.own.splits_entries
+            && can_split_entries(self.card)
+            && worth_a_probe(count, targets, self.tuning);
         let Some(low_bits) = plan(count, entries.rows, targets).filter(|_| may_split) else {
-            return entries.sort(call, None);
+            return entries.sort(self, None);
         };
-        let even = entries.are_even(call, low_bits)?;
-        if even && let Some(lists) = split_and_settle(call, &entries, low_bits)? {
+        let even = entries.are_even(self, low_bits)?;
+        if even && let Some(lists) = split_and_settle(self, &entries, low_bits)? {
             return Ok(lists);
         }
-        entries.sort(call, (low_bits == DIGIT_BITS).then_some(even))
-    };
-    // SAFETY: a stable split and a stable settling give the sort's lists.
-    unsafe { invert_with(call, job, group) }
+        entries.sort(self, (low_bits == DIGIT_BITS).then_some(even))
+    }
 }
 
 /// Gives nothing if some tile's targets lie too far apart, which its first blocks usually find out.

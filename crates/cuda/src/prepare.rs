@@ -1,8 +1,8 @@
 //! Recording the calls that never wait.
 
 use pointmill_core::{
-    CompositeJob, Dropped, ErrorKind, FragmentOutputs, Fragments, PaddedJob, PaddedOutputs,
-    RasterizeJob, Result, View,
+    CompositeJob, ErrorKind, FragmentOutputs, Fragments, PaddedJob, PaddedOutputs, RasterizeJob,
+    Result, View,
 };
 use pointmill_gpu::prepared::Prepared;
 use pointmill_gpu::rasterize;
@@ -53,7 +53,7 @@ impl Cuda {
         }
     }
 
-    /// Images.
+    /// Images, and any coverage.
     ///
     /// # Safety
     /// As for [`prepare_padded`](Self::prepare_padded).
@@ -61,12 +61,10 @@ impl Cuda {
         &self,
         job: &CompositeJob<'_>,
         images: &View<'_>,
+        coverage: Option<&View<'_>>,
     ) -> Result<Prepared> {
         let call = &self.recording();
         // SAFETY: the caller promises the same.
-        unsafe {
-            rasterize::composite_into(call, job, images)?;
-            Prepared::new(call, Dropped::default().into())
-        }
+        unsafe { Prepared::new(call, rasterize::composite_into(call, job, images, coverage)?) }
     }
 }

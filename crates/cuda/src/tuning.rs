@@ -153,7 +153,7 @@ pub fn forced(
         Operation::Voxelize if card.runs_together && can_group(card) => &[TOGETHER, DENSE, GROUPED],
         Operation::Voxelize if card.runs_together && can_split(card) => &[TOGETHER, DENSE],
         Operation::Voxelize if card.runs_together => &[TOGETHER],
-        Operation::Invert if can_split_entries(card) => &[SPLIT_ENTRIES],
+        Operation::Invert | Operation::Gradients if can_split_entries(card) => &[SPLIT_ENTRIES],
         Operation::Neighbors => &[PACKETS],
         _ => &[],
     };

@@ -24,7 +24,10 @@ pub unsafe fn gather<T>(
 }
 
 /// As [`gather`], where the index `NONE` gives elements with the bits `fill`.
-unsafe fn gather_or<T>(
+///
+/// # Safety
+/// The same, but for that index.
+pub(crate) unsafe fn gather_or<T>(
     call: &Call,
     rows: &Matrix<T>,
     indices: &Array<u32>,

@@ -67,23 +67,19 @@ impl Entries {
     }
 }
 
-/// The whole operation.
-pub fn invert(
-    call: &dyn Primitives,
-    job: &InvertJob<'_>,
-) -> Result<Inverted<AnyElement, AnyElement>> {
-    // SAFETY: that is the sort itself.
-    unsafe { invert_with(call, job, |entries| entries.sort(call, None)) }
-}
-
-/// The operation around `group`.
+/// A call on a backend that can group entries by their targets.
 ///
 /// # Safety
 /// `group` gives what [`Entries::sort`] would.
-pub unsafe fn invert_with(
-    call: &Call,
+pub unsafe trait Grouping: Primitives {
+    /// Each target's rows and second payloads.
+    fn group(&self, entries: Entries) -> Result<Lists>;
+}
+
+/// The whole operation.
+pub fn invert(
+    call: &dyn Grouping,
     job: &InvertJob<'_>,
-    group: impl FnOnce(Entries) -> Result<Lists>,
 ) -> Result<Inverted<AnyElement, AnyElement>> {
     let (entries, targets, dtype) = (job.indices().len(), job.num_targets(), job.indices().dtype());
     let (indices, bad_split) = (call.packed(job.indices())?, call.scalar()?);
@@ -103,7 +99,7 @@ pub unsafe fn invert_with(
     };
     let travelling = attributes.as_ref().filter(travels).map(|matrix| matrix.memory.clone());
     let by_position = travelling.is_none() && (attributes.is_some() || job.wants_permutation());
-    let lists = group(Entries {
+    let lists = call.group(Entries {
         count: entries,
         targets: if dtype == DType::I64 {
             narrow(call, &indices.cast(), entries)?

@@ -162,6 +162,11 @@ const WALKED: Forced = Forced {
     tuning: Tuning::TINY,
     must_take: &["tree.refined", "radius.merged", "farthest.rounds", "farthest.whole"],
 };
+const SUMMED: Forced = Forced {
+    name: "tiny",
+    tuning: Tuning::TINY,
+    must_take: &["gradients.owned", "gradients.inverted"],
+};
 
 /// The tunings that take `operation` through each path of the shared stages.
 pub fn forced(operation: Operation, limits: Limits) -> &'static [Forced] {
@@ -174,5 +179,6 @@ pub fn forced(operation: Operation, limits: Limits) -> &'static [Forced] {
         (Operation::Rasterize, false) => &[],
         (Operation::MarchingCubes, _) => &[TRANSPOSED],
         (Operation::Neighbors, _) => &[WALKED],
+        (Operation::Gradients, _) => &[SUMMED],
     }
 }

@@ -11,9 +11,11 @@
 #define SPLAT_SQUARE 4
 // The fragments that a pixel keeps in registers, or half of them in the variant DEEP.
 #define SWEEP_FRAGMENTS 8
+// The slots that each thread takes in the backward pass of a composite.
+#define SLOTS_EACH 4
 
 // How a pixel's points are mixed.
-ENUM(Blend) { BLEND_ALPHA, BLEND_NORMALIZED, BLEND_NEAREST };
+ENUM(Blend) { BLEND_ALPHA, BLEND_NORMALIZED, BLEND_NEAREST, BLEND_OVER };
 
 // One side of an image.
 typedef struct {
@@ -46,13 +48,37 @@ typedef struct {
     uint unused[5];
 } Listing;
 
-// World points, and how they are projected.
+// Layers of points, and how their features are blended.
 typedef struct {
     long row_stride;
     long column_stride;
+    ulong pixels;
+    uint k;
+    uint points;
+    uint channels;
+    float radius;       // of all points, if there is no array of radii
+    Blend blend;
+    Flag has_discs;     // otherwise every weight begins as 1
+    Flag is_trusted;    // an unused slot ends its pixel
+    uint unused;
+} Blending;
+
+// One camera.
+typedef struct {
     ulong pose[12];
     ulong scale[2];
     ulong shift[2];
+    ulong per_pixel;    // -2 over the image's shorter side
     Flag perspective;
-    uint points;
+    uint unused;
 } Camera;
+
+// World points, and the rows that their cameras make of them.
+typedef struct {
+    long row_stride;
+    long column_stride;
+    uint points;
+    uint rows;
+    uint cameras;
+    Flag shares_points; // each camera sees all of them
+} Projection;

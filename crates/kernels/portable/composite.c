@@ -1,30 +1,43 @@
 // Blends the features of each pixel's points, nearest first.
 
-#include "abi_rasterize.h"
-#include "real.h"
+#include "layers.h"
 
-// Any index that is no point's ends a pixel, since the caller may own the fragments.
-KERNEL composite(GLOBAL const uint *indices, GLOBAL const float *distance2, uint k,
-                 OPTIONAL GLOBAL const float *radii, float radius, uint points, GLOBAL const float *features,
-                 long row_stride, long column_stride, uint channels, Blend blend,
-                 GLOBAL const float *background, ulong count, GLOBAL float *images) {
-    FOR_EACH(i, count) {
-        ulong pixel = i / channels, first = pixel * k;
-        uint channel = (uint)(i - pixel * channels);
-        GLOBAL const float *feature = features + channel * column_stride;
-        if (indices[first] >= points || blend == BLEND_NEAREST) {
-            images[i] = indices[first] >= points ? background[channel] : feature[indices[first] * row_stride];
-            continue;
-        }
-        float sum = 0, weights = 0, transmitted = 1;
-        for (ulong slot = first; slot < first + k && indices[slot] < points; slot++) {
+// A thread takes four channels of a pixel, and there is one even if there are no channels. An index
+// that is no point's is skipped, and is a fault unless it is NONE.
+KERNEL composite(Blending job, GLOBAL const uint *indices, GLOBAL const float *distance2,
+                 OPTIONAL GLOBAL const float *radii, OPTIONAL GLOBAL const float *opacity,
+                 GLOBAL const float *features, GLOBAL const float *background, uint groups, GLOBAL float *images,
+                 OPTIONAL GLOBAL float *coverage, SCALAR(uint, fault)) {
+    FOR_EACH(i, job.pixels * groups) {
+        ulong pixel = groups == 1 ? i : i / groups, first = pixel * job.k;
+        uint channel = (uint)(i - pixel * groups) * 4, lanes = min(job.channels - channel, 4u), nearest = NONE;
+        GLOBAL const float *own = features + channel * job.column_stride;
+        float sums[4] = {0, 0, 0, 0}, total = 0, transmitted = 1;
+        for (ulong slot = first; slot < first + job.k; slot++) {
             uint point = indices[slot];
-            float r = radii ? radii[point] : radius, w = 1.0f - distance2[slot] / (r * r);
-            float weighted = feature[point * row_stride] * w;
-            sum = sum + (blend == BLEND_ALPHA ? weighted * transmitted : weighted);
-            transmitted = transmitted * (1.0f - w);
-            weights = weights + w;
+            if (point >= job.points) {
+                if (job.is_trusted) break;
+                if (point != NONE) note_fault(AT(fault), (uint)slot);
+                continue;
+            }
+            nearest = nearest == NONE ? point : nearest;
+            float weight = layer_of(&job, radii, opacity, point, distance2[slot]).weight;
+            UNROLL for (uint k = 0; k < 4; k++) {
+                if (k >= lanes || job.blend == BLEND_NEAREST) continue;
+                float weighted = own[point * job.row_stride + k * job.column_stride] * weight;
+                sums[k] += fades(&job) ? weighted * transmitted : weighted;
+            }
+            transmitted *= 1.0f - weight;
+            total += weight;
         }
-        images[i] = canonical(blend == BLEND_ALPHA ? sum : sum / (weights > 1e-4f ? weights : 1e-4f));
+        if (coverage && channel == 0) coverage[pixel] = canonical(1.0f - transmitted);
+        UNROLL for (uint k = 0; k < 4; k++) {
+            if (k >= lanes) continue;
+            images[pixel * job.channels + channel + k] =
+                job.blend == BLEND_OVER ? canonical(sums[k] + transmitted * background[channel + k])
+                : nearest == NONE ? background[channel + k]
+                : job.blend == BLEND_NEAREST ? own[nearest * job.row_stride + k * job.column_stride]
+                : canonical(job.blend == BLEND_ALPHA ? sums[k] : sums[k] / divisor_of(total));
+        }
     }
 }

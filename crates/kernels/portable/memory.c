@@ -55,3 +55,8 @@ KERNEL fetch_element(GLOBAL const void *array, ulong position, uint size,
     copy_element(array, position, &AT(fetched)->value, 0, size);
     if (position) copy_element(array, position - 1, &AT(fetched)->before, 0, size);
 }
+
+// The word that is at fault, if one is, for a call that does not wait to learn that.
+KERNEL fetch_fault(GLOBAL const uint *words, SCALAR(const uint, fault), SCALAR(uint, word)) {
+    if (THREAD == 0 && *AT(fault)) *AT(word) = words[~*AT(fault)];
+}

@@ -2,27 +2,25 @@
 //
 // Variants: F64
 
-#include "abi_rasterize.h"
-#include "real.h"
+#include "cameras.h"
+#include "rows.h"
 
 DEVICE float narrow(real value) {
     return isnan(value) ? as_float(0x7fc00000u) : (float)value;
 }
 
-KERNEL project(Camera camera, GLOBAL const real *points, GLOBAL float *projected) {
-    FOR_EACH(i, camera.points) {
-        GLOBAL const real *point = points + (long)i * camera.row_stride;
-        real x = point[0], y = point[camera.column_stride], z = point[2 * camera.column_stride];
-        real posed[3];
-        UNROLL for (uint row = 0; row < 3; row++) {
-            const ulong *m = camera.pose + 4 * row;
-            posed[row] = affine_row(m[0], m[1], m[2], m[3], x, y, z);
-        }
+// `splits` says where each camera's rows begin, if there are several.
+KERNEL project(Projection job, GLOBAL const Camera *cameras, OPTIONAL GLOBAL const long *splits,
+               GLOBAL const real *points, GLOBAL float *projected) {
+    FOR_EACH(i, job.rows) {
+        uint number = row_of(splits, job.cameras, (uint)i, job.rows);
+        GLOBAL const Camera *camera = cameras + number;
+        Seen seen;
+        see(&job, camera, points, point_of(&job, number, (uint)i), &seen);
         UNROLL for (uint axis = 0; axis < 2; axis++) {
-            real across = camera.perspective ? posed[axis] / posed[2] : posed[axis];
             projected[3 * i + axis] =
-                narrow(real_from_bits(camera.scale[axis]) * across + real_from_bits(camera.shift[axis]));
+                narrow(real_from_bits(camera->scale[axis]) * seen.across[axis] + real_from_bits(camera->shift[axis]));
         }
-        projected[3 * i + 2] = narrow(posed[2]);
+        projected[3 * i + 2] = narrow(seen.posed[2]);
     }
 }

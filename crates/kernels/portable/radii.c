@@ -11,8 +11,3 @@ KERNEL check_radii(GLOBAL const float *given, uint count, GLOBAL float *radii, S
         if (!valid) note_fault(AT(fault), (uint)i);
     }
 }
-
-// The bits of the radius that is at fault, if one is.
-KERNEL fetch_radius(GLOBAL const uint *given, SCALAR(const uint, fault), SCALAR(uint, bits)) {
-    if (THREAD == 0 && *AT(fault)) *AT(bits) = given[~*AT(fault)];
-}

@@ -5,12 +5,13 @@ use pointmill_core::neighbors::{
     SearchTree,
 };
 use pointmill_core::{
-    AnyElement, Backend, BinJob, Bins, Buffer, CompositeJob, DenseTableJob, Fragments, GridSampler,
-    InvertJob, Inverted, MarchingCubes, Mesh, MeshJob, NeighborInverter, NeighborSearcher,
-    Operation, PadBinsJob, PaddedJob, PaddedVoxels, PointRasterizer, ProjectJob, RasterizeJob,
-    ReduceJob, Result, SampleJob, Samples, Sealed, Strategy, Triangles, TrianglesJob, VoxelizeJob,
-    Voxelizer, Voxels,
+    AnyElement, Backend, BinJob, Bins, Buffer, CompositeJob, Composited, DenseTableJob, Fragments,
+    Gradients, GridSampler, InvertJob, Inverted, MarchingCubes, Mesh, MeshJob, NeighborInverter,
+    NeighborSearcher, Operation, PadBinsJob, PaddedJob, PaddedVoxels, PointRasterizer, ProjectJob,
+    RasterizeJob, ReduceJob, Result, SampleJob, Samples, Sealed, Strategy, Triangles, TrianglesJob,
+    VoxelizeJob, Voxelizer, Voxels,
 };
+use pointmill_gpu::invert::Grouping;
 use pointmill_gpu::neighbors::RadiusWalk;
 use pointmill_gpu::state::State;
 use pointmill_gpu::{
@@ -36,7 +37,7 @@ impl OpenCl {
     }
 
     /// Begins a call.
-    pub fn call(&self) -> impl RadiusWalk + use<> {
+    pub fn call(&self) -> impl RadiusWalk + Grouping + use<> {
         OpenClCall::new(&self.state, self.sort_items)
     }
 }
@@ -99,7 +100,7 @@ impl PointRasterizer for OpenCl {
         rasterize::rasterize(&self.call(), job)
     }
 
-    fn composite(&self, job: &CompositeJob<'_>) -> Result<Buffer> {
+    fn composite_layers(&self, job: &CompositeJob<'_>) -> Result<Composited> {
         rasterize::composite(&self.call(), job)
     }
 }
@@ -139,4 +140,8 @@ impl NeighborSearcher for OpenCl {
     fn sample_farthest(&self, job: &FarthestJob<'_>) -> Result<FarthestPoints> {
         neighbors::sample_farthest(|| self.call(), job)
     }
+}
+
+impl Gradients for OpenCl {
+    pointmill_gpu::gradient_methods!();
 }

@@ -6,6 +6,7 @@ use pointmill_core::Result;
 use pointmill_gpu::array::Array;
 use pointmill_gpu::bitmap::Bitmap;
 use pointmill_gpu::call::Call;
+use pointmill_gpu::invert::{Entries, Grouping};
 use pointmill_gpu::primitives::{Lists, Primitives, Records, Scanned, Selected, Sorted};
 use pointmill_gpu::radix;
 use pointmill_gpu::state::State;
@@ -29,6 +30,13 @@ impl Deref for OpenClCall {
 
     fn deref(&self) -> &Call {
         &self.call
+    }
+}
+
+// SAFETY: it is the sort itself.
+unsafe impl Grouping for OpenClCall {
+    fn group(&self, entries: Entries) -> Result<Lists> {
+        entries.sort(self, None)
     }
 }
 

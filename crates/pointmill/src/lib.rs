@@ -20,6 +20,7 @@
 mod devices;
 mod engine;
 pub mod finishing;
+mod gradients;
 #[cfg(feature = "cuda")]
 pub mod interop;
 mod marching_cubes;
@@ -31,16 +32,19 @@ pub use engine::Engine;
 pub use marching_cubes::*;
 pub use ndarray;
 pub use neighbors::NeighborIndex;
+pub use pointmill_core::gradients::{
+    CompositeGradients, Distance2Gradients, MeshGradients, ProjectGradients, Wanted,
+};
 pub use pointmill_core::neighbors::{
     FarthestOptions, FarthestPoints, KnnOptions, NearestNeighbors, Points, RadiusNeighbors,
     RadiusOptions,
 };
 pub use pointmill_core::{
-    AxisOrder, BackendKind, Bins, Blend, Camera, CompositeOptions, DType, DeviceArray, DeviceInfo,
-    Dropped, DroppedCounts, Element, Error, ErrorKind, Fragments, Grid, Image, Index, Input,
-    InvertOptions, Inverted, MemoryUse, NeighborLists, Order, PaddedVoxels, PerAxis, Radius,
-    RasterizeOptions, Real, Reduction, Result, Rule, SampleOptions, Samples, VoxelizeOptions,
-    Voxels,
+    AxisOrder, BackendKind, Bins, Blend, Camera, CompositeOptions, Composited, DType, DeviceArray,
+    DeviceInfo, Dropped, DroppedCounts, Element, Error, ErrorKind, Footprint, Fragments, Grid,
+    Image, Index, Input, InvertOptions, Inverted, Layers, MemoryUse, NeighborLists, Order,
+    PaddedVoxels, PerAxis, Radius, RasterizeOptions, Real, Reduction, Result, Rule, SampleOptions,
+    Samples, VoxelizeOptions, Voxels,
 };
 
 /// What one call takes or gives at most. More is an error.
@@ -54,14 +58,18 @@ pub mod limits {
 ///
 /// They are there to be called. They are sealed, so that they can gain methods and siblings.
 pub mod backend {
+    pub use pointmill_core::gradients::{
+        CompositeBackwardJob, Distance2BackwardJob, MeshBackwardJob, PaddedBackwardJob,
+        ProjectBackwardJob, RasterizeBackwardJob, ReduceBackwardJob,
+    };
     pub use pointmill_core::neighbors::{
         FarthestJob, IndexJob, KnnJob, RadiusJob, Search, SearchTree,
     };
     pub use pointmill_core::{
-        AnyElement, Backend, BinJob, Buffer, CompositeJob, DenseTableJob, GatherJob, GridSampler,
-        InvertJob, MarchingCubes, MeshJob, NeighborInverter, NeighborSearcher, Operations,
-        PadBinsJob, PaddedJob, PointRasterizer, ProjectJob, RasterizeJob, ReduceJob, SampleJob,
-        TrianglesJob, View, VoxelizeJob, Voxelizer,
+        AnyElement, Backend, BinJob, Buffer, CompositeJob, DenseTableJob, GatherJob, Gradients,
+        GridSampler, InvertJob, MarchingCubes, MeshJob, NeighborInverter, NeighborSearcher,
+        Operations, PadBinsJob, PaddedJob, PointRasterizer, ProjectJob, RasterizeJob, ReduceJob,
+        SampleJob, TrianglesJob, View, VoxelizeJob, Voxelizer,
     };
 
     #[doc(hidden)]

@@ -7,9 +7,9 @@ use pointmill_core::{
 };
 
 use crate::{
-    Bins, Camera, CompositeOptions, DeviceArray, Element, Engine, Fragments, Index, Input,
-    InvertOptions, Inverted, NeighborLists, PaddedVoxels, Radius, RasterizeOptions, Real,
-    Reduction, Result, SampleOptions, Samples, VoxelizeOptions, Voxels,
+    Bins, Camera, CompositeOptions, Composited, DeviceArray, Element, Engine, Fragments, Index,
+    Input, InvertOptions, Inverted, Layers, NeighborLists, PaddedVoxels, Radius, RasterizeOptions,
+    Real, Reduction, Result, SampleOptions, Samples, VoxelizeOptions, Voxels,
 };
 
 impl Engine {
@@ -112,6 +112,18 @@ impl Engine {
         self.backend.project(&job).map(DeviceArray::new)
     }
 
+    /// As [`project`](Self::project) for each of `cameras`, as a packed batch. Each sees all the
+    /// points, which gives `[B * N, 3]`, or with `batch_splits` its own cloud, which gives `[N, 3]`.
+    pub fn project_batch<'a, T: Real>(
+        &self,
+        points: impl Into<Input<'a, T, Ix2>>,
+        cameras: &[Camera],
+        batch_splits: Option<&[i64]>,
+    ) -> Result<DeviceArray<f32, Ix2>> {
+        let job = ProjectJob::batch(points.into().into_view(), cameras, batch_splits)?;
+        self.backend.project(&job).map(DeviceArray::new)
+    }
+
     /// Lists the projected `points` whose squares touch each bin of `bin_size` pixels a side.
     pub fn bin_points<'a>(
         &self,
@@ -162,5 +174,17 @@ impl Engine {
     ) -> Result<DeviceArray<f32, Ix4>> {
         let job = CompositeJob::new(fragments, features.into().into_view(), options)?;
         self.backend.composite(&job).map(DeviceArray::new)
+    }
+
+    /// As [`composite`](Self::composite), for fragments with opacities or from anywhere, and with the
+    /// coverage on request.
+    pub fn composite_layers<'a>(
+        &self,
+        layers: impl Into<Layers<'a>>,
+        features: impl Into<Input<'a, f32, Ix2>>,
+        options: &CompositeOptions,
+    ) -> Result<Composited> {
+        let job = CompositeJob::of_layers(layers.into(), features.into().into_view(), options)?;
+        self.backend.composite_layers(&job)
     }
 }

@@ -20,6 +20,7 @@ fn usual(operation: Operation) -> String {
         Operation::Rasterize => "rasterize-100k",
         Operation::MarchingCubes => "mesh-sphere-256",
         Operation::Neighbors => "knn-cube-1m",
+        Operation::Gradients => "step-render-1m",
     })
 }
 

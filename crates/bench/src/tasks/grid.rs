@@ -190,7 +190,7 @@ impl Cloud {
         }
     }
 
-    fn grid(&self) -> Grid {
+    pub(super) fn grid(&self) -> Grid {
         match self.size {
             Some(size) => Grid::new(size),
             None if self.is_sweep() => sweep::detector_grid(),

@@ -2,6 +2,7 @@
 
 mod ct;
 mod data;
+mod gradients;
 mod grid;
 mod invert;
 mod marching_cubes;
@@ -36,6 +37,10 @@ pub enum Task {
     Mesh(marching_cubes::Samples),
     /// The nearest neighbours, those within a radius, or farthest points.
     Neighbors(neighbors::Searching),
+    /// Reduce, and its backward pass.
+    Pool(gradients::Pooling),
+    /// Rasterize and composite, and their backward passes.
+    Render(gradients::Rendering),
 }
 
 impl Task {
@@ -48,6 +53,7 @@ impl Task {
             Self::Rasterize(_) => Operation::Rasterize,
             Self::Mesh(_) => Operation::MarchingCubes,
             Self::Neighbors(_) => Operation::Neighbors,
+            Self::Pool(_) | Self::Render(_) => Operation::Gradients,
         }
     }
 
@@ -59,6 +65,8 @@ impl Task {
             Self::Rasterize(scene) => scene.points,
             Self::Mesh(samples) => samples.shape().iter().product(),
             Self::Neighbors(search) => search.cloud.count(),
+            Self::Pool(pooling) => pooling.cloud.count(),
+            Self::Render(rendering) => rendering.scene.points,
         }
     }
 
@@ -72,9 +80,15 @@ impl Task {
         match self {
             Self::Mesh(_) => self.items() as u64,
             Self::Neighbors(_) => (64 * self.items() + 32 * self.entries()) as u64 + (256 << 20),
-            Self::Voxelize(_) | Self::Sample(_) | Self::Invert(_) | Self::Rasterize(_) => {
-                32 * self.items() as u64 + (256 << 20)
+            Self::Render(rendering) => {
+                let (image, k) = (rendering.scene.image(), rendering.scene.k());
+                32 * (self.items() + image.height * image.width * k) as u64 + (256 << 20)
             }
+            Self::Voxelize(_)
+            | Self::Sample(_)
+            | Self::Invert(_)
+            | Self::Rasterize(_)
+            | Self::Pool(_) => 32 * self.items() as u64 + (256 << 20),
         }
     }
 
@@ -87,6 +101,10 @@ impl Task {
             Self::Rasterize(scene) => scene.points = times(scene.points, factor),
             Self::Mesh(samples) => samples.side = times(samples.side, factor.cbrt()),
             Self::Neighbors(search) => search.scale(factor),
+            Self::Pool(pooling) => pooling.cloud.scale(factor),
+            Self::Render(rendering) => {
+                rendering.scene.points = times(rendering.scene.points, factor)
+            }
         }
         task
     }
@@ -100,6 +118,8 @@ impl Task {
             Self::Rasterize(scene) => scene.stand_in().map(Self::Rasterize),
             Self::Mesh(samples) => samples.stand_in().map(Self::Mesh),
             Self::Neighbors(search) => search.stand_in().map(Self::Neighbors),
+            Self::Pool(pooling) => pooling.stand_in().map(Self::Pool),
+            Self::Render(rendering) => rendering.stand_in().map(Self::Render),
         }
     }
 
@@ -111,6 +131,8 @@ impl Task {
             Self::Rasterize(scene) => Self::Rasterize(scene.input_only()),
             Self::Mesh(samples) => Self::Mesh(samples.input_only()),
             Self::Neighbors(search) => Self::Sample(search.cloud.input_only()),
+            Self::Pool(pooling) => Self::Pool(pooling.input_only()),
+            Self::Render(rendering) => Self::Render(rendering.input_only()),
         };
         input_only(self) == input_only(other)
     }
@@ -123,6 +145,8 @@ impl Task {
             Self::Rasterize(scene) => scene.inputs(),
             Self::Mesh(samples) => samples.inputs(),
             Self::Neighbors(search) => search.cloud.inputs(),
+            Self::Pool(pooling) => pooling.inputs(),
+            Self::Render(rendering) => rendering.inputs(),
         }
     }
 
@@ -135,6 +159,8 @@ impl Task {
             Self::Rasterize(scene) => scene.draw(engine, inputs),
             Self::Mesh(samples) => samples.mesh(engine, inputs),
             Self::Neighbors(search) => search.search(engine, inputs),
+            Self::Pool(pooling) => pooling.step(engine, inputs),
+            Self::Render(rendering) => rendering.step(engine, inputs),
         }
     }
 }

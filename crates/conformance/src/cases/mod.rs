@@ -3,6 +3,7 @@
 //! A case's inputs follow from its name, so adding one changes no other.
 
 mod clouds;
+mod gradients;
 mod grid_errors;
 mod invert;
 mod marching_cubes;
@@ -36,6 +37,7 @@ pub(crate) fn named(operation: Operation) -> Vec<Case> {
         Operation::Rasterize => rasterize::add(&mut suite),
         Operation::MarchingCubes => marching_cubes::add(&mut suite),
         Operation::Neighbors => neighbors::add(&mut suite),
+        Operation::Gradients => gradients::add(&mut suite),
     }
     suite.cases
 }
@@ -50,6 +52,7 @@ pub(crate) fn random(operation: Operation, seed: u64, small: bool) -> Case {
         Operation::Rasterize => rasterize::random,
         Operation::MarchingCubes => marching_cubes::random,
         Operation::Neighbors => neighbors::random,
+        Operation::Gradients => gradients::random,
     };
     Case::new(name.clone(), small, true, move || vec![call(&mut Rng::named(&name), items)])
 }

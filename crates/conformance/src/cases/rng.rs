@@ -1,6 +1,6 @@
 //! Seeded inputs. Only exactly rounded arithmetic is used, so they are the same on every machine.
 
-use ndarray::{Array, Array2, Dimension};
+use ndarray::{Array, Array2, Dimension, IntoDimension};
 use pointmill::Element;
 
 use crate::reference::Float;
@@ -76,6 +76,16 @@ impl Rng {
 
     pub fn matrix<T: Float>(&mut self, shape: [usize; 2], low: f64, high: f64) -> Array2<T> {
         Array2::from_shape_simple_fn(shape, || T::of(self.uniform(low, high)))
+    }
+
+    /// Values from -1 to 1, of which one in `odds` is hostile.
+    pub fn signed<T: Float, D: Dimension>(
+        &mut self,
+        shape: impl IntoDimension<Dim = D>,
+        odds: usize,
+    ) -> Array<T, D> {
+        let values = Array::from_shape_simple_fn(shape, || T::of(self.uniform(-1.0, 1.0)));
+        self.spoil(values, odds, Self::hostile)
     }
 
     /// Any bits at all, signalling NaNs included.

@@ -3,6 +3,13 @@
 use pointmill::Grid;
 
 use crate::reference::grid::{self, Cells};
+use crate::reference::rasterize::Camera;
+
+pub(super) fn engine_camera(camera: &Camera) -> pointmill::Camera {
+    let lens =
+        if camera.pinhole { pointmill::Camera::pinhole } else { pointmill::Camera::orthographic };
+    lens(camera.image, camera.focal, camera.principal).pose(camera.pose)
+}
 
 pub(super) fn engine_grid(grid: &grid::Grid) -> Grid {
     let mut built = match (grid.cells.clone(), grid.range.clone()) {

@@ -3,7 +3,7 @@
 use ndarray::{Array2, Ix2};
 use pointmill::{Blend, CompositeOptions, Engine, Fragments, Input, RasterizeOptions};
 
-use super::builders::set;
+use super::builders::{engine_camera, set};
 use crate::case::Problem;
 use crate::layout::Layout;
 use crate::output::{Outcome, Output, Refusal};
@@ -22,6 +22,7 @@ fn with_scene<R>(
     ) -> pointmill::Result<R>,
 ) -> pointmill::Result<R> {
     let options = RasterizeOptions::new(scene.image).clip(scene.near, scene.far);
+    let options = options.footprint(scene.footprint);
     let options = set(options, scene.batch_splits.clone(), RasterizeOptions::batch_splits);
     let points = layout.place(&scene.points, engine)?;
     match &scene.radius {
@@ -77,9 +78,9 @@ impl Problem for Rasterize {
         let mut output = Output::default();
         push_fragments(&mut output, &fragments);
         if let Some(features) = &self.features {
+            let layers = self.scene.layers(&fragments);
             for (name, blend) in BLENDS {
-                let image = self.scene.composite(&fragments, features, blend, &self.background);
-                output.push(name, &image);
+                output.push(name, &layers.composite(features, blend, &self.background));
             }
         }
         Ok(output)
@@ -174,12 +175,9 @@ impl<T: Float> Problem for Project<T> {
     }
 
     fn run(&self, engine: &Engine) -> Outcome {
-        let Camera { image, pinhole, focal, principal, pose } = self.camera;
-        let lens =
-            if pinhole { pointmill::Camera::pinhole } else { pointmill::Camera::orthographic };
+        let image = self.camera.image;
         let points = self.layout.place(&self.points, engine)?;
-        let projected =
-            engine.project(points.input(), &lens(image, focal, principal).pose(pose))?;
+        let projected = engine.project(points.input(), &engine_camera(&self.camera))?;
         let mut output = Output::default();
         output.fetch("projected", &projected)?;
         if let Some(radius) = self.radius {

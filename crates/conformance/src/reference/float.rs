@@ -59,7 +59,7 @@ impl Float for f64 {
 }
 
 /// One row of a 3 × 4 matrix, rounded to `T`, applied to a point.
-pub(super) fn apply<T: Float>(row: [f64; 4], [x, y, z]: [T; 3]) -> T {
+pub(crate) fn apply<T: Float>(row: [f64; 4], [x, y, z]: [T; 3]) -> T {
     let [m0, m1, m2, m3] = row.map(T::of);
     ((m0 * x + m1 * y) + m2 * z) + m3
 }

@@ -35,6 +35,10 @@ fn all_operations(engine: &Engine, size: usize) -> Result<Vec<Vec<u8>>> {
         Operation::Neighbors => {
             engine.knn(&points, &pointmill::KnnOptions::new(3))?.indices.buffer().to_bytes()
         }
+        Operation::Gradients => {
+            let highest = engine.reduce(&points, &voxels, Reduction::Max)?;
+            engine.reduce_backward(&points, &voxels, Reduction::Max, &highest)?.buffer().to_bytes()
+        }
         Operation::MarchingCubes => {
             let sample = |(z, y, x)| points[[z * y + x, size % 3]];
             let volume = Array3::from_shape_fn((9, 10, 11), sample);

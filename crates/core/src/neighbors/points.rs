@@ -13,9 +13,9 @@ const MOST_DIMENSIONS: usize = 3;
 /// Rows of type `T` that begin with 1 to 3 coordinates. Any array `[N, F]` converts to this.
 #[derive(Clone, Debug)]
 pub struct Points<'a, T> {
-    view: View<'a>,
+    pub(crate) view: View<'a>,
     batch_splits: Option<Arc<[i64]>>,
-    dimensions: Option<usize>,
+    pub(crate) dimensions: Option<usize>,
     typed: PhantomData<T>,
 }
 

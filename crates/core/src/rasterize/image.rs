@@ -20,7 +20,7 @@ impl Image {
         pixels * 2.0 / self.height.min(self.width) as f32
     }
 
-    pub(super) fn check(self) -> Result<Self> {
+    pub(crate) fn check(self) -> Result<Self> {
         for (name, side) in [("image height", self.height), ("image width", self.width)] {
             if !(1..=MAX_IMAGE_SIDE).contains(&side) {
                 let rule = format!("it must be from 1 to {MAX_IMAGE_SIDE}");

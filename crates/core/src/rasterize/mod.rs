@@ -2,41 +2,40 @@
 
 mod bin;
 mod composite;
+mod fragments;
 mod image;
 mod options;
 mod project;
 mod scene;
 
-use ndarray::Ix4;
-
 pub use bin::{BinJob, Bins, PadBinsJob};
-pub use composite::{Blend, CompositeJob, CompositeOptions};
+pub use composite::{Blend, CompositeJob, CompositeOptions, Composited};
+pub use fragments::{Fragments, KeptRadius, Layers};
 pub use image::{Image, MAX_IMAGE_SIDE};
-pub use options::RasterizeOptions;
-pub use project::{Camera, ProjectJob};
+pub use options::{Footprint, MAX_K, RasterizeOptions};
+pub use project::{Camera, Lens, ProjectJob};
 pub use scene::{Axis, Radius, RadiusView, Scene};
 
-use crate::{Buffer, DeviceArray, DroppedCounts, Error, Result, View};
+pub(crate) use options::check_k;
+pub(crate) use scene::expect_xyz;
 
-/// The most points that a pixel can keep.
-pub const MAX_K: usize = 256;
+use self::fragments::Drawn;
+use crate::{Buffer, DeviceArray, DroppedCounts, Result, View, exhaustive};
 
 /// A checked request to rasterize.
 #[derive(Debug)]
 pub struct RasterizeJob<'a> {
     scene: Scene<'a>,
     k: usize,
+    footprint: Footprint,
 }
 
 impl<'a> RasterizeJob<'a> {
     /// Checks `points` (f32 `[N, F]` with x, y and z first), `radius` and `options`.
     pub fn new(points: View<'a>, radius: Radius<'a>, options: &RasterizeOptions) -> Result<Self> {
         let scene = Scene::new(points, radius, options)?;
-        let k = options.k;
-        if !(1..=MAX_K).contains(&k) {
-            return Err(Error::invalid("k", k, format_args!("it must be from 1 to {MAX_K}")));
-        }
-        Ok(Self { scene, k })
+        let k = check_k(options.k)?;
+        Ok(Self { scene, k, footprint: options.footprint })
     }
 }
 
@@ -48,6 +47,10 @@ impl<'a> RasterizeJob<'a> {
 
     pub fn k(&self) -> usize {
         self.k
+    }
+
+    pub fn footprint(&self) -> exhaustive::Footprint {
+        self.footprint.exhaustive()
     }
 
     /// `[B, H, W, K]`.
@@ -71,44 +74,13 @@ impl<'a> RasterizeJob<'a> {
             depth: DeviceArray::new(depth),
             distance2: DeviceArray::new(distance2.clone()),
             dropped,
-            coverage: Coverage {
+            drawn: Drawn {
                 points: self.scene.points().shape()[0],
                 indices,
                 distance2,
                 radius,
+                footprint: self.footprint,
             },
         }
     }
-}
-
-/// The radii that fragments were made with.
-#[doc(hidden)]
-#[derive(Clone, Debug)]
-pub enum KeptRadius {
-    Uniform(f32),
-    /// The backend's own copy, f32 `[N]`.
-    PerPoint(Buffer),
-}
-
-/// What composite reads, out of the caller's reach, so that it needs no checking on the device.
-#[derive(Clone, Debug)]
-struct Coverage {
-    points: usize,
-    indices: Buffer,
-    distance2: Buffer,
-    radius: KeptRadius,
-}
-
-/// Each pixel's nearest covering points, nearest first. Unused slots hold -1.
-#[derive(Clone, Debug)]
-pub struct Fragments {
-    /// `[B, H, W, K]`: the points, as indices into the packed batch.
-    pub indices: DeviceArray<i32, Ix4>,
-    /// `[B, H, W, K]`: their z.
-    pub depth: DeviceArray<f32, Ix4>,
-    /// `[B, H, W, K]`: their squared distance from the pixel's centre.
-    pub distance2: DeviceArray<f32, Ix4>,
-    /// The points that are not finite or are clipped.
-    pub dropped: DroppedCounts,
-    coverage: Coverage,
 }

@@ -1,9 +1,11 @@
 //! Cameras, and the projection of world points into the rasterizer's frame.
 
-use super::Image;
+use std::ops::Range;
+
+use super::image::Image;
 use super::scene::expect_xyz;
 use crate::vector::{IDENTITY, cross, dot, unit};
-use crate::{DType, Error, Result, View, check_count};
+use crate::{Batch, DType, Error, Result, View, check_count};
 
 /// A camera in OpenCV's frame: x right, y down, z forward, pixel centres at whole numbers.
 #[derive(Clone, Debug)]
@@ -51,19 +53,26 @@ impl Camera {
 #[derive(Debug)]
 pub struct ProjectJob<'a> {
     points: View<'a>,
-    perspective: bool,
-    pose: [[f64; 4]; 3],
-    scale: [f64; 2],
-    shift: [f64; 2],
+    lenses: Vec<Lens>,
+    splits: Vec<i64>,
+    shares_points: bool,
 }
 
-impl<'a> ProjectJob<'a> {
-    /// Checks `points` (f32 or f64 `[N, F]` with x, y and z first) and `camera`.
-    pub fn new(points: View<'a>, camera: &Camera) -> Result<Self> {
-        expect_xyz(&points, &[DType::F32, DType::F64])?;
-        check_count("points", points.shape()[0] as u128)?;
+/// A checked camera, whose numbers are exact in the points' type.
+#[doc(hidden)]
+#[derive(Debug)]
+pub struct Lens {
+    pub perspective: bool,
+    pub pose: [[f64; 4]; 3],
+    pub scale: [f64; 2],
+    pub shift: [f64; 2],
+    /// `-2 / S`: how scale and shift follow the focal length and the principal point.
+    pub per_pixel: f64,
+}
+
+impl Lens {
+    fn new(camera: &Camera, dtype: DType, whose: &str) -> Result<Self> {
         let Image { height, width } = camera.image.check()?;
-        let dtype = points.dtype();
         let shorter = height.min(width) as f64;
         let pixels = [width as f64, height as f64];
         let scale = camera.focal.map(|focal| dtype.round(-2.0 * focal / shorter));
@@ -72,11 +81,7 @@ impl<'a> ProjectJob<'a> {
         let pose = camera.pose.map(|row| row.map(|value| dtype.round(value)));
         let refuse = |name: &str, value: &dyn std::fmt::Debug, rule: &str| {
             let rule = format!("it must be {rule} as an {dtype}");
-            Err(Error::invalid(
-                format_args!("the camera's {name}"),
-                format_args!("{value:?}"),
-                rule,
-            ))
+            Err(Error::invalid(format_args!("{whose} {name}"), format_args!("{value:?}"), rule))
         };
         if !scale.iter().all(|&scale| scale < 0.0 && scale.is_finite()) {
             let name = if camera.perspective { "focal length" } else { "scale" };
@@ -88,30 +93,73 @@ impl<'a> ProjectJob<'a> {
         if !pose.as_flattened().iter().all(|value| value.is_finite()) {
             return refuse("pose", &camera.pose, "finite");
         }
-        Ok(Self { points, perspective: camera.perspective, pose, scale, shift })
+        let per_pixel = dtype.round(-2.0 / shorter);
+        Ok(Self { perspective: camera.perspective, pose, scale, shift, per_pixel })
     }
 }
 
-/// The numbers are exact in the points' type.
+impl<'a> ProjectJob<'a> {
+    /// Checks `points` (f32 or f64 `[N, F]` with x, y and z first) and `camera`.
+    pub fn new(points: View<'a>, camera: &Camera) -> Result<Self> {
+        Self::batch(points, std::slice::from_ref(camera), None)
+    }
+
+    /// The same for any number of cameras. Each sees all the points or, with `batch_splits`, its own
+    /// cloud.
+    pub fn batch(
+        points: View<'a>,
+        cameras: &[Camera],
+        batch_splits: Option<&[i64]>,
+    ) -> Result<Self> {
+        expect_xyz(&points, &[DType::F32, DType::F64])?;
+        let count = check_count("points", points.shape()[0] as u128)?;
+        check_count("cameras", cameras.len() as u128)?;
+        let splits = match batch_splits {
+            Some(splits) => Batch::new(Some(splits.into()), count)?.splits().to_vec(),
+            None => {
+                check_count("projected points", count as u128 * cameras.len() as u128)?;
+                (0..=cameras.len()).map(|camera| (camera * count) as i64).collect()
+            }
+        };
+        if splits.len() != cameras.len() + 1 {
+            let rule = format!("it must be that of the clouds, {}", splits.len() - 1);
+            return Err(Error::invalid("the number of cameras", cameras.len(), rule));
+        }
+        let lens = |(number, camera)| match cameras.len() {
+            1 => Lens::new(camera, points.dtype(), "the camera's"),
+            _ => Lens::new(camera, points.dtype(), &format!("camera {number}'s")),
+        };
+        let lenses = cameras.iter().enumerate().map(lens).collect::<Result<_>>()?;
+        Ok(Self { points, lenses, splits, shares_points: batch_splits.is_none() })
+    }
+}
+
 #[doc(hidden)]
 impl<'a> ProjectJob<'a> {
     pub fn points(&self) -> &View<'a> {
         &self.points
     }
 
-    pub fn perspective(&self) -> bool {
-        self.perspective
+    pub fn lenses(&self) -> &[Lens] {
+        &self.lenses
     }
 
-    pub fn pose(&self) -> &[[f64; 4]; 3] {
-        &self.pose
+    /// Where each camera's rows begin in the result.
+    pub fn splits(&self) -> &[i64] {
+        &self.splits
     }
 
-    pub fn scale(&self) -> [f64; 2] {
-        self.scale
+    /// The rows of the result that `camera` gives.
+    pub fn rows_of(&self, camera: usize) -> Range<usize> {
+        self.splits[camera] as usize..self.splits[camera + 1] as usize
     }
 
-    pub fn shift(&self) -> [f64; 2] {
-        self.shift
+    /// Whether each camera's rows begin again at point 0. Otherwise a row's number is its point's.
+    pub fn shares_points(&self) -> bool {
+        self.shares_points
+    }
+
+    pub fn row_count(&self) -> usize {
+        self.splits[self.lenses.len()] as usize
     }
 }

@@ -18,6 +18,11 @@ pub struct Axis {
 }
 
 impl Axis {
+    /// The x axis, then the y axis.
+    pub(crate) fn of(Image { height, width }: Image) -> [Self; 2] {
+        [Self::new(width, height), Self::new(height, width)]
+    }
+
     fn new(pixels: usize, other: usize) -> Self {
         let span = if pixels > other { (2 * pixels) as f32 / other as f32 } else { 2.0 };
         Self { pixels, span, half: span / 2.0 }
@@ -39,9 +44,29 @@ pub enum RadiusView<'a> {
     PerPoint(View<'a>),
 }
 
+impl RadiusView<'_> {
+    pub(super) fn check(&self, count: usize) -> Result<()> {
+        match self {
+            &Self::Uniform(radius) if !Scene::is_valid_radius(radius) => {
+                Err(Error::invalid("radius", format_args!("{radius:?}"), RADIUS_RULE))
+            }
+            Self::Uniform(_) => Ok(()),
+            Self::PerPoint(radii) => expect_per_point("radius", radii, count),
+        }
+    }
+}
+
+pub(super) fn expect_per_point(name: &str, values: &View<'_>, count: usize) -> Result<()> {
+    values.expect(name, &[DType::F32], &["N"])?;
+    if values.len() != count {
+        return Err(values.wrong_shape(name, format!("[{count}], one value for each point")));
+    }
+    Ok(())
+}
+
 /// The radius of the points' discs, in the units of x and y. An `f32` converts to one for all.
 #[derive(Clone, Debug)]
-pub struct Radius<'a>(RadiusView<'a>);
+pub struct Radius<'a>(pub(super) RadiusView<'a>);
 
 impl<'a> Radius<'a> {
     /// One radius for each point.
@@ -86,19 +111,7 @@ impl<'a> Scene<'a> {
         expect_xyz(&points, &[DType::F32])?;
         let count = points.shape()[0];
         let batch = Batch::new(options.batch_splits.clone(), count)?;
-        match &radius {
-            &RadiusView::Uniform(radius) if !Self::is_valid_radius(radius) => {
-                return Err(Error::invalid("radius", format_args!("{radius:?}"), RADIUS_RULE));
-            }
-            RadiusView::Uniform(_) => {}
-            RadiusView::PerPoint(radii) => {
-                radii.expect("radius", &[DType::F32], &["N"])?;
-                if radii.len() != count {
-                    let expected = format!("[{count}], one value for each point");
-                    return Err(radii.wrong_shape("radius", expected));
-                }
-            }
-        }
+        radius.check(count)?;
         let RasterizeOptions { near, far, .. } = *options;
         if near.is_nan() || near < 0.0 {
             return Err(Error::invalid("near", format_args!("{near:?}"), "it must be at least 0"));
@@ -128,8 +141,7 @@ impl<'a> Scene<'a> {
 
     /// The x axis, then the y axis.
     pub fn axes(&self) -> [Axis; 2] {
-        let Image { height, width } = self.image;
-        [Axis::new(width, height), Axis::new(height, width)]
+        Axis::of(self.image)
     }
 
     pub fn near(&self) -> f32 {
@@ -151,7 +163,7 @@ impl<'a> Scene<'a> {
     }
 }
 
-pub(super) fn expect_xyz(points: &View<'_>, dtypes: &[DType]) -> Result<()> {
+pub(crate) fn expect_xyz(points: &View<'_>, dtypes: &[DType]) -> Result<()> {
     points.expect("points", dtypes, &["N", "F"])?;
     if points.shape()[1] < 3 {
         return Err(points.wrong_shape("points", "[N, F] with at least the columns x, y and z"));

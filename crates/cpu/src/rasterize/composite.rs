@@ -1,35 +1,94 @@
 //! Blending the features of each pixel's points.
 
-use ndarray::Ix2;
-use pointmill_core::exhaustive::Blend;
-use pointmill_core::{Buffer, CompositeJob, KeptRadius, Result};
+use ndarray::{ArrayView1, ArrayView2, Ix1, Ix2};
+use pointmill_core::exhaustive::{Blend, Footprint};
+use pointmill_core::{CompositeJob, Composited, RadiusView, Result};
 
-use crate::copy::elements;
+use crate::copy::Packed;
 use crate::cpu::Cpu;
 use crate::float::Float;
+use crate::links::entries_of;
 
 /// The normalized blend never divides by less.
-const LEAST_WEIGHT: f32 = 1e-4;
+pub const LEAST_TOTAL: f32 = 1e-4;
 
-pub fn composite(cpu: &Cpu, job: &CompositeJob<'_>) -> Result<Buffer> {
-    let (indices, distance2) =
-        (elements::<i32>(&job.indices())?, elements::<f32>(&job.distance2())?);
-    let features = job.features().host::<f32, Ix2>()?;
-    let (uniform, radii) = match job.radius() {
-        &KeptRadius::Uniform(radius) => (Some(radius), &[][..]),
-        KeptRadius::PerPoint(radii) => (None, elements::<f32>(&radii.view())?),
-    };
-    let (k, shape) = (job.indices().shape()[3], job.shape());
-    let image = cpu.fill_rows::<f32>(indices.len() / k, shape[3], |pixel, channels| {
-        let slots = indices[pixel * k..][..k].iter().zip(&distance2[pixel * k..]);
-        let weighted = slots.take_while(|&(&point, _)| point >= 0).map(|(&point, distance2)| {
-            let radius = uniform.unwrap_or_else(|| radii[point as usize]);
-            (features.row(point as usize), 1.0 - distance2 / (radius * radius))
-        });
-        match (usize::try_from(indices[pixel * k]), job.blend()) {
-            (Err(_), _) => return channels.copy_from_slice(job.background()),
-            (Ok(nearest), Blend::Nearest) => {
-                return (0..channels.len()).for_each(|n| channels[n] = features[[nearest, n]]);
+/// One point in one pixel.
+#[derive(Clone, Copy)]
+pub struct Layer {
+    pub point: usize,
+    pub radius: f32,
+    pub opacity: f32,
+    /// 0 in the middle of a disc and 1 at its rim.
+    pub closeness: f32,
+    pub weight: f32,
+}
+
+/// All that a composite reads.
+pub struct Layers<'a> {
+    pub indices: Packed<'a, i32>,
+    pub features: ArrayView2<'a, f32>,
+    pub has_discs: bool,
+    distance2: Packed<'a, f32>,
+    radius: f32,
+    radii: Option<ArrayView1<'a, f32>>,
+    opacity: Option<ArrayView1<'a, f32>>,
+}
+
+impl<'a> Layers<'a> {
+    pub fn new(cpu: &Cpu, job: &CompositeJob<'a>) -> Result<Self> {
+        let (radius, radii) = match job.radius() {
+            RadiusView::Uniform(radius) => (*radius, None),
+            RadiusView::PerPoint(radii) => (0.0, Some(radii.host::<f32, Ix1>()?)),
+        };
+        Ok(Self {
+            indices: entries_of(cpu, job.links())?,
+            features: job.features().host::<f32, Ix2>()?,
+            has_discs: match job.footprint() {
+                Footprint::Disc => true,
+                Footprint::Pixel => false,
+            },
+            distance2: Packed::of(cpu, job.distance2())?,
+            radius,
+            radii,
+            opacity: job.opacity().map(|opacity| opacity.host::<f32, Ix1>()).transpose()?,
+        })
+    }
+
+    /// What is in `slot`, if it is used.
+    #[inline(always)]
+    pub fn get(&self, slot: usize) -> Option<Layer> {
+        let point = usize::try_from(self.indices[slot]).ok()?;
+        let radius = self.radii.map_or(self.radius, |radii| radii[point]);
+        let opacity = self.opacity.map_or(1.0, |opacity| opacity[point]);
+        let closeness = if self.has_discs { self.distance2[slot] / (radius * radius) } else { 0.0 };
+        Some(Layer { point, radius, opacity, closeness, weight: (1.0 - closeness) * opacity })
+    }
+}
+
+pub fn composite(cpu: &Cpu, job: &CompositeJob<'_>) -> Result<Composited> {
+    let (layers, k, shape) = (Layers::new(cpu, job)?, job.k(), job.shape());
+    let (pixels, blend, background) = (job.links().row_count(), job.blend(), job.background());
+    let of_pixel = |pixel: usize| (pixel * k..(pixel + 1) * k).filter_map(|slot| layers.get(slot));
+    let images = cpu.fill_rows::<f32>(pixels, shape[3], |pixel, channels| {
+        let weighted =
+            of_pixel(pixel).map(|layer| (layers.features.row(layer.point), layer.weight));
+        let nearest = layers.indices[pixel * k..][..k].iter().find(|&&point| point >= 0);
+        match (nearest, blend) {
+            (_, Blend::Over) | (Some(_), Blend::Alpha) => {
+                channels.fill(0.0);
+                let transmitted = weighted.fold(1.0, |transmitted, (row, weight)| {
+                    (0..channels.len())
+                        .for_each(|n| channels[n] += (row[n] * weight) * transmitted);
+                    transmitted * (1.0 - weight)
+                });
+                if blend == Blend::Over {
+                    (0..channels.len()).for_each(|n| channels[n] += transmitted * background[n]);
+                }
+            }
+            (None, _) => return channels.copy_from_slice(background),
+            (Some(&nearest), Blend::Nearest) => {
+                let row = layers.features.row(nearest as usize);
+                return (0..channels.len()).for_each(|n| channels[n] = row[n]);
             }
             (_, Blend::Normalized) => {
                 channels.fill(0.0);
@@ -37,18 +96,16 @@ pub fn composite(cpu: &Cpu, job: &CompositeJob<'_>) -> Result<Buffer> {
                     (0..channels.len()).for_each(|n| channels[n] += row[n] * weight);
                     total + weight
                 });
-                channels.iter_mut().for_each(|sum| *sum /= total.max(LEAST_WEIGHT));
-            }
-            (_, Blend::Alpha) => {
-                channels.fill(0.0);
-                weighted.fold(1.0, |transmitted, (row, weight)| {
-                    (0..channels.len())
-                        .for_each(|n| channels[n] += (row[n] * weight) * transmitted);
-                    transmitted * (1.0 - weight)
-                });
+                channels.iter_mut().for_each(|sum| *sum /= total.max(LEAST_TOTAL));
             }
         }
         channels.iter_mut().for_each(|value| *value = value.canonical());
     })?;
-    Ok(image.into_buffer(&shape))
+    let covered = |pixel| {
+        let transmitted =
+            of_pixel(pixel).fold(1.0, |light: f32, layer| light * (1.0 - layer.weight));
+        (1.0 - transmitted).canonical()
+    };
+    let coverage = job.wants_coverage().then(|| cpu.tabulate(pixels, covered)).transpose()?;
+    Ok(job.result(images.into_buffer(&shape), coverage.map(|given| given.into_buffer(&shape[..3]))))
 }

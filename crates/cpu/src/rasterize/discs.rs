@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
-use ndarray::{ArrayView1, ArrayView2, Ix1, Ix2, aview1};
+use ndarray::{ArrayView1, ArrayView2, Ix1, Ix2, ShapeBuilder, aview1};
 use pointmill_core::{Dropped, RadiusView, Result, Scene};
 use rayon::prelude::*;
 
@@ -35,14 +35,9 @@ pub struct Discs<'a> {
 
 impl<'a> Discs<'a> {
     pub fn new(cpu: &Cpu, scene: &'a Scene<'a>) -> Result<Self> {
-        use ndarray::ShapeBuilder;
         let points = scene.points().host::<f32, Ix2>()?;
         let (radii, largest_radius) = match scene.radius() {
-            RadiusView::Uniform(radius) => {
-                let shape = (points.nrows(),).strides((0,));
-                let radii = ArrayView1::from_shape(shape, std::slice::from_ref(radius));
-                (radii.expect("one element, repeated"), *radius)
-            }
+            RadiusView::Uniform(radius) => (repeated(radius, points.nrows()), *radius),
             RadiusView::PerPoint(radii) => {
                 let radii = radii.host::<f32, Ix1>()?;
                 (radii, largest_valid(cpu, radii)?)
@@ -50,6 +45,16 @@ impl<'a> Discs<'a> {
         };
         let (non_finite, clipped) = Default::default();
         Ok(Self { scene, points, radii, largest_radius, non_finite, clipped })
+    }
+
+    /// The same points at other places, `[N, 3]`, with one radius.
+    pub fn moved<'m>(&self, points: &'m [[f32; 3]], radius: &'m f32) -> Discs<'m>
+    where
+        'a: 'm,
+    {
+        let (non_finite, clipped) = Default::default();
+        let (points, radii) = (ndarray::aview2(points), repeated(radius, points.len()));
+        Discs { scene: self.scene, points, radii, largest_radius: *radius, non_finite, clipped }
     }
 
     pub fn count(&self) -> usize {
@@ -106,6 +111,11 @@ impl<'a> Discs<'a> {
         dropped.clipped = self.clipped.load(Relaxed);
         dropped
     }
+}
+
+fn repeated(radius: &f32, count: usize) -> ArrayView1<'_, f32> {
+    let radii = ArrayView1::from_shape((count,).strides((0,)), std::slice::from_ref(radius));
+    radii.expect("one element, repeated")
 }
 
 fn largest_valid(cpu: &Cpu, radii: ArrayView1<'_, f32>) -> Result<f32> {

@@ -11,14 +11,16 @@ mod plan;
 mod project;
 mod slots;
 
-use pointmill_core::{Fragments, KeptRadius, RadiusView, RasterizeJob, Result};
+use pointmill_core::exhaustive::Footprint;
+use pointmill_core::{Dropped, Fragments, KeptRadius, RadiusView, RasterizeJob, Result};
+use rayon::prelude::*;
 
 pub use bin::{bin, pad_bins};
-pub use composite::composite;
-use discs::Discs;
+pub use composite::{LEAST_TOTAL, Layer, Layers, composite};
+use discs::{Disc, Discs};
 use pixels::Pixels;
 use plan::{Sizes, plan};
-pub use project::project;
+pub use project::{Lens, point_of, project};
 use slots::Slots;
 
 use crate::copy;
@@ -34,14 +36,31 @@ pub fn rasterize(cpu: &Cpu, job: &RasterizeJob<'_>) -> Result<Fragments> {
         RadiusView::PerPoint(radii) => KeptRadius::PerPoint(copy::row_major(cpu, radii)?),
     };
     let pixels = Pixels::new(job.scene());
-    let widest = pixels.across(discs.largest_radius);
-    let sizes =
-        Sizes { points: discs.count(), pixels: indices.len() / job.k(), k: job.k(), widest };
     let slots = Slots { indices: &mut indices, depth: &mut depth, distance2: &mut distance2 };
-    match plan(sizes, &cpu.tuning) {
-        Drawing::DepthBuffer => depth_buffer::draw(cpu, &discs, &pixels, slots),
-        Drawing::Bands => bands::draw(cpu, &discs, &pixels, job.k(), slots),
-    }?;
+    let dropped = match job.footprint() {
+        Footprint::Disc => draw_discs(cpu, &discs, &pixels, job.k(), slots)?,
+        Footprint::Pixel => {
+            let snapped =
+                |disc: Disc| [pixels.columns.snapped(disc.x), pixels.rows.snapped(disc.y), disc.z];
+            let centres = cpu.tabulate(discs.count(), |point| snapped(discs.get(point)))?;
+            // Such a disc covers its own pixel alone.
+            let radius = job.scene().image().radius_of_pixels(0.25);
+            let dropped =
+                draw_discs(cpu, &discs.moved(&centres, &radius), &pixels, job.k(), slots)?;
+            distance2.par_iter_mut().zip(&*indices).with_min_len(cpu.tuning.least_chunk).for_each(
+                |(distance2, &point)| {
+                    if let Ok(point) = usize::try_from(point) {
+                        *distance2 = pixels::distance2(
+                            discs.get(point),
+                            centres[point][0],
+                            centres[point][1],
+                        );
+                    }
+                },
+            );
+            dropped
+        }
+    };
     // SAFETY: each index is -1 or one of the scene's points.
     Ok(unsafe {
         job.result(
@@ -49,7 +68,23 @@ pub fn rasterize(cpu: &Cpu, job: &RasterizeJob<'_>) -> Result<Fragments> {
             depth.into_buffer(&shape),
             distance2.into_buffer(&shape),
             radius,
-            discs.dropped().into(),
+            dropped.into(),
         )
     })
+}
+
+fn draw_discs(
+    cpu: &Cpu,
+    discs: &Discs<'_>,
+    pixels: &Pixels,
+    k: usize,
+    slots: Slots<'_>,
+) -> Result<Dropped> {
+    let widest = pixels.across(discs.largest_radius);
+    let sizes = Sizes { points: discs.count(), pixels: slots.indices.len() / k, k, widest };
+    match plan(sizes, &cpu.tuning) {
+        Drawing::DepthBuffer => depth_buffer::draw(cpu, discs, pixels, slots),
+        Drawing::Bands => bands::draw(cpu, discs, pixels, k, slots),
+    }?;
+    Ok(discs.dropped())
 }

@@ -10,6 +10,7 @@ use crate::float::Float;
 /// The rows or the columns, in the order of the image.
 pub struct Lines {
     pub centres: Vec<f32>,
+    span: f32,
     half: f32,
     per_unit: f32,
     /// The pixels, as a float.
@@ -20,7 +21,17 @@ impl Lines {
     fn new(axis: Axis) -> Self {
         let centres = (0..axis.pixels).rev().map(|i| axis.centre(i)).collect();
         let count = axis.pixels as f32;
-        Self { centres, half: axis.half, per_unit: count / axis.span, count }
+        Self { centres, span: axis.span, half: axis.half, per_unit: count / axis.span, count }
+    }
+
+    /// The centre of the line that `position` falls in. One outside the image moves well away from it.
+    #[inline(always)]
+    pub fn snapped(&self, position: f32) -> f32 {
+        match (((self.half - position) * self.count) / self.span).floor() {
+            line if line >= 0.0 && line < self.count => self.centres[line as usize],
+            _ if position.is_finite() => 4.0 * self.span,
+            _ => position,
+        }
     }
 
     /// Every line whose centre is nearer to `position` than `radius`, and seldom one more.

@@ -1,6 +1,5 @@
 //! Reducing the rows of each list's members.
 
-mod members;
 mod number;
 
 use std::cmp::Reverse;
@@ -10,10 +9,10 @@ use pointmill_core::exhaustive::Reduction;
 use pointmill_core::{Buffer, DType, ReduceJob, Result, SUM_RUN};
 use rayon::prelude::*;
 
-use self::members::Members;
-use self::number::{Bits, Number};
+pub use self::number::{Bits, Number};
 use crate::copy::by_size;
 use crate::cpu::Cpu;
+use crate::links::Checked;
 use crate::parallel::par_pieces;
 
 pub fn reduce(cpu: &Cpu, job: &ReduceJob<'_>) -> Result<Buffer> {
@@ -22,7 +21,7 @@ pub fn reduce(cpu: &Cpu, job: &ReduceJob<'_>) -> Result<Buffer> {
 
 fn reduce_as<B: Bits>(cpu: &Cpu, job: &ReduceJob<'_>) -> Result<Buffer> {
     let (dtype, features) = (job.features().dtype(), job.features().host::<B, Ix2>()?);
-    let (number, lists) = (Number::of(dtype), Members::of(cpu, job)?);
+    let (number, lists) = (Number::of(dtype), Checked::new(cpu, job.links())?.closed_up(cpu)?);
     let rows = Rows { cpu, features, lists: &lists, dtype };
     let add = |a: f64, b: f64| a + b;
     match job.reduction() {
@@ -53,14 +52,14 @@ fn reduce_as<B: Bits>(cpu: &Cpu, job: &ReduceJob<'_>) -> Result<Buffer> {
 struct Rows<'a, B> {
     cpu: &'a Cpu,
     features: ArrayView2<'a, B>,
-    lists: &'a Members,
+    lists: &'a Checked<'a>,
     dtype: DType,
 }
 
 impl<B: Bits> Rows<'_, B> {
     /// A row for each list: what `reduce` makes of its members, or zeros if it has none.
     fn write(&self, reduce: impl Fn(&[i32], &mut [B]) -> Result<()> + Sync) -> Result<Buffer> {
-        let (members, splits) = (self.lists.indices(), self.lists.splits());
+        let (members, splits) = (&*self.lists.indices, &*self.lists.splits);
         let (lists, width) = (splits.len() - 1, self.features.ncols());
         let mut reduced = self.cpu.array::<B>(&[lists, width])?;
         if !reduced.is_empty() {

@@ -89,6 +89,16 @@ impl Number {
         }
     }
 
+    /// The value of a float, or of an integer of up to 32 bits.
+    #[inline]
+    pub fn value(self, bits: u64) -> f64 {
+        if self.is_float() {
+            self.widened(bits)
+        } else {
+            (bits ^ self.sign) as f64 - self.sign as f64
+        }
+    }
+
     /// The nearest float of this type.
     #[inline]
     pub fn narrowed(self, value: f64) -> u64 {

@@ -2,7 +2,9 @@
 //! points near each tile.
 
 use pointmill_core::DType::{F32, I32};
+use pointmill_core::exhaustive::Footprint;
 use pointmill_core::{FragmentOutputs, Fragments, KeptRadius, RadiusView, RasterizeJob, Result};
+use pointmill_kernels::footprint::{MeasureFragments, SnapPoints};
 
 use super::scene::{Discs, Planes};
 use super::{splat, tiles};
@@ -66,16 +68,12 @@ unsafe fn draw(
     planes: Planes,
 ) -> Result<Fragments> {
     let (radius, shape) = (discs.scene.radius, job.shape());
-    let pixels = match discs.radii {
-        None => radius / job.scene().image().radius_of_pixels(1.0),
-        Some(_) => f32::INFINITY,
-    };
     let per_point = |radii: Array<f32>| KeptRadius::PerPoint(radii.shaped(F32, &[discs.count]));
     // SAFETY: the caller promises the planes, and each index is -1 or one of the scene's points.
     unsafe {
-        match plan(pixels, job.k(), call.limits.has_atomic64, call.tuning) {
-            Plan::Splat => splat::draw(call, job, discs, &planes)?,
-            Plan::Lists => tiles::draw(call, job, discs, pixels, &planes)?,
+        match job.footprint() {
+            Footprint::Disc => draw_discs(call, job, discs, &planes)?,
+            Footprint::Pixel => draw_pixels(call, job, discs, &planes)?,
         }
         Ok(job.result(
             planes.indices.shaped(I32, &shape),
@@ -84,6 +82,55 @@ unsafe fn draw(
             discs.radii.clone().map_or(KeptRadius::Uniform(radius), per_point),
             discs.dropped(),
         ))
+    }
+}
+
+/// # Safety
+/// As for [`draw`].
+unsafe fn draw_discs(
+    call: &Call,
+    job: &RasterizeJob<'_>,
+    discs: &Discs,
+    planes: &Planes,
+) -> Result<()> {
+    let pixels = match discs.radii {
+        None => discs.scene.radius / job.scene().image().radius_of_pixels(1.0),
+        Some(_) => f32::INFINITY,
+    };
+    // SAFETY: the caller promises the same.
+    unsafe {
+        match plan(pixels, job.k(), call.limits.has_atomic64, call.tuning) {
+            Plan::Splat => splat::draw(call, job, discs, planes),
+            Plan::Lists => tiles::draw(call, job, discs, pixels, planes),
+        }
+    }
+}
+
+/// See `footprint.c`.
+///
+/// # Safety
+/// As for [`draw`].
+unsafe fn draw_pixels(
+    call: &Call,
+    job: &RasterizeJob<'_>,
+    discs: &Discs,
+    planes: &Planes,
+) -> Result<()> {
+    let mut snapped = discs.clone();
+    (snapped.points, snapped.radii) = (call.array(&[discs.count, 3])?, None);
+    (snapped.scene.row_stride, snapped.scene.column_stride) = (3, 1);
+    snapped.scene.radius = job.scene().image().radius_of_pixels(0.25);
+    let (scene, points, slots) = (discs.scene, &discs.points, job.shape().iter().product());
+    let Planes { indices, distance2, .. } = planes;
+    let measure = MeasureFragments { scene, points, indices, slots: slots as u64, distance2 };
+    // SAFETY: the snapped discs are as many as the job's, so each index is -1 or one of its points.
+    unsafe {
+        call.launch(
+            call.looping(discs.count),
+            &SnapPoints { scene, points, moved: &snapped.points },
+        )?;
+        draw_discs(call, job, &snapped, planes)?;
+        call.launch(call.looping(slots), &measure)
     }
 }
 

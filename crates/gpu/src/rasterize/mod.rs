@@ -12,3 +12,5 @@ pub use bin::{bin, pad_bins};
 pub use composite::{composite, composite_into};
 pub use fragments::{rasterize, rasterize_into};
 pub use project::project;
+
+pub(crate) use self::{composite::Inputs, project::Views, scene::axis_of};

@@ -2,13 +2,15 @@
 
 use pointmill_core::{Dropped, DroppedCounts, RadiusView, Result, Scene, View};
 use pointmill_kernels::abi::{self, Axis, LeftOut};
-use pointmill_kernels::radii::{CheckRadii, FetchRadius};
+use pointmill_kernels::radii::CheckRadii;
 
 use crate::array::Array;
 use crate::call::Call;
-use crate::status::{Scalar, Status, first_fault};
+use crate::fault::Fault;
+use crate::status::{Scalar, Status};
 
 /// A scene on the device.
+#[derive(Clone)]
 pub struct Discs {
     /// What kernels know of it.
     pub scene: abi::Scene,
@@ -22,7 +24,7 @@ pub struct Discs {
     pub left_out: Scalar<LeftOut>,
     /// The number of points.
     pub count: usize,
-    bad_radius: Option<BadRadius>,
+    bad_radius: Option<Fault>,
 }
 
 /// The arrays of fragments, each with a word for each slot of each pixel.
@@ -40,7 +42,7 @@ impl Discs {
     pub fn new(call: &Call, scene: &Scene<'_>) -> Result<Self> {
         let discs = Self::unchecked(call, scene)?;
         if let Some(bad_radius) = &discs.bad_radius {
-            bad_radius.check(&discs.left_out.status()?)?;
+            check(bad_radius, &discs.left_out.status()?)?;
         }
         Ok(discs)
     }
@@ -54,13 +56,7 @@ impl Discs {
             RadiusView::PerPoint(view) => (0.0, Some(checked(call, view)?)),
         };
         let (radii, bad_radius) = radii.unzip();
-        let [x, y] = scene.axes().map(|axis| Axis {
-            span: axis.span,
-            half_span: axis.half,
-            inverse: (axis.pixels as f32).recip(),
-            per_unit: axis.pixels as f32 / axis.span,
-            pixels: axis.pixels as u32,
-        });
+        let [x, y] = scene.axes().map(axis_of);
         let (batch, left_out) = (call.batch(scene.batch())?, call.scalar()?);
         let scene = abi::Scene {
             row_stride: points.row_stride,
@@ -82,7 +78,7 @@ impl Discs {
         let (left_out, bad_radius) = (self.left_out.clone(), self.bad_radius.clone());
         DroppedCounts::deferred(move || {
             let status = left_out.status()?;
-            bad_radius.iter().try_for_each(|bad_radius| bad_radius.check(&status))?;
+            bad_radius.iter().try_for_each(|bad_radius| check(bad_radius, &status))?;
             let (left_out, mut dropped) = (status.get(&left_out), Dropped::default());
             dropped.non_finite = left_out.non_finite as usize;
             dropped.clipped = left_out.outside as usize;
@@ -91,28 +87,30 @@ impl Discs {
     }
 }
 
-/// The fault of the first bad radius, and its bits.
-#[derive(Clone)]
-struct BadRadius([Scalar<u32>; 2]);
-
-impl BadRadius {
-    fn check(&self, status: &Status) -> Result<()> {
-        let [fault, bits] = self.0.each_ref().map(|scalar| status.get(scalar));
-        first_fault(fault)
-            .map_or(Ok(()), |point| Err(Scene::bad_radius(point, f32::from_bits(bits))))
+/// An axis as kernels know it.
+pub fn axis_of(axis: pointmill_core::Axis) -> Axis {
+    Axis {
+        span: axis.span,
+        half_span: axis.half,
+        inverse: (axis.pixels as f32).recip(),
+        per_unit: axis.pixels as f32 / axis.span,
+        pixels: axis.pixels as u32,
     }
 }
 
-fn checked(call: &Call, view: &View<'_>) -> Result<(Array<f32>, BadRadius)> {
+fn check(bad_radius: &Fault, status: &Status) -> Result<()> {
+    let error = |(point, bits)| Err(Scene::bad_radius(point, f32::from_bits(bits)));
+    bad_radius.found(status).map_or(Ok(()), error)
+}
+
+fn checked(call: &Call, view: &View<'_>) -> Result<(Array<f32>, Fault)> {
     let (given, radii) = (&call.packed::<f32>(view)?, call.array(&[view.len()])?);
-    let (count, fault, bits) = (view.len() as u32, call.scalar()?, call.scalar()?);
+    let (count, bad_radius) = (view.len() as u32, Fault::new(call)?);
+    let kernel = CheckRadii { given, count, radii: &radii, fault: &bad_radius.position };
     // SAFETY: both arrays have a radius for each point, and a fault is the position of one.
     unsafe {
-        call.launch(
-            call.looping(view.len()),
-            &CheckRadii { given, count, radii: &radii, fault: &fault },
-        )?;
-        call.launch(1, &FetchRadius { given: &given.cast(), fault: &fault, bits: &bits })?;
+        call.launch(call.looping(view.len()), &kernel)?;
+        bad_radius.fetch(call, &given.cast())?;
     }
-    Ok((radii, BadRadius([fault, bits])))
+    Ok((radii, bad_radius))
 }

@@ -6,10 +6,10 @@ use pointmill_kernels::cell_index::FlagRuns;
 use pointmill_kernels::launch::Untyped;
 use pointmill_kernels::mode::{ModeKeys, ModeRuns, ModeWrite};
 
-use super::members::Members;
 use crate::array::Array;
 use crate::bitmap::Bitmap;
 use crate::call::bits_below;
+use crate::links::Members;
 use crate::primitives::{Payload, Primitives, Records};
 
 /// Fills `rows`, with a call for as many columns as one sort takes.

@@ -218,6 +218,55 @@ pub struct Sampling {
     pub unused: u32,
 }
 
+/// How a list's gradient reaches its members: all of it, evenly, the first alone, or each column's holder.
+#[repr(u32)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, bytemuck::NoUninit)]
+pub enum Sharing {
+    #[default]
+    Whole,
+    Evenly,
+    First,
+    Held,
+}
+
+/// Lists of terms, of which one launch adds either the first runs or the later ones.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
+pub struct Sums {
+    pub lists: u32,
+    /// of all lists, or more
+    pub entries: u32,
+    /// of every list, if there are no splits
+    pub width: u32,
+    pub columns: u32,
+    pub later_runs: u32,
+}
+
+/// How a matrix lies in memory.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
+pub struct Strides {
+    pub row: i64,
+    pub column: i64,
+    /// rows are whole aligned 16-byte vectors
+    pub has_vectors: u32,
+    pub unused: u32,
+}
+
+/// A volume, and the vertices whose gradients go back to it.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
+pub struct Crossings {
+    /// along x, y and z
+    pub strides: [i64; 3],
+    /// of each of those axes in the world
+    pub directions: [u64; 9],
+    pub extent: [u32; 3],
+    pub level: f32,
+    pub number: Number,
+    pub vertices: u32,
+}
+
 /// The words of a volume's bits that each thread gives a tile.
 pub const TILE_WORDS_EACH: u32 = 16;
 /// A chunk of a surface has about this many vertices and cells for each thread, at the most.
@@ -306,6 +355,8 @@ pub const CHUNK_ROUNDS: u32 = 16;
 pub const SPLAT_SQUARE: u32 = 4;
 /// The fragments that a pixel keeps in registers, or half of them in the variant DEEP.
 pub const SWEEP_FRAGMENTS: u32 = 8;
+/// The slots that each thread takes in the backward pass of a composite.
+pub const SLOTS_EACH: u32 = 4;
 /// How a pixel's points are mixed.
 #[repr(u32)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, bytemuck::NoUninit)]
@@ -314,6 +365,7 @@ pub enum Blend {
     Alpha,
     Normalized,
     Nearest,
+    Over,
 }
 
 /// One side of an image.
@@ -359,17 +411,50 @@ pub struct Listing {
     pub unused: [u32; 5],
 }
 
-/// World points, and how they are projected.
+/// Layers of points, and how their features are blended.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default, bytemuck::NoUninit)]
+pub struct Blending {
+    pub row_stride: i64,
+    pub column_stride: i64,
+    pub pixels: u64,
+    pub k: u32,
+    pub points: u32,
+    pub channels: u32,
+    /// of all points, if there is no array of radii
+    pub radius: f32,
+    pub blend: Blend,
+    /// otherwise every weight begins as 1
+    pub has_discs: u32,
+    /// an unused slot ends its pixel
+    pub is_trusted: u32,
+    pub unused: u32,
+}
+
+/// One camera.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
 pub struct Camera {
-    pub row_stride: i64,
-    pub column_stride: i64,
     pub pose: [u64; 12],
     pub scale: [u64; 2],
     pub shift: [u64; 2],
+    /// -2 over the image's shorter side
+    pub per_pixel: u64,
     pub perspective: u32,
+    pub unused: u32,
+}
+
+/// World points, and the rows that their cameras make of them.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
+pub struct Projection {
+    pub row_stride: i64,
+    pub column_stride: i64,
     pub points: u32,
+    pub rows: u32,
+    pub cameras: u32,
+    /// each camera sees all of them
+    pub shares_points: u32,
 }
 
 /// The members of a list that are summed one after another.

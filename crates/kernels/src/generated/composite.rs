@@ -6,22 +6,20 @@ use crate::launch;
 
 pub const MODULE: launch::Module = launch::Module::new("composite.c", &[]);
 
-/// Any index that is no point's ends a pixel, since the caller may own the fragments.
+/// A thread takes four channels of a pixel, and there is one even if there are no channels. An index
+/// that is no point's is skipped, and is a fault unless it is NONE.
 pub struct Composite<'a> {
+    pub job: crate::abi::Blending,
     pub indices: &'a launch::Memory<u32>,
     pub distance2: &'a launch::Memory<f32>,
-    pub k: u32,
     pub radii: Option<&'a launch::Memory<f32>>,
-    pub radius: f32,
-    pub points: u32,
+    pub opacity: Option<&'a launch::Memory<f32>>,
     pub features: &'a launch::Memory<f32>,
-    pub row_stride: i64,
-    pub column_stride: i64,
-    pub channels: u32,
-    pub blend: crate::abi::Blend,
     pub background: &'a launch::Memory<f32>,
-    pub count: u64,
+    pub groups: u32,
     pub images: &'a launch::Memory<f32>,
+    pub coverage: Option<&'a launch::Memory<f32>>,
+    pub fault: &'a launch::Slot<u32>,
 }
 
 impl launch::Binding for Composite<'_> {
@@ -31,20 +29,17 @@ impl launch::Binding for Composite<'_> {
 
     fn arguments(&self) -> impl AsRef<[launch::Argument<'_>]> {
         [
+            launch::Argument::value(&self.job),
             launch::Argument::memory(self.indices),
             launch::Argument::memory(self.distance2),
-            launch::Argument::value(&self.k),
             launch::Argument::optional(self.radii),
-            launch::Argument::value(&self.radius),
-            launch::Argument::value(&self.points),
+            launch::Argument::optional(self.opacity),
             launch::Argument::memory(self.features),
-            launch::Argument::value(&self.row_stride),
-            launch::Argument::value(&self.column_stride),
-            launch::Argument::value(&self.channels),
-            launch::Argument::value(&self.blend),
             launch::Argument::memory(self.background),
-            launch::Argument::value(&self.count),
+            launch::Argument::value(&self.groups),
             launch::Argument::memory(self.images),
+            launch::Argument::optional(self.coverage),
+            launch::Argument::slot(self.fault),
         ]
     }
 }

@@ -142,3 +142,24 @@ impl launch::Binding for FetchElement<'_> {
         ]
     }
 }
+
+/// The word that is at fault, if one is, for a call that does not wait to learn that.
+pub struct FetchFault<'a> {
+    pub words: &'a launch::Memory<u32>,
+    pub fault: &'a launch::Slot<u32>,
+    pub word: &'a launch::Slot<u32>,
+}
+
+impl launch::Binding for FetchFault<'_> {
+    fn kernel(&self) -> launch::Kernel {
+        launch::Kernel { module: MODULE, name: "fetch_fault", threads: None }
+    }
+
+    fn arguments(&self) -> impl AsRef<[launch::Argument<'_>]> {
+        [
+            launch::Argument::memory(self.words),
+            launch::Argument::slot(self.fault),
+            launch::Argument::slot(self.word),
+        ]
+    }
+}

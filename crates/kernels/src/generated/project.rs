@@ -6,9 +6,12 @@ use crate::launch;
 
 pub const MODULE: launch::Module = launch::Module::new("project.c", &["F64"]);
 
+/// `splits` says where each camera's rows begin, if there are several.
 pub struct Project<'a> {
     pub f64: bool,
-    pub camera: crate::abi::Camera,
+    pub job: crate::abi::Projection,
+    pub cameras: &'a launch::Memory<crate::abi::Camera>,
+    pub splits: Option<&'a launch::Memory<i64>>,
     pub points: &'a launch::Memory<launch::Real>,
     pub projected: &'a launch::Memory<f32>,
 }
@@ -20,7 +23,9 @@ impl launch::Binding for Project<'_> {
 
     fn arguments(&self) -> impl AsRef<[launch::Argument<'_>]> {
         [
-            launch::Argument::value(&self.camera),
+            launch::Argument::value(&self.job),
+            launch::Argument::memory(self.cameras),
+            launch::Argument::optional(self.splits),
             launch::Argument::memory(self.points),
             launch::Argument::memory(self.projected),
         ]

@@ -28,24 +28,3 @@ impl launch::Binding for CheckRadii<'_> {
         ]
     }
 }
-
-/// The bits of the radius that is at fault, if one is.
-pub struct FetchRadius<'a> {
-    pub given: &'a launch::Memory<u32>,
-    pub fault: &'a launch::Slot<u32>,
-    pub bits: &'a launch::Slot<u32>,
-}
-
-impl launch::Binding for FetchRadius<'_> {
-    fn kernel(&self) -> launch::Kernel {
-        launch::Kernel { module: MODULE, name: "fetch_radius", threads: None }
-    }
-
-    fn arguments(&self) -> impl AsRef<[launch::Argument<'_>]> {
-        [
-            launch::Argument::memory(self.given),
-            launch::Argument::slot(self.fault),
-            launch::Argument::slot(self.bits),
-        ]
-    }
-}

@@ -4,20 +4,26 @@
 
 use crate::launch;
 
-pub const MODULE: launch::Module = launch::Module::new("reduce.c", &[]);
+pub const MODULE: launch::Module = launch::Module::new("reduce.c", &["VECTORS"]);
 
 pub struct ReduceLaterRuns<'a> {
+    pub vectors: bool,
     pub job: crate::abi::Reduce,
     pub features: &'a launch::Memory<launch::Untyped>,
     pub members: &'a launch::Memory<u32>,
     pub splits: &'a launch::Memory<i64>,
     pub count: u64,
     pub partials: &'a launch::Memory<u64>,
+    pub partial_holders: Option<&'a launch::Memory<u32>>,
 }
 
 impl launch::Binding for ReduceLaterRuns<'_> {
     fn kernel(&self) -> launch::Kernel {
-        launch::Kernel { module: MODULE, name: "reduce_later_runs", threads: None }
+        launch::Kernel {
+            module: MODULE.with(&[self.vectors]),
+            name: "reduce_later_runs",
+            threads: None,
+        }
     }
 
     fn arguments(&self) -> impl AsRef<[launch::Argument<'_>]> {
@@ -28,23 +34,27 @@ impl launch::Binding for ReduceLaterRuns<'_> {
             launch::Argument::memory(self.splits),
             launch::Argument::value(&self.count),
             launch::Argument::memory(self.partials),
+            launch::Argument::optional(self.partial_holders),
         ]
     }
 }
 
+/// Given `partial_holders`, each of `rows` is instead the member that holds the extreme.
 pub struct ReduceLists<'a> {
+    pub vectors: bool,
     pub job: crate::abi::Reduce,
     pub features: &'a launch::Memory<launch::Untyped>,
     pub members: &'a launch::Memory<u32>,
     pub splits: &'a launch::Memory<i64>,
     pub partials: &'a launch::Memory<u64>,
+    pub partial_holders: Option<&'a launch::Memory<u32>>,
     pub count: u64,
     pub rows: &'a launch::Memory<launch::Untyped>,
 }
 
 impl launch::Binding for ReduceLists<'_> {
     fn kernel(&self) -> launch::Kernel {
-        launch::Kernel { module: MODULE, name: "reduce_lists", threads: None }
+        launch::Kernel { module: MODULE.with(&[self.vectors]), name: "reduce_lists", threads: None }
     }
 
     fn arguments(&self) -> impl AsRef<[launch::Argument<'_>]> {
@@ -54,6 +64,7 @@ impl launch::Binding for ReduceLists<'_> {
             launch::Argument::memory(self.members),
             launch::Argument::memory(self.splits),
             launch::Argument::memory(self.partials),
+            launch::Argument::optional(self.partial_holders),
             launch::Argument::value(&self.count),
             launch::Argument::memory(self.rows),
         ]

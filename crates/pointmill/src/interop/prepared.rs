@@ -7,7 +7,8 @@ use pointmill_cuda::Prepared;
 
 use super::stream::StreamEngine;
 use crate::{
-    CompositeOptions, Dropped, Error, Fragments, Radius, RasterizeOptions, Result, VoxelizeOptions,
+    CompositeOptions, Dropped, Error, Fragments, Layers, Radius, RasterizeOptions, Result,
+    VoxelizeOptions,
 };
 
 /// A call whose arrays, options and scratch are fixed, so that running it only queues kernels.
@@ -98,7 +99,26 @@ impl StreamEngine {
         let job =
             CompositeJob::new(rasterize.fragments.as_ref().ok_or_else(refuse)?, features, options)?;
         // SAFETY: the caller promises the same.
-        let prepared = unsafe { self.cuda.prepare_composite(&job, images) }?;
+        let prepared = unsafe { self.cuda.prepare_composite(&job, images, None) }?;
+        Ok(PreparedCall { prepared, fragments: None })
+    }
+
+    /// Prepares [`composite_layers`](crate::Engine::composite_layers), into f32 `images` of
+    /// `[B, H, W, C]` and any `coverage` of `[B, H, W]`. A bad index is skipped.
+    ///
+    /// # Safety
+    /// As for [`prepare_voxelize_padded`](Self::prepare_voxelize_padded).
+    pub unsafe fn prepare_composite_layers<'a>(
+        &self,
+        layers: Layers<'a>,
+        features: View<'a>,
+        options: &CompositeOptions,
+        images: &View<'_>,
+        coverage: Option<&View<'_>>,
+    ) -> Result<PreparedCall> {
+        let job = CompositeJob::of_layers(layers, features, options)?;
+        // SAFETY: the caller promises the same.
+        let prepared = unsafe { self.cuda.prepare_composite(&job, images, coverage) }?;
         Ok(PreparedCall { prepared, fragments: None })
     }
 }

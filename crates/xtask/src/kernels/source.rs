@@ -90,6 +90,7 @@ pub fn rust_type(c_type: &str, abi: &str) -> String {
         "ulong" => "u64".into(),
         "long" => "i64".into(),
         "float" => "f32".into(),
+        "double" => "f64".into(),
         "uint2" => "[u32; 2]".into(),
         "uint4" => "[u32; 4]".into(),
         other => format!("{abi}{}", other.to_upper_camel_case()),

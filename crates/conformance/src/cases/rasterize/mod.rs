@@ -1,17 +1,19 @@
 //! The cases of rasterize, composite, bin and project.
 
 mod errors;
-mod project;
+pub(super) mod layers;
+pub(super) mod project;
 mod reported;
-mod scenes;
+pub(super) mod scenes;
 
 use ndarray::{Array1, Axis as ArrayAxis};
+use pointmill::Footprint;
 
 use super::rng::Rng;
 use super::suite::Suite;
 use crate::case::Call;
 use crate::layout::Layout;
-use crate::problems::{Bin, Rasterize};
+use crate::problems::{Bin, Blending, Rasterize};
 use crate::reference::rasterize::{Radius, Scene};
 use scenes::{calls, coarse, coloured, draw, hostile, own_radii, padded, scatter, snapped, split};
 
@@ -19,6 +21,7 @@ pub(super) fn add(suite: &mut Suite) {
     reported::add(suite);
     errors::add(suite);
     project::add(suite);
+    layers::add(suite);
     add_small(suite);
     add_sizes(suite);
     add_skew(suite);
@@ -189,6 +192,10 @@ pub(super) fn random(rng: &mut Rng, items: usize) -> Call {
     if rng.one_in(10) {
         return project::random(rng, items);
     }
+    if rng.one_in(8) {
+        let (problem, layout) = (layers::random(rng, items), rng.pick(&Layout::ALL));
+        return layers::blend(Blending { layout, ..problem });
+    }
     let longest = items.isqrt() / 2;
     let side = [(); 2].map(|()| rng.between(1, longest));
     let pixels = rng.pick(&[0.0, 0.5, 0.7, 1.0, 1.5, 3.0, 9.0, 200.0]);
@@ -214,5 +221,6 @@ pub(super) fn random(rng: &mut Rng, items: usize) -> Call {
     }
     let k = rng.pick(&[1, 1, 1, 2, 3, 4, 7, 8, 9, 16, 17, 33, 100, 256]);
     let channels = rng.between(1, 4);
+    scene.footprint = rng.pick(&[Footprint::Disc, Footprint::Disc, Footprint::Pixel]);
     draw(Rasterize { layout, ..coloured(rng, scene, k, channels) })
 }

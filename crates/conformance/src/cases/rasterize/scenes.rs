@@ -9,7 +9,7 @@ use crate::problems::{Bin, Rasterize};
 use crate::reference::rasterize::{Axis, Radius, Scene};
 
 /// Points in and around an image of `[height, width]`, with a radius in pixels and tied depths.
-pub(super) fn scatter(
+pub(crate) fn scatter(
     rng: &mut Rng,
     count: usize,
     [height, width]: [usize; 2],

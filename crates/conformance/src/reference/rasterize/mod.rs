@@ -6,6 +6,7 @@ mod project;
 mod scene;
 
 pub use bin::Bins;
+pub use composite::Layers;
 pub use project::Camera;
 pub(crate) use scene::Axis;
 pub use scene::{Fragments, Radius, Scene};

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use ndarray::{Array1, Array2, Array4};
-use pointmill::{Dropped, Image};
+use pointmill::{Dropped, Footprint, Image};
 
 use crate::reference::Refusal;
 use crate::reference::packing::clouds;
@@ -17,6 +17,15 @@ pub enum Radius {
     PerPoint(Array1<f32>),
 }
 
+impl Radius {
+    pub(crate) fn of(&self, point: usize) -> f32 {
+        match self {
+            Self::Uniform(radius) => *radius,
+            Self::PerPoint(radii) => radii[point],
+        }
+    }
+}
+
 /// Projected points, and the fields of [`pointmill::RasterizeOptions`] other than `k`.
 #[derive(Clone, Debug)]
 #[allow(missing_docs)]
@@ -28,6 +37,7 @@ pub struct Scene {
     pub batch_splits: Option<Vec<i64>>,
     pub near: f32,
     pub far: f32,
+    pub footprint: Footprint,
 }
 
 /// As [`pointmill::Fragments`].
@@ -51,7 +61,8 @@ pub(super) struct Disc {
 impl Scene {
     /// One cloud, with depths from 0 up.
     pub fn new(points: Array2<f32>, radius: Radius, image: Image) -> Self {
-        Self { points, radius, image, batch_splits: None, near: 0.0, far: f32::INFINITY }
+        let footprint = Footprint::Disc;
+        Self { points, radius, image, batch_splits: None, near: 0.0, far: f32::INFINITY, footprint }
     }
 
     /// Finds the `k` nearest points that cover each pixel.
@@ -64,12 +75,16 @@ impl Scene {
         let [xs, ys] = self.axes().map(|axis| axis.centres());
         let dropped = self.visit(|Disc { cloud, point, centre: [x, y, z], radius }| {
             let limit = radius * radius;
-            let columns = within_reach(&xs, x, limit);
-            for j in within_reach(&ys, y, limit) {
+            let is_disc = self.footprint == Footprint::Disc;
+            let (columns, rows) = match is_disc {
+                true => (within_reach(&xs, x, limit), within_reach(&ys, y, limit)),
+                false => (self.axes()[0].holding(x), self.axes()[1].holding(y)),
+            };
+            for j in rows {
                 for i in columns.clone() {
                     let (dx, dy) = (xs[i] - x, ys[j] - y);
                     let squared = dx * dx + dy * dy;
-                    if squared >= limit {
+                    if is_disc && squared >= limit {
                         continue;
                     }
                     let first = ((cloud * height + (height - 1 - j)) * width + (width - 1 - i)) * k;
@@ -91,13 +106,6 @@ impl Scene {
         })
     }
 
-    pub(super) fn radius_of(&self, point: usize) -> f32 {
-        match &self.radius {
-            Radius::Uniform(radius) => *radius,
-            Radius::PerPoint(radii) => radii[point],
-        }
-    }
-
     pub(super) fn cloud_count(&self) -> usize {
         clouds(&self.batch_splits, self.points.nrows()).len()
     }
@@ -112,7 +120,7 @@ impl Scene {
         let clouds = clouds(&self.batch_splits, self.points.nrows());
         for (cloud, points) in clouds.into_iter().enumerate() {
             for point in points {
-                let radius = self.radius_of(point);
+                let radius = self.radius.of(point);
                 if radius < 0.0 || !(radius * radius).is_finite() {
                     return Err(Refusal::invalid(format_args!(
                         "radius[{point}] is {radius:?}, but it must not be negative, and its \
@@ -164,6 +172,13 @@ impl Axis {
     pub fn centre(self, i: usize) -> f32 {
         let h = self.span / 2.0;
         -h + (self.span * i as f32 + h) / self.pixels as f32
+    }
+
+    /// The pixel that `position` falls in, if any.
+    fn holding(self, position: f32) -> Range<usize> {
+        let line = (((self.span / 2.0 - position) * self.pixels as f32) / self.span).floor();
+        let is_inside = line >= 0.0 && line < self.pixels as f32;
+        if is_inside { self.pixels - 1 - line as usize..self.pixels - line as usize } else { 0..0 }
     }
 
     pub fn half_pixel(self) -> f32 {

@@ -1,0 +1,71 @@
+//! A caller's lists, checked, and without their entries of -1.
+
+use std::ops::Range;
+
+use pointmill_core::{Links, Result, Rows};
+use rayon::prelude::*;
+
+use crate::copy::{Packed, checked_indices};
+use crate::cpu::Cpu;
+
+/// Lists whose every entry is below their limit, or -1.
+pub struct Checked<'a> {
+    pub indices: Packed<'a, i32>,
+    pub splits: Packed<'a, i64>,
+}
+
+impl<'a> Checked<'a> {
+    pub fn new(cpu: &Cpu, links: &Links<'a>) -> Result<Self> {
+        let (entries, lists) = (links.indices().len(), links.row_count());
+        let splits = match links.rows() {
+            Rows::Splits(view) => Packed::of(cpu, view)?,
+            Rows::Width(width) => {
+                Packed::Made(cpu.tabulate(lists + 1, |list| (list * width) as i64)?)
+            }
+        };
+        let previous = |position: usize| splits[position.saturating_sub(1)];
+        let is_bad = |&position: &usize| {
+            let least = if position == lists { entries as i64 } else { previous(position) };
+            !(least..=if position == 0 { 0 } else { entries as i64 }).contains(&splits[position])
+                || splits[position] < 0
+        };
+        if !links.is_trusted()
+            && let Some(position) =
+                cpu.chunks(lists + 1).find_map_first(|mut range| range.find(is_bad))
+        {
+            return Err(links.bad_split(position, previous(position), splits[position]));
+        }
+        Ok(Self { indices: entries_of(cpu, links)?, splits })
+    }
+
+    pub fn lists(&self) -> usize {
+        self.splits.len() - 1
+    }
+
+    /// The entries of `list`.
+    #[inline]
+    pub fn range(&self, list: usize) -> Range<usize> {
+        self.splits[list] as usize..self.splits[list + 1] as usize
+    }
+
+    /// The lists without their entries of -1.
+    pub fn closed_up(self, cpu: &Cpu) -> Result<Self> {
+        let all = &*self.indices;
+        if !all.par_chunks(cpu.tuning.most_chunk).any(|chunk| chunk.contains(&-1)) {
+            return Ok(self);
+        }
+        let kept =
+            cpu.select(all.len(), |range| all[range].iter().map(|&index| (index, index >= 0)))?;
+        let members = |list| all[self.range(list)].iter().filter(|&&index| index >= 0).count();
+        let splits = cpu.running_totals(self.lists(), members)?;
+        Ok(Self { indices: Packed::Made(kept), splits: Packed::Made(splits) })
+    }
+}
+
+/// The checked entries alone.
+pub fn entries_of<'a>(cpu: &Cpu, links: &Links<'a>) -> Result<Packed<'a, i32>> {
+    if links.is_trusted() {
+        return Packed::of(cpu, links.indices());
+    }
+    checked_indices(cpu, links.indices(), -1..links.limit() as i64, links.bad_index())
+}
