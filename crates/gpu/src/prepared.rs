@@ -35,9 +35,23 @@ impl Prepared {
     /// # Safety
     /// The caller's arrays are still there.
     pub unsafe fn enqueue(&self) -> Result<()> {
+        // SAFETY: the caller promises the same.
+        unsafe { self.enqueue_on(&self.pool) }
+    }
+
+    /// The same on the queue of `other`.
+    ///
+    /// # Safety
+    /// The caller's arrays are still there, and `other` shares memory with the call's own queue.
+    pub unsafe fn enqueue_on(&self, other: &Pool) -> Result<()> {
+        let (own, given) = (self.pool.device.info().index, other.device.info().index);
+        if own != given {
+            let rule = format!("it must be the one that the call was prepared on, {own}");
+            return Err(Error::invalid("the device", given, rule));
+        }
         let tape = self.tape.lock().unwrap_or_else(PoisonError::into_inner);
         // SAFETY: the caller promises the same.
-        unsafe { tape.play(&*self.pool.device) }
+        unsafe { tape.play(&*other.device) }
     }
 }
 

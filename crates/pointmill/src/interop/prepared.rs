@@ -28,6 +28,16 @@ impl PreparedCall {
         unsafe { self.prepared.enqueue() }
     }
 
+    /// As [`enqueue`](Self::enqueue), on the stream of another `engine` of the same device. So a call
+    /// can be prepared aside while that stream is already capturing.
+    ///
+    /// # Safety
+    /// The caller orders this run against the call's others, and against [`status`](Self::status).
+    pub unsafe fn enqueue_on(&self, engine: &StreamEngine) -> Result<()> {
+        // SAFETY: as for `enqueue`, and all engines of a device share its primary context.
+        unsafe { self.prepared.enqueue_on(&engine.cuda.state.pool) }
+    }
+
     /// Waits for the stream, and gives the points that the latest run left out.
     ///
     /// # Errors
