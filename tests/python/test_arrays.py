@@ -124,8 +124,9 @@ def test_bfloat16_and_tensors_in_a_graph():
     points = torch.tensor(cloud(), requires_grad=True).bfloat16()
     expected = pointmill.sample(host(points.float()), 0.2)
     assert_same(pointmill.sample(points, torch.tensor([0.2] * 3, dtype=torch.float64)), expected)
-    moved = pointmill.invert_neighbors(torch.tensor([[1, 0]]), None, 2, points[:1, :2]).attributes
-    assert torch.equal(moved, points[0, [1, 0]])
+    with pytest.warns(UserWarning, match="gives no gradients"):
+        inverted = pointmill.invert_neighbors(torch.tensor([[1, 0]]), None, 2, points[:1, :2])
+    assert torch.equal(inverted.attributes, points[0, [1, 0]])
 
 
 def test_parameters_may_be_arrays(convert):
@@ -170,7 +171,7 @@ def test_a_result_that_was_written_to_cannot_reach_a_kernel(convert):
             pointmill.reduce(points, voxels)
     fragments = pointmill.rasterize(points, 0.1, (4, 4))
     fragments.indices[0, 0, 0] = 2000
-    with pytest.raises(ValueError, match=r"fragments\.indices was changed in place"):
+    with pytest.raises(ValueError, match=r"indices\[0, 0, 0, 0\] is 2000, but"):
         pointmill.composite(fragments, points)
 
 
@@ -180,5 +181,4 @@ def test_results_can_be_pickled():
     assert_same(copies, results)
     assert copies[2].dropped == results[2].dropped != pointmill.Dropped()
     assert_same(pointmill.reduce(cloud(), copies[0]), results[1])
-    with pytest.raises(ValueError, match="only the original"):
-        pointmill.composite(copies[7], cloud())
+    assert_same(pointmill.composite(copies[7], cloud()), results[8])

@@ -16,6 +16,8 @@ CALLS = {
     "knn": partial(pointmill.knn, k=3),
     "radius_neighbors": partial(pointmill.radius_neighbors, radius=0.5),
     "sample_farthest": partial(pointmill.sample_farthest, count=4),
+    "rasterize": partial(pointmill.rasterize, radius=0.3, image_size=(5, 6), k=2),
+    "bin_points": partial(pointmill.bin_points, radius=0.3, image_size=(5, 6), bin_size=2),
     "NeighborIndex": lambda points, **batch: pointmill.NeighborIndex(points, **batch).knn(2),
 }
 

@@ -56,11 +56,14 @@ def test_results_are_ordered_on_the_callers_stream_without_a_wait():
         assert_same(projected, pointmill.project(2 * cloud(100_000), *camera))
 
 
-def test_a_chain_must_stay_on_its_stream():
-    points = on_gpu(cloud())
-    fragments = pointmill.rasterize(points, 0.1, (4, 4))
-    with torch.cuda.stream(torch.cuda.Stream()), pytest.raises(ValueError, match="another CUDA"):
-        pointmill.composite(fragments, points)
+def test_fragments_are_blended_on_the_current_stream():
+    points = on_gpu(np.float32([[0, 0, 1]]))
+    fragments, side = pointmill.rasterize(points, 0.1, (1, 1)), torch.cuda.Stream()
+    side.wait_stream(torch.cuda.current_stream())
+    with torch.cuda.stream(side):
+        for x in (1, 2, 3):
+            torch.cuda._sleep(SLOW_CYCLES)
+            assert pointmill.composite(fragments, points.fill_(x)).flatten().tolist() == [x] * 3
 
 
 def test_lists_are_reduced_on_the_current_stream():

@@ -10,7 +10,7 @@ from pointmill.torch import composite, rasterize, reduce, voxelize_padded
 
 pytestmark = pytest.mark.parametrize("device", TORCH_DEVICES)
 
-BLENDS = ["alpha", "normalized", "nearest"]
+BLENDS = ["alpha", "over", "normalized", "nearest"]
 
 
 def leaf(array, device):

@@ -23,6 +23,8 @@ def describe(name, value):
         yield f"{name}{signature(value)}"
         return
     yield f"class {name}"
+    if name.startswith("pointmill.torch.") and value is getattr(pointmill, value.__name__, None):
+        return
     fields = dataclasses.fields(value) if dataclasses.is_dataclass(value) else ()
     names = [field.name for field in fields] or getattr(value, "_fields", ())
     yield from (f"{name}.{field}" for field in names if not field.startswith("_"))

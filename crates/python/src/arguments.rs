@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use pointmill::{Grid, PerAxis, Rule};
+use pointmill::{Grid, Image, PerAxis, Rule};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyFloat, PyInt, PyList, PyTuple};
@@ -79,6 +79,11 @@ pub fn dimensions(value: Option<Any<'_>>) -> PyResult<Option<usize>> {
 pub fn splits(batch_splits: Option<Any<'_>>) -> PyResult<Option<Vec<i64>>> {
     let extract = |splits| extract("batch_splits", &splits, "a sequence of integers");
     batch_splits.map(extract).transpose()
+}
+
+pub fn image(image_size: &Any<'_>) -> PyResult<Image> {
+    let [height, width] = extract("image_size", image_size, "a pair of integers (height, width)")?;
+    Ok(Image { height: count("image height", height)?, width: count("image width", width)? })
 }
 
 /// The upper three rows of a 3 × 4 or 4 × 4 matrix.

@@ -2,11 +2,13 @@
 
 use pointmill::BackendKind;
 use pointmill::backend::{Operations, View};
-use pointmill::interop::StreamEngine;
+use pointmill::interop::{PreparedCall, StreamEngine};
+use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
 use crate::arguments::{Any, choice};
+use crate::capture::Capture;
 use crate::error::exception;
 use crate::fork::{Local, check_driver, detached, start_driver};
 use crate::outputs::{Arrays, Kept, Record};
@@ -19,6 +21,8 @@ pub struct Engine {
     engine: Local<pointmill::Engine>,
     /// Set if results stay on the device. The object is the stream's owner.
     on_stream: Option<(Local<StreamEngine>, Py<PyAny>)>,
+    /// Set if calls are recorded in a graph.
+    capture: Option<Local<Capture>>,
 }
 
 fn backend_named(name: &str) -> PyResult<BackendKind> {
@@ -45,7 +49,7 @@ impl Engine {
             None => pointmill::Engine::with_backend(backend),
         };
         let engine = detached(py, || start_driver(backend, open))?;
-        Ok(Self { engine: Local::new(engine), on_stream: None })
+        Ok(Self { engine: Local::new(engine), on_stream: None, capture: None })
     }
 
     /// An engine that works on the CUDA stream at `address`, which lasts as long as `owner` does.
@@ -57,7 +61,20 @@ impl Engine {
         let open = || unsafe { StreamEngine::new(index, address) };
         let on_stream = detached(py, || start_driver(BackendKind::Cuda, open))?;
         let engine = Local::new(on_stream.engine().clone());
-        Ok(Self { engine, on_stream: Some((Local::new(on_stream), owner)) })
+        Ok(Self { engine, on_stream: Some((Local::new(on_stream), owner)), capture: None })
+    }
+
+    /// An engine for the calls that a graph records on the stream at `address`.
+    #[staticmethod]
+    fn capturing(py: Python<'_>, index: usize, address: usize) -> PyResult<Self> {
+        // SAFETY: the Python half passes a stream of PyTorch, which never destroys one.
+        let open = || unsafe { Capture::new(index, address) };
+        let capture = detached(py, || start_driver(BackendKind::Cuda, open))?;
+        Ok(Self {
+            engine: Local::new(capture.aside.engine().clone()),
+            on_stream: Some((Local::new(capture.aside.clone()), py.None())),
+            capture: Some(Local::new(capture)),
+        })
     }
 
     fn release_memory(&self, py: Python<'_>) {
@@ -81,6 +98,23 @@ impl Engine {
 
     pub fn optional_view<'a>(&self, array: &'a Option<Any<'_>>) -> PyResult<Option<View<'a>>> {
         array.as_ref().map(|array| self.view(array)).transpose()
+    }
+
+    /// Records the call that `prepare` makes in the graph. It gives no arrays.
+    ///
+    /// By PyTorch's rules for graphs, the tensors that were made while recording last as long as the
+    /// graph, and whoever replays it keeps the others.
+    pub fn record<'py>(
+        &self,
+        py: Python<'py>,
+        prepare: impl FnOnce(&StreamEngine) -> pointmill::Result<PreparedCall> + Send,
+    ) -> Returned<'py> {
+        let backend = self.usable()?.device().backend;
+        let refuse = || PyRuntimeError::new_err("this engine does not record graphs");
+        let capture = self.capture.as_ref().ok_or_else(refuse)?;
+        // SAFETY: the rules above keep the arrays.
+        let status = detached(py, || unsafe { capture.record(prepare) }.map_err(exception))?;
+        Ok((Vec::new(), Record { kept: Local::new(Kept::Counts(status)), backend }))
     }
 
     /// Runs `work` without the interpreter lock, and hands its arrays to Python.

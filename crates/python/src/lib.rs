@@ -9,6 +9,8 @@
 
 mod arguments;
 mod arrays;
+mod capture;
+mod composite;
 mod dlpack;
 mod engine;
 mod error;
@@ -18,6 +20,7 @@ mod invert;
 mod marching_cubes;
 mod neighbors;
 mod outputs;
+mod project;
 mod rasterize;
 mod reduce;
 mod sample;
@@ -27,18 +30,20 @@ mod voxelize;
 mod _native {
     #[pymodule_export]
     use crate::{
+        composite::{composite, composite_backward},
         engine::{Engine, devices},
         files::points::{PointFile, read_points, stores_f32, write_points},
         files::sample::sample_files,
         files::surfaces::{read_volume, write_mesh},
         invert::invert,
-        marching_cubes::marching_cubes,
-        neighbors::{Tree, knn, radius_neighbors, sample_farthest},
+        marching_cubes::{marching_cubes, marching_cubes_backward},
+        neighbors::{Tree, distance2_backward, knn, radius_neighbors, sample_farthest},
         outputs::Record,
-        rasterize::{bin_points, composite, project, rasterize},
-        reduce::{reduce, spread},
+        project::{project, project_backward},
+        rasterize::{bin_points, rasterize, rasterize_backward},
+        reduce::{reduce, reduce_backward, spread},
         sample::sample,
-        voxelize::voxelize,
+        voxelize::{padded_backward, voxelize},
     };
 
     #[pymodule_export]

@@ -1,7 +1,7 @@
 //! Neighbour search and farthest points.
 
 use pointmill::backend::{
-    AnyElement, FarthestJob, IndexJob, KnnJob, RadiusJob, Search, SearchTree,
+    AnyElement, Distance2BackwardJob, FarthestJob, IndexJob, KnnJob, RadiusJob, Search, SearchTree,
 };
 use pointmill::{BackendKind, FarthestOptions, KnnOptions, Points, RadiusOptions};
 use pyo3::prelude::*;
@@ -123,5 +123,26 @@ pub fn sample_farthest<'py>(
     engine.run(py, |backend| {
         let chosen = backend.sample_farthest(&FarthestJob::new(points, &options)?)?;
         Ok((Arrays::default().and(&chosen.indices), Kept::Counts(chosen.dropped)))
+    })
+}
+
+#[pyfunction]
+pub fn distance2_backward<'py>(
+    engine: &Engine,
+    points: Any<'py>,
+    queries: Option<Any<'py>>,
+    dimensions: Option<usize>,
+    indices: Any<'py>,
+    row_splits: Option<Any<'py>>,
+    gradient: Any<'py>,
+) -> Returned<'py> {
+    let (view, queries) = (engine.view(&points)?, engine.optional_view(&queries)?);
+    let (indices, row_splits) = (engine.view(&indices)?, engine.optional_view(&row_splits)?);
+    let gradient = engine.view(&gradient)?;
+    engine.run(points.py(), |backend| {
+        let job =
+            Distance2BackwardJob::new(view, queries, dimensions, indices, row_splits, gradient)?;
+        let found = backend.distance2_backward(&job)?;
+        Ok((Arrays::default().and(&found.points).and(&found.queries), Kept::Nothing))
     })
 }

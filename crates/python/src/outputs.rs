@@ -1,17 +1,16 @@
 //! What a call hands back: its arrays, and what stays on the Rust side.
 
 use pointmill::backend::Buffer;
-use pointmill::{BackendKind, DeviceArray, DroppedCounts, Fragments};
+use pointmill::{BackendKind, DeviceArray, DroppedCounts};
 use pyo3::prelude::*;
 
 use crate::error::exception;
 use crate::fork::{Local, check_driver, detached};
 
-/// What later calls need of a result.
+/// What a result has besides its arrays.
 pub enum Kept {
     Nothing,
     Counts(DroppedCounts),
-    Fragments(Box<Fragments>),
 }
 
 /// The arrays of a result, in the order of the fields of its Python class.
@@ -19,6 +18,11 @@ pub enum Kept {
 pub struct Arrays(pub Vec<Option<Buffer>>);
 
 impl Arrays {
+    /// The whole result of a call that gives one array.
+    pub fn only(buffer: Buffer) -> (Self, Kept) {
+        (Self(vec![Some(buffer)]), Kept::Nothing)
+    }
+
     /// Adds an array, or `None` for one that was not asked for.
     pub fn and<'a, T: 'a, D: 'a>(
         mut self,
@@ -44,12 +48,11 @@ pub struct Record {
 #[pymethods]
 impl Record {
     /// The counts, in the order of the fields of `Dropped`. It may wait for the device.
-    fn dropped(&self, py: Python<'_>) -> PyResult<[usize; 7]> {
+    fn dropped(&self, py: Python<'_>) -> PyResult<[usize; 8]> {
         check_driver(self.backend)?;
         let counts = match &*self.kept {
-            Kept::Nothing => return Ok([0; 7]),
+            Kept::Nothing => return Ok([0; 8]),
             Kept::Counts(counts) => counts,
-            Kept::Fragments(fragments) => &fragments.dropped,
         };
         let lost = detached(py, || counts.read().map_err(exception))?;
         Ok([
@@ -60,6 +63,7 @@ impl Record {
             lost.clipped,
             lost.padding,
             lost.non_finite_queries,
+            lost.unobserved,
         ])
     }
 }

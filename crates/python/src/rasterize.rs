@@ -1,21 +1,20 @@
-//! Project, bin, rasterize and composite.
+//! Rasterizing with its gradient, and binning.
 
-use pointmill::backend::{BinJob, CompositeJob, PadBinsJob, ProjectJob, RasterizeJob};
-use pointmill::{Blend, Camera, CompositeOptions, Image, Input, Radius, RasterizeOptions};
-use pyo3::exceptions::PyTypeError;
+use pointmill::backend::{BinJob, PadBinsJob, RasterizeBackwardJob, RasterizeJob};
+use pointmill::interop::FragmentOutputs;
+use pointmill::{Footprint, Input, Radius, RasterizeOptions};
 use pyo3::prelude::*;
 use pyo3::types::PyFloat;
 
-use crate::arguments::{Any, affine, choice, count, extract, per_axis, set, splits};
+use crate::arguments::{Any, choice, count, image, set, splits};
 use crate::engine::{Engine, Returned};
-use crate::outputs::{Arrays, Kept, Record};
+use crate::outputs::{Arrays, Kept};
 
-fn image(image_size: &Any<'_>) -> PyResult<Image> {
-    let [height, width] = extract("image_size", image_size, "a pair of integers (height, width)")?;
-    Ok(Image { height: count("image height", height)?, width: count("image width", width)? })
+pub fn footprint(name: &str) -> PyResult<Footprint> {
+    choice("footprint", name, &[("disc", Footprint::Disc), ("pixel", Footprint::Pixel)])
 }
 
-fn discs<'a>(engine: &Engine, radius: &'a Any<'_>) -> PyResult<Radius<'a>> {
+pub fn discs<'a>(engine: &Engine, radius: &'a Any<'_>) -> PyResult<Radius<'a>> {
     Ok(match radius.cast::<PyFloat>() {
         Ok(radius) => (radius.value() as f32).into(),
         Err(_) => Radius::per_point(Input::new(engine.view(radius)?)),
@@ -32,6 +31,7 @@ fn options(
     Ok(set(options, splits(batch_splits)?, RasterizeOptions::batch_splits))
 }
 
+/// With `into`, which holds the three planes, the call is recorded in a graph.
 #[pyfunction]
 pub fn rasterize<'py>(
     engine: &Engine,
@@ -42,13 +42,27 @@ pub fn rasterize<'py>(
     near: f32,
     far: f32,
     k: i64,
+    shape: &str,
+    into: Option<[Any<'py>; 3]>,
 ) -> Returned<'py> {
     let options = options(&image_size, batch_splits, near, far)?.k(count("k", k)?);
+    let options = options.footprint(footprint(shape)?);
     let (view, radius) = (engine.view(&points)?, discs(engine, &radius)?);
+    if let Some([indices, depth, distance2]) = &into {
+        let into = FragmentOutputs {
+            indices: engine.view(indices)?,
+            depth: engine.view(depth)?,
+            distance2: engine.view(distance2)?,
+        };
+        // SAFETY: `record` says why the arrays last, and the outputs are new.
+        return engine.record(points.py(), |aside| unsafe {
+            aside.prepare_rasterize(view, radius, &options, &into)
+        });
+    }
     engine.run(points.py(), |backend| {
         let pixels = backend.rasterize(&RasterizeJob::new(view, radius, &options)?)?;
         let arrays = Arrays::default().and(&pixels.indices).and(&pixels.depth);
-        Ok((arrays.and(&pixels.distance2), Kept::Fragments(Box::new(pixels))))
+        Ok((arrays.and(&pixels.distance2), Kept::Counts(pixels.dropped)))
     })
 }
 
@@ -77,47 +91,18 @@ pub fn bin_points<'py>(
 }
 
 #[pyfunction]
-pub fn composite<'py>(
-    engine: &Engine,
-    fragments: &Record,
-    features: Any<'py>,
-    blend: &str,
-    background: Any<'py>,
-) -> Returned<'py> {
-    use Blend::{Alpha, Nearest, Normalized};
-    let blends = [("alpha", Alpha), ("normalized", Normalized), ("nearest", Nearest)];
-    let options = CompositeOptions::new(choice("blend", blend, &blends)?)
-        .background(per_axis("background", &background)?);
-    let Kept::Fragments(fragments) = &*fragments.kept else {
-        return Err(PyTypeError::new_err("fragments must be a result of rasterize"));
-    };
-    let view = engine.view(&features)?;
-    engine.run(features.py(), |backend| {
-        let images = backend.composite(&CompositeJob::new(fragments, view, &options)?)?;
-        Ok((Arrays(vec![Some(images)]), Kept::Nothing))
-    })
-}
-
-#[pyfunction]
-pub fn project<'py>(
+pub fn rasterize_backward<'py>(
     engine: &Engine,
     points: Any<'py>,
-    image_size: Any<'py>,
-    intrinsics: Any<'py>,
-    pose: Option<Any<'py>>,
-    orthographic: bool,
+    indices: Any<'py>,
+    of_depth: Option<Any<'py>>,
+    of_distance2: Option<Any<'py>>,
 ) -> Returned<'py> {
-    let matrix: [[f64; 3]; 3] = extract("intrinsics", &intrinsics, "a 3 x 3 matrix")?;
-    let [[fx, 0.0, cx], [0.0, fy, cy], [0.0, 0.0, 1.0]] = matrix else {
-        let rule = "it must be [[fx, 0, cx], [0, fy, cy], [0, 0, 1]]";
-        return Err(crate::arguments::invalid("intrinsics", format_args!("{matrix:?}"), rule));
-    };
-    let lens = if orthographic { Camera::orthographic } else { Camera::pinhole };
-    let pose = pose.map(|pose| affine("pose", &pose)).transpose()?;
-    let camera = set(lens(image(&image_size)?, [fx, fy], [cx, cy]), pose, Camera::pose);
-    let view = engine.view(&points)?;
+    let (view, indices) = (engine.view(&points)?, engine.view(&indices)?);
+    let (depth, distance2) =
+        (engine.optional_view(&of_depth)?, engine.optional_view(&of_distance2)?);
     engine.run(points.py(), |backend| {
-        let projected = backend.project(&ProjectJob::new(view, &camera)?)?;
-        Ok((Arrays(vec![Some(projected)]), Kept::Nothing))
+        let job = RasterizeBackwardJob::new(view, indices, depth, distance2)?;
+        Ok(Arrays::only(backend.rasterize_backward(&job)?))
     })
 }

@@ -1,6 +1,7 @@
 //! Grouping points by grid cell.
 
-use pointmill::backend::{PaddedJob, VoxelizeJob};
+use pointmill::backend::{PaddedBackwardJob, PaddedJob, VoxelizeJob};
+use pointmill::interop::PaddedOutputs;
 use pointmill::{AxisOrder, Order, VoxelizeOptions};
 use pyo3::prelude::*;
 
@@ -8,6 +9,7 @@ use crate::arguments::{self, Any, GridArguments, choice, count, set, splits};
 use crate::engine::{Engine, Returned};
 use crate::outputs::{Arrays, Kept};
 
+/// With `into`, which holds the padded arrays, the call is recorded in a graph.
 #[pyfunction]
 pub fn voxelize<'py>(
     engine: &Engine,
@@ -20,6 +22,7 @@ pub fn voxelize<'py>(
     axis_order: &str,
     point_to_voxel: bool,
     padded: bool,
+    into: Option<[Any<'py>; 5]>,
 ) -> Returned<'py> {
     let orders = [("key", Order::Key), ("first-seen", Order::FirstSeen)];
     let axis_orders = [("xyz", AxisOrder::Xyz), ("zyx", AxisOrder::Zyx)];
@@ -35,6 +38,19 @@ pub fn voxelize<'py>(
         options = options.max_voxels(count("max_voxels", cap)?);
     }
     let view = engine.view(&points)?;
+    if let Some([voxels, coords, counts, batch_splits, point_to_voxel]) = &into {
+        let into = PaddedOutputs {
+            voxels: engine.view(voxels)?,
+            coords: engine.view(coords)?,
+            counts: engine.view(counts)?,
+            batch_splits: engine.view(batch_splits)?,
+            point_to_voxel: engine.view(point_to_voxel)?,
+        };
+        // SAFETY: `record` says why the arrays last, and the outputs are new.
+        return engine.record(points.py(), |aside| unsafe {
+            aside.prepare_voxelize_padded(view, &options, &into)
+        });
+    }
     engine.run(points.py(), |backend| {
         if padded {
             let blocks = backend.voxelize_padded(&PaddedJob::new(view, &options)?)?;
@@ -46,5 +62,17 @@ pub fn voxelize<'py>(
         let arrays = Arrays::default().and(&lists.coords).and(&lists.point_indices);
         let arrays = arrays.and(&lists.row_splits).and(&lists.batch_splits);
         Ok((arrays.and(&lists.point_to_voxel), Kept::Counts(lists.dropped)))
+    })
+}
+
+#[pyfunction]
+pub fn padded_backward<'py>(
+    engine: &Engine,
+    gradient: Any<'py>,
+    point_to_voxel: Any<'py>,
+) -> Returned<'py> {
+    let (view, owners) = (engine.view(&gradient)?, engine.view(&point_to_voxel)?);
+    engine.run(gradient.py(), |backend| {
+        Ok(Arrays::only(backend.padded_backward(&PaddedBackwardJob::new(view, owners)?)?))
     })
 }

@@ -7,11 +7,12 @@ kind of its first one, on the same device. CUDA arrays are used in place, on the
 ``"opencl"``, with an optional device number as in ``"cuda:1"``, never fall back. ``"auto"`` takes a
 GPU if there is one.
 
-``pointmill.torch`` adds gradients, ``pointmill.compat`` has other libraries' signatures, and
-``pointmill.dask`` samples on a cluster. Each is imported only on request.
+``pointmill.torch`` has the same functions with gradients, ``pointmill.compat`` has other libraries'
+signatures, and ``pointmill.dask`` samples on a cluster. Each is imported only on request.
 """
 
 from pointmill._cloud import Cloud
+from pointmill._composite import composite
 from pointmill._engines import Device, devices, release_memory
 from pointmill._files import read_points, write_points
 from pointmill._invert import Inverted, invert_neighbors
@@ -26,7 +27,8 @@ from pointmill._neighbors import (
     radius_neighbors,
     sample_farthest,
 )
-from pointmill._rasterize import Bins, Fragments, bin_points, composite, project, rasterize
+from pointmill._project import project
+from pointmill._rasterize import Bins, Fragments, bin_points, rasterize
 from pointmill._reduce import reduce, spread
 from pointmill._results import Dropped
 from pointmill._sample import Samples, sample

@@ -1,5 +1,6 @@
 """The three ways to give a batch of clouds, as the one that engines take: rows and splits."""
 
+from operator import length_hint
 from typing import Any
 
 from pointmill._elements import INT64
@@ -31,6 +32,11 @@ def as_rows(array: Any) -> Any:
     """[B * N, ...] from [B, N, ...]."""
     clouds, size, *rest = array.shape
     return array.reshape((clouds * size, *rest))
+
+
+def count_clouds(splits: Any) -> int:
+    """What is wrong with ``splits`` is left for the engine to say."""
+    return length_hint(splits, 2) - 1
 
 
 def with_clouds(splits: Any, clouds: int) -> Any:

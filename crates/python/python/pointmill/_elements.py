@@ -48,6 +48,16 @@ BITS = Elements("integers", "i", "int64", {("i", size): f"int{8 * size}" for siz
 NARROW = ("uint8", "int8", "uint16", "int16", "float16")
 
 
+def plain_number(value: Any) -> Any:
+    """A Python number from an array without axes, and anything else as it is."""
+    return value.item() if getattr(value, "ndim", None) == 0 else value
+
+
+def dtype_name(dtype: object) -> str:
+    """The name of a dtype of any of the libraries."""
+    return str(getattr(dtype, "__name__", dtype)).removeprefix("torch.")
+
+
 def own_dtype(name: str, library: NumPy, array: Any) -> str:
     """The name of an array's dtype, for a result that keeps it."""
     dtype = getattr(array.dtype, "name", None) or str(array.dtype).removeprefix("torch.")

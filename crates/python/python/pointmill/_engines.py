@@ -13,6 +13,7 @@ _MOST_STREAMS = 32
 
 _named: dict[str, _native.Engine] = {}
 _on_streams: dict[tuple[int, int], _native.Engine] = {}
+_capturing: dict[tuple[int, int], _native.Engine] = {}
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ def devices(backend: str | None = None) -> list[Device]:
 
 def release_memory() -> None:
     """Give back the memory that is pooled for later calls, on every device. Results stay valid."""
-    for engine in [*_named.values(), *_on_streams.values()]:
+    for engine in [*_named.values(), *_on_streams.values(), *_capturing.values()]:
         engine.release_memory()
 
 
@@ -81,7 +82,15 @@ def stream_engine(index: int, address: int, owner: object) -> _native.Engine:
     return engine
 
 
+def capturing_engine(index: int, address: int) -> _native.Engine:
+    known = _capturing.get((index, address))
+    return known or _capturing.setdefault(
+        (index, address), _native.Engine.capturing(index, address)
+    )
+
+
 def forget_engines() -> None:
+    _capturing.clear()
     _named.clear()
     _on_streams.clear()
 

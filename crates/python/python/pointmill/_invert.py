@@ -10,6 +10,7 @@ from pointmill._elements import BITS, INDEX, INT64
 from pointmill._libraries import library_of
 from pointmill._results import Result
 from pointmill._route import Route
+from pointmill._tracing import operation
 from pointmill._types import Array, Kind
 
 
@@ -30,6 +31,7 @@ class Inverted(Result, Generic[Array]):
     permutation: Array | None
 
 
+@operation
 def invert_neighbors(
     indices: Kind,
     row_splits: object,
@@ -57,7 +59,7 @@ def invert_neighbors(
     arrays, record = _native.invert(
         route.engine,
         route.take("indices", indices, INDEX),
-        None if row_splits is None else route.take("row_splits", row_splits, INT64),
+        route.take_any("row_splits", row_splits, INT64),
         num_targets,
         None if values is None else route.take("attributes", _as_bits(route, values), BITS),
         padding,

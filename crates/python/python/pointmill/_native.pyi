@@ -11,16 +11,23 @@ __all__ = [
     "Tree",
     "bin_points",
     "composite",
+    "composite_backward",
     "devices",
+    "distance2_backward",
     "invert",
     "knn",
     "marching_cubes",
+    "marching_cubes_backward",
+    "padded_backward",
     "project",
+    "project_backward",
     "radius_neighbors",
     "rasterize",
+    "rasterize_backward",
     "read_points",
     "read_volume",
     "reduce",
+    "reduce_backward",
     "sample",
     "sample_farthest",
     "sample_files",
@@ -38,6 +45,9 @@ _Returned: TypeAlias = tuple[list[Any], Record]
 _Grid: TypeAlias = tuple[object, object, object, object, object]
 _Cloud: TypeAlias = tuple[object, object, object]
 _Search: TypeAlias = tuple[_Cloud, object, object]
+_Blended: TypeAlias = tuple[object, object, object, str, object, object, str, object]
+_Views: TypeAlias = tuple[object, list[tuple[Any, Any]], bool, object]
+_MeshOptions: TypeAlias = tuple[float, str, float, tuple[object, ...], str, tuple[bool, bool, bool]]
 _ReadOptions: TypeAlias = tuple[list[str] | None, str | None, str | None, str | None]
 _Source: TypeAlias = tuple[list[_Path], _ReadOptions, list[str], object]
 _Columns: TypeAlias = list[tuple[str, Any]]
@@ -47,6 +57,8 @@ class Engine:
     def __new__(cls, backend: str, index: int | None) -> Self: ...
     @staticmethod
     def on_stream(index: int, address: int, owner: object) -> Engine: ...
+    @staticmethod
+    def capturing(index: int, address: int) -> Engine: ...
     def release_memory(self) -> None: ...
 
 @final
@@ -113,7 +125,9 @@ def voxelize(
     axis_order: str,
     point_to_voxel: bool,
     padded: bool,
+    into: object,
 ) -> _Returned: ...
+def padded_backward(engine: Engine, gradient: object, point_to_voxel: object) -> _Returned: ...
 def reduce(
     engine: Engine,
     features: object,
@@ -121,6 +135,15 @@ def reduce(
     indices: object,
     row_splits: object,
     reduction: str,
+) -> _Returned: ...
+def reduce_backward(
+    engine: Engine,
+    gradient: object,
+    indices: object,
+    row_splits: object,
+    rows: int,
+    reduction: str,
+    features: object,
 ) -> _Returned: ...
 def spread(engine: Engine, rows: object, owners: object, fill: int) -> _Returned: ...
 def sample(
@@ -151,6 +174,15 @@ def knn(
 def radius_neighbors(
     engine: Engine, searched: _Search, radius: float, exclude_self: bool, distances: bool
 ) -> _Returned: ...
+def distance2_backward(
+    engine: Engine,
+    points: object,
+    queries: object,
+    dimensions: int | None,
+    indices: object,
+    row_splits: object,
+    gradient: object,
+) -> _Returned: ...
 def sample_farthest(engine: Engine, cloud: _Cloud, count: object, start: object) -> _Returned: ...
 def rasterize(
     engine: Engine,
@@ -161,6 +193,11 @@ def rasterize(
     near: float,
     far: float,
     k: int,
+    shape: str,
+    into: object,
+) -> _Returned: ...
+def rasterize_backward(
+    engine: Engine, points: object, indices: object, of_depth: object, of_distance2: object
 ) -> _Returned: ...
 def bin_points(
     engine: Engine,
@@ -173,31 +210,24 @@ def bin_points(
     bin_size: int,
     max_points_per_bin: int | None,
 ) -> _Returned: ...
-def composite(
-    engine: Engine, fragments: Record, features: object, blend: str, background: object
+def composite(engine: Engine, blended: _Blended, coverage: bool, into: object) -> _Returned: ...
+def composite_backward(
+    engine: Engine, blended: _Blended, of_images: object, of_coverage: object, wanted: list[bool]
 ) -> _Returned: ...
-def project(
-    engine: Engine,
-    points: object,
-    image_size: object,
-    intrinsics: object,
-    pose: object,
-    orthographic: bool,
+def project(engine: Engine, points: object, views: _Views) -> _Returned: ...
+def project_backward(
+    engine: Engine, points: object, views: _Views, gradient: object, wants_cameras: bool
+) -> _Returned: ...
+def marching_cubes_backward(
+    engine: Engine, volume: object, arguments: _MeshOptions, edges: object, gradient: object
 ) -> _Returned: ...
 def marching_cubes(
     engine: Engine,
     volume: object,
     weights: object,
-    level: float,
-    inside: str,
-    min_weight: float,
-    spacing: object,
-    origin: object,
-    pose: object,
-    affine: object,
-    dtype: str,
-    normals: bool,
-    active_cells: bool,
-    clean_up: bool,
+    attributes: object,
+    arguments: _MeshOptions,
+    index_offset: object,
+    edges: bool,
     triangles: bool,
 ) -> _Returned: ...

@@ -2,15 +2,15 @@
 
 import copy
 from dataclasses import dataclass
-from operator import length_hint
 from typing import Any, Generic, NoReturn, TypeAlias
 
 from pointmill import _native
-from pointmill._batches import QUERIES, packed, with_clouds
+from pointmill._batches import QUERIES, count_clouds, packed, with_clouds
 from pointmill._elements import REAL, Elements
 from pointmill._engines import named_engine
 from pointmill._results import Result
 from pointmill._route import Route
+from pointmill._tracing import expect_untraced, needs_gradient, operation, warn_of_cut
 from pointmill._types import Array, Counts, Kind, Splits
 
 # `queries`, `query_splits` and `query_batch`.
@@ -59,6 +59,7 @@ class FarthestPoints(Result, Generic[Array]):
     indices: Array
 
 
+@operation
 def knn(
     points: Kind,
     k: int,
@@ -96,6 +97,7 @@ def knn(
     return searched.knn((queries, query_splits, query_batch), k, radius, exclude_self)
 
 
+@operation
 def radius_neighbors(
     points: Kind,
     radius: float,
@@ -119,6 +121,7 @@ def radius_neighbors(
     return searched.within((queries, query_splits, query_batch), radius, exclude_self, distances)
 
 
+@operation
 def sample_farthest(
     points: Kind,
     count: Counts,
@@ -171,6 +174,7 @@ class NeighborIndex(Generic[Kind]):
         self._route: Route = searched.route
         self._elements: Elements = searched.elements
         self._clouds: int = searched.clouds
+        self._has_graph = needs_gradient(points)
 
     def knn(
         self,
@@ -183,7 +187,10 @@ class NeighborIndex(Generic[Kind]):
         query_batch: Splits | None = None,
     ) -> NearestNeighbors[Kind]:
         """As :func:`pointmill.knn`."""
-        return self._searched().knn((queries, query_splits, query_batch), k, radius, exclude_self)
+        asking = queries, query_splits, query_batch
+        found = self._searched().knn(asking, k, radius, exclude_self)
+        warn_of_cut("NeighborIndex", (self, queries), found)
+        return found
 
     def radius_neighbors(
         self,
@@ -197,12 +204,15 @@ class NeighborIndex(Generic[Kind]):
     ) -> RadiusNeighbors[Kind]:
         """As :func:`pointmill.radius_neighbors`."""
         asking = queries, query_splits, query_batch
-        return self._searched().within(asking, radius, exclude_self, distances)
+        found = self._searched().within(asking, radius, exclude_self, distances)
+        warn_of_cut("NeighborIndex", (self, queries), found)
+        return found
 
     def __reduce__(self) -> NoReturn:
         raise TypeError("a NeighborIndex cannot be pickled or copied; build one from its points")
 
     def _searched(self) -> "_Searched":
+        expect_untraced("NeighborIndex")
         route = self._route
         if self._tree.usable_backend() == "cpu":
             # After a fork this is another engine, which can read the old one's tree.
@@ -232,7 +242,7 @@ class _Searched:
         route = Route(array, backend)
         elements = REAL.only(REAL.dtype_for(route.library.element(array)))
         cloud = route.take("points", array, elements), splits, dimensions
-        clouds = length_hint(splits, 2) - 1
+        clouds = count_clouds(splits)
         return _Searched(route, cloud, elements, clouds, batch is not None)
 
     def knn(
@@ -259,6 +269,6 @@ class _Searched:
         if batch is not None:
             splits = with_clouds(splits, self.clouds)
         if self.may_grow:
-            point_splits = with_clouds(point_splits, length_hint(splits, 2) - 1)
+            point_splits = with_clouds(point_splits, count_clouds(splits))
         taken = self.route.take("queries", queries, self.elements)
         return (points, point_splits, dimensions), taken, splits

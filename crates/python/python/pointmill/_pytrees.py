@@ -13,6 +13,7 @@ _Context: TypeAlias = tuple[tuple[str, ...], tuple[tuple[str, Any], ...]]
 
 
 def register() -> None:
+    from torch.fx._pytree import register_pytree_flatten_spec
     from torch.serialization import add_safe_globals
     from torch.utils import _pytree
 
@@ -28,6 +29,8 @@ def register() -> None:
             to_dumpable_context=list,
             from_dumpable_context=lambda lists: (tuple(lists[0]), tuple(map(tuple, lists[1]))),
         )
+        # Exported programs of older versions flatten their inputs with this.
+        register_pytree_flatten_spec(node, lambda value, _: _flatten(value)[0])
 
 
 def _flatten(value: Any) -> tuple[list[Any], _Context]:

@@ -1,14 +1,19 @@
 """Drawing points as discs."""
 
 import math
-from dataclasses import dataclass
-from typing import Any, Generic, cast
+from dataclasses import dataclass, field
+from typing import Any, Generic
+
+import numpy as np
 
 from pointmill import _native
-from pointmill._elements import FLOAT32, REAL
-from pointmill._results import Result, expect
+from pointmill._batches import as_rows, count_clouds, packed
+from pointmill._elements import FLOAT32, plain_number
+from pointmill._libraries import library_of
+from pointmill._results import Result
 from pointmill._route import Route
-from pointmill._types import Array, Blend, Kind, Matrix, PerAxis, Splits
+from pointmill._tracing import needs_gradient, operation
+from pointmill._types import Array, Footprint, Kind, PerAxis, Splits
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,13 +24,22 @@ class Fragments(Result, Generic[Array]):
         indices: int32 [B, H, W, K]: the points, as rows of the packed batch.
         depth: float32 [B, H, W, K]: their z.
         distance2: float32 [B, H, W, K]: their squared distance from the pixel's centre.
-        radius: One number or [N]: that of the discs.
+        radius: One number or float32 [N]: what they were drawn with. A pickle of version 0.1 has
+            ``None``.
+        footprint: ``"disc"`` or ``"pixel"``: how they were drawn.
     """
 
     indices: Array
     depth: Array
     distance2: Array
-    radius: Any = None
+    radius: Array | float | None = None
+    footprint: Footprint = "disc"
+    # N where it is known, so that `composite` can refuse the features of other points.
+    _points: int | None = field(default=None, repr=False, kw_only=True)
+
+    @property
+    def _has_graph(self) -> bool:
+        return needs_gradient(self.distance2) or needs_gradient(self.radius)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,39 +58,16 @@ class Bins(Result, Generic[Array]):
     padded: Array | None
 
 
-def project(
-    points: Kind,
-    intrinsics: Matrix,
-    image_size: tuple[int, int],
-    pose: Matrix | None = None,
-    *,
-    orthographic: bool = False,
-    backend: str | None = None,
-) -> Kind:
-    """Take world points to the frame of :func:`rasterize`, giving float32 [N, 3].
-
-    Args:
-        points: float32 or float64 [N, F], with x, y and z first. The work is done in that type.
-        intrinsics: OpenCV's camera matrix, ``[[fx, 0, cx], [0, fy, cy], [0, 0, 1]]``.
-        image_size: ``(H, W)``.
-        pose: [3, 4] or [4, 4], from the world to the camera: x right, y down, z forward.
-        orthographic: Do not divide by depth, so ``fx`` and ``fy`` are pixels per unit.
-        backend: Where the work runs. The default is where the data is.
-    """
-    route = Route(points, backend)
-    camera = image_size, intrinsics, pose, orthographic
-    arrays, _ = _native.project(route.engine, route.take("points", points, REAL), *camera)
-    projected: Kind = route.give(arrays)[0]
-    return projected
-
-
+@operation
 def rasterize(
     points: Kind,
     radius: PerAxis,
     image_size: tuple[int, int],
     k: int = 1,
     *,
+    footprint: Footprint = "disc",
     batch_splits: Splits | None = None,
+    batch: Splits | None = None,
     near: float = 0.0,
     far: float = math.inf,
     backend: str | None = None,
@@ -84,23 +75,36 @@ def rasterize(
     """Find the ``k`` nearest points whose discs cover each pixel's centre.
 
     Args:
-        points: [N, F] with x, y and depth first, rounded to float32. As in PyTorch3D, +x is left,
-            +y is up, and the image's shorter side runs from -1 to 1.
-        radius: One value or [N], in the units of x and y. A pixel is ``2 / min(H, W)``.
+        points: [N, F] with x, y and depth first, or a batch [B, N, F], rounded to float32. As in
+            PyTorch3D, +x is left, +y is up, and the image's shorter side runs from -1 to 1.
+        radius: One value, or one for each point, in the units of x and y. A pixel is
+            ``2 / min(H, W)``.
         image_size: ``(H, W)``, each 1 to 16,384.
         k: 1 to 256. Equal depths go to the lowest index.
+        footprint: ``"pixel"`` puts each point in one pixel with weight 1, whatever the radius.
         batch_splits: [B + 1], where each cloud of a packed batch starts. Each gets an image.
+        batch: [N], the cloud of each point, in rising order, in place of ``batch_splits``.
         near: Points of less depth are left out.
         far: Points of greater depth are left out.
         backend: Where the work runs. The default is where the data is.
     """
-    route = Route(points, backend)
-    scene = _discs(route, points, radius)
-    arrays, record = _native.rasterize(route.engine, *scene, image_size, batch_splits, near, far, k)
-    indices, depth, distance2 = route.give(arrays)
-    return Fragments(indices, depth, distance2, radius, _dropped=record)
+    radius = _packed_radius(points, radius)
+    points, splits = packed(points, batch_splits, batch)
+    route = Route(points, backend, never_waits=True)
+    planes, into = None, None
+    if route.is_captured:
+        shape = count_clouds(splits), *image_size, k
+        planes, into = route.room(("int32", shape), ("float32", shape), ("float32", shape))
+    scene = route.take("points", points, FLOAT32), take_radius(route, radius), image_size, splits
+    arrays, record = _native.rasterize(route.engine, *scene, near, far, k, footprint, into)
+    indices, depth, distance2 = planes or route.give(arrays)
+    kept = _own_copy(route, scene[1], indices)
+    return Fragments(
+        indices, depth, distance2, kept, footprint, _points=len(points), _dropped=record
+    )
 
 
+@operation
 def bin_points(
     points: Kind,
     radius: PerAxis,
@@ -109,6 +113,7 @@ def bin_points(
     *,
     max_points_per_bin: int | None = None,
     batch_splits: Splits | None = None,
+    batch: Splits | None = None,
     near: float = 0.0,
     far: float = math.inf,
     backend: str | None = None,
@@ -118,43 +123,34 @@ def bin_points(
     ``max_points_per_bin`` asks for :attr:`Bins.padded`; if it is too small, the error says what is
     needed. The other arguments are those of :func:`rasterize`.
     """
+    radius = _packed_radius(points, radius)
+    points, splits = packed(points, batch_splits, batch)
     route = Route(points, backend)
-    scene = _discs(route, points, radius)
+    scene = route.take("points", points, FLOAT32), take_radius(route, radius), image_size, splits
     arrays, record = _native.bin_points(
-        route.engine, *scene, image_size, batch_splits, near, far, bin_size, max_points_per_bin
+        route.engine, *scene, near, far, bin_size, max_points_per_bin
     )
     return Bins(*route.give(arrays), _dropped=record)
 
 
-def composite(
-    fragments: Fragments[Array],
-    features: object,
-    blend: Blend = "alpha",
-    *,
-    background: PerAxis = 0.0,
-) -> Array:
-    """Blend ``features`` [N, C] into float32 images [B, H, W, C], where ``fragments`` was made.
-
-    Each point weighs ``1 - distance2 / radius**2``. ``"alpha"`` lays nearer points over further
-    ones, ``"normalized"`` takes the weighted mean, and ``"nearest"`` the first point's features.
-    Pixels with no point get ``background``, one value or C.
-    """
-    expect("fragments", fragments, Fragments)
-    indices, record = fragments.indices, fragments._dropped
-    if not isinstance(record, _native.Record):
-        raise ValueError("fragments was pickled or copied, but only the original can be used here")
-    route, slots = Route(indices, None), cast(Any, indices)
-    # The kernels address memory with these, and the caller may have written to them.
-    if 0 not in slots.shape and not -1 <= slots.min() <= slots.max() < len(cast(Any, features)):
-        raise ValueError("fragments.indices was changed in place, but it must stay as it was")
-    taken = route.take("features", features, FLOAT32)
-    arrays, _ = _native.composite(route.engine, record, taken, blend, background)
-    images: Array = route.give(arrays)[0]
-    return images
-
-
-def _discs(route: Route, points: object, radius: Any) -> tuple[object, object]:
-    taken = route.take("points", points, FLOAT32)
+def take_radius(route: Route, radius: Any) -> object:
     if isinstance(radius, (float, int)) or getattr(radius, "ndim", None) == 0:
-        return taken, float(radius.item() if hasattr(radius, "item") else radius)
-    return taken, route.take("radius", radius, FLOAT32)
+        return float(plain_number(radius))
+    return route.take("radius", radius, FLOAT32)
+
+
+def _packed_radius(points: Any, radius: Any) -> Any:
+    if isinstance(radius, (float, int)):
+        return radius
+    radii = library_of(radius).wrap(radius)
+    is_stacked = radii.ndim == 2 and radii.shape == np.shape(points)[:-1]
+    return as_rows(radii) if is_stacked else radius
+
+
+def _own_copy(route: Route, radius: Any, beside: Any) -> Any:
+    """A radius that the engine took, as it is now and as the kind of array that ``beside`` is."""
+    if isinstance(radius, float):
+        return radius
+    if isinstance(radius, tuple):
+        return route.library.copy(radius[0])
+    return route.library.from_numpy(radius.copy(), route.library.device(beside))

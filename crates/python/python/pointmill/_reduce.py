@@ -4,11 +4,13 @@ import math
 from typing import Any, TypeAlias
 
 from pointmill import _native
-from pointmill._elements import BITS, INDEX, INT64, REAL, own_dtype
+from pointmill._elements import BITS, INDEX, INT64, REAL, own_dtype, plain_number
 from pointmill._invert import Inverted
 from pointmill._libraries import NumPy, PyTorch, library_of
 from pointmill._neighbors import NearestNeighbors, RadiusNeighbors
+from pointmill._results import expect_row_for_each_point
 from pointmill._route import Route
+from pointmill._tracing import operation
 from pointmill._types import Array, Kind, Reduction
 from pointmill._voxelize import Voxels
 
@@ -21,6 +23,7 @@ Lists: TypeAlias = (
 )
 
 
+@operation
 def reduce(
     features: object,
     voxels: Lists[Kind],
@@ -49,9 +52,7 @@ def reduce(
     route = Route(indices, backend)
     library = library_of(features)
     values: Any = library.wrap(features)
-    if isinstance(voxels, Voxels) and voxels._points not in (None, *values.shape[:1]):
-        rule = f"it must be [{voxels._points}, F], one row for each point"
-        raise ValueError(f"the shape of features is {list(values.shape)}, but {rule}")
+    expect_row_for_each_point(values, voxels)
     if keep_dtype or reduction == "mode":
         dtype = _kept_dtype(route, library, values, reduction)
     else:
@@ -66,7 +67,7 @@ def reduce(
         route.take("features", rows, REAL.only(carrier)),
         as_bfloat16,
         route.take("indices", indices, INDEX),
-        None if row_splits is None else route.take("row_splits", row_splits, INT64),
+        route.take_any("row_splits", row_splits, INT64),
         reduction,
     )
     (result,) = route.give(arrays)
@@ -75,6 +76,7 @@ def reduce(
     return reduced
 
 
+@operation
 def spread(rows: Kind, owners: object, fill: float = 0, *, backend: str | None = None) -> Kind:
     """The way back from :func:`reduce`: ``rows[owners]``, with ``fill`` where an owner is -1.
 
@@ -102,15 +104,14 @@ def spread(rows: Kind, owners: object, fill: float = 0, *, backend: str | None =
 
 def arrays_of(voxels: object) -> tuple[Any, Any]:
     """The ``indices`` and ``row_splits`` of any lists."""
-    match voxels:
-        case Voxels():
-            return voxels.point_indices, voxels.row_splits
-        case Inverted() | RadiusNeighbors():
-            return voxels.indices, voxels.row_splits
-        case NearestNeighbors():
-            return voxels.indices, None
-        case (indices, row_splits):
-            return indices, row_splits
+    if isinstance(voxels, Voxels):
+        return voxels.point_indices, voxels.row_splits
+    if isinstance(voxels, (Inverted, RadiusNeighbors)):
+        return voxels.indices, voxels.row_splits
+    if isinstance(voxels, NearestNeighbors):
+        return voxels.indices, None
+    if isinstance(voxels, (tuple, list)) and len(voxels) == 2:
+        return voxels[0], voxels[1]
     rule = "Voxels, Inverted, NearestNeighbors, RadiusNeighbors or a pair (indices, row_splits)"
     raise TypeError(f"voxels is a {type(voxels).__name__}, but it must be {rule}")
 
@@ -132,7 +133,7 @@ def _as_rows(name: str, library: NumPy, array: Any, dtype: str) -> Any:
 
 
 def _fill(library: NumPy, rows: Any, fill: Any, dtype: str) -> Any:
-    number = fill.item() if getattr(fill, "ndim", None) == 0 else fill
+    number = plain_number(fill)
     if not isinstance(number, (int, float)):
         raise TypeError(f"fill is {fill!r}, but it must be one real number")
     kind, size = library.element(rows)

@@ -82,8 +82,8 @@ class Value:
 class Result(Value):
     """A value that also says what its call left out."""
 
-    # The counts themselves, an array of them, or what fetches them from the device.
-    _dropped: Any = field(default=Dropped(), repr=False, kw_only=True)
+    # The counts themselves, an array of them, or what fetches them from the device. None is 0.
+    _dropped: Any = field(default=None, repr=False, kw_only=True)
 
     @property
     def dropped(self) -> Dropped:
@@ -109,6 +109,8 @@ class Result(Value):
 
 def counts_of(dropped: Any) -> list[int]:
     """A number for each of ``CAUSES``, from any form of ``Result._dropped``."""
+    if dropped is None:
+        return [0] * len(CAUSES)
     if isinstance(dropped, Dropped):
         return [getattr(dropped, cause) for cause in CAUSES]
     counts: list[int] = dropped.tolist() if is_array(dropped) else dropped.dropped()
@@ -118,3 +120,11 @@ def counts_of(dropped: Any) -> list[int]:
 def expect(name: str, value: object, kind: type) -> None:
     if not isinstance(value, kind):
         raise TypeError(f"{name} is a {type(value).__name__}, but it must be {kind.__name__}")
+
+
+def expect_row_for_each_point(features: Any, result: object) -> None:
+    """Refuses the features of other points, if ``result`` knows how many it was made of."""
+    points = getattr(result, "_points", None)
+    if points not in (None, *features.shape[:1]):
+        rule = f"it must be [{points}, F], one row for each point"
+        raise ValueError(f"the shape of features is {list(features.shape)}, but {rule}")

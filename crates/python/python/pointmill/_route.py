@@ -3,24 +3,34 @@
 from typing import Any
 
 from pointmill._elements import Elements
-from pointmill._engines import named_engine, stream_engine
-from pointmill._libraries import NumPy, library_of
+from pointmill._engines import capturing_engine, named_engine, stream_engine
+from pointmill._libraries import NumPy, PyTorch, library_of
 
 
 class Route:
     """Decided by a call's first array and its ``backend``."""
 
-    __slots__ = ("backend", "cuda_index", "device", "engine", "library", "stream")
+    __slots__ = ("cuda_index", "device", "engine", "is_captured", "library", "stream")
 
-    def __init__(self, first: object, backend: str | None) -> None:
-        self.backend = backend
+    def __init__(self, first: object, backend: str | None, *, never_waits: bool = False) -> None:
+        # Whether a CUDA graph is recording the call.
+        self.is_captured = False
         self.library = library = library_of(first)
         # Set if the arrays stay on that device; otherwise they pass through host memory.
         self.cuda_index = index = library.cuda_index(first)
         if index is not None and (backend is None or backend in ("auto", "cuda", f"cuda:{index}")):
             self.device = None
             self.stream, owner = library.current_stream(index)
-            self.engine = stream_engine(index, self.stream, owner)
+            # No graph records the default stream.
+            if self.stream and library.is_capturing(owner):
+                if not (never_waits and isinstance(library, PyTorch)):
+                    raise RuntimeError(
+                        "a CUDA graph is being captured, but it can hold only the forward passes "
+                        "of voxelize_padded, rasterize and composite, on PyTorch's tensors"
+                    )
+                self.is_captured, self.engine = True, capturing_engine(index, self.stream)
+            else:
+                self.engine = stream_engine(index, self.stream, owner)
         else:
             self.cuda_index = None
             self.device = library.device(first)
@@ -46,6 +56,19 @@ class Route:
             return array, library.to_dlpack(array)
         # An array of another device or library follows another stream, so it is copied.
         return library.to_numpy(array)
+
+    def take_any(self, name: str, value: object, elements: Elements) -> object:
+        """As ``take``, for an argument that may be ``None``."""
+        return None if value is None else self.take(name, value, elements)
+
+    def room(self, *layouts: tuple[str, tuple[int, ...]]) -> tuple[list[Any], tuple[object, ...]]:
+        """Tensors of these dtypes and shapes in a graph's memory, and their form for the engine."""
+        torch, device = self.library.module, f"cuda:{self.cuda_index}"
+        tensors = [
+            torch.empty(shape, dtype=getattr(torch, dtype), device=device)
+            for dtype, shape in layouts
+        ]
+        return tensors, tuple((tensor, self.library.to_dlpack(tensor)) for tensor in tensors)
 
     def give(self, arrays: list[Any]) -> list[Any]:
         """The engine's results as arrays of the caller's kind."""

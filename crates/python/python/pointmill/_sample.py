@@ -2,6 +2,7 @@
 
 import secrets
 from dataclasses import dataclass
+from operator import index
 from typing import Generic
 
 from pointmill import _native
@@ -9,6 +10,7 @@ from pointmill._batches import packed, with_batch_column
 from pointmill._elements import REAL
 from pointmill._results import Result
 from pointmill._route import Route
+from pointmill._tracing import operation
 from pointmill._types import Array, Counts, Kind, PerAxis, Range, Rule, Splits
 
 
@@ -35,6 +37,7 @@ class Samples(Result, Generic[Array]):
     dense_table: Array | None
 
 
+@operation
 def sample(
     points: Kind,
     cell_size: PerAxis | None = None,
@@ -81,4 +84,4 @@ def sample(
 
 def seed_or_fresh(seed: int | None) -> int:
     # Forked workers would all draw the same from a generator's state.
-    return secrets.randbits(64) if seed is None else seed
+    return secrets.randbits(64) if seed is None else index(seed)

@@ -24,9 +24,12 @@ Counts: TypeAlias = int | Sequence[int] | AnyArray
 Range: TypeAlias = Sequence[PerAxis] | AnyArray
 Splits: TypeAlias = Sequence[int] | AnyArray
 Matrix: TypeAlias = Sequence[Sequence[float]] | AnyArray
+Matrices: TypeAlias = Matrix | Sequence[Matrix]
 
 Order: TypeAlias = Literal["key", "first-seen"]
 AxisOrder: TypeAlias = Literal["xyz", "zyx"]
 Reduction: TypeAlias = Literal["mean", "sum", "min", "max", "first", "mode"]
 Rule: TypeAlias = Literal["center", "corner", "first", "lowest", "highest", "random"]
-Blend: TypeAlias = Literal["alpha", "normalized", "nearest"]
+Blend: TypeAlias = Literal["alpha", "over", "normalized", "nearest"]
+Footprint: TypeAlias = Literal["disc", "pixel"]
+Inside: TypeAlias = Literal["below", "above"]

@@ -1,13 +1,14 @@
 """Grouping points by grid cell."""
 
 from dataclasses import dataclass, field
-from typing import Generic
+from typing import Any, Generic
 
 from pointmill import _native
-from pointmill._batches import packed, with_batch_column
+from pointmill._batches import count_clouds, packed, with_batch_column
 from pointmill._elements import REAL
 from pointmill._results import Result
 from pointmill._route import Route
+from pointmill._tracing import operation
 from pointmill._types import Array, AxisOrder, Counts, Kind, Order, PerAxis, Range, Splits
 
 
@@ -51,6 +52,7 @@ class PaddedVoxels(Result, Generic[Array]):
     point_to_voxel: Array
 
 
+@operation
 def voxelize(
     points: Kind,
     cell_size: PerAxis | None = None,
@@ -95,13 +97,14 @@ def voxelize(
     taken = route.take("points", points, REAL)
     options = max_points_per_voxel, max_voxels, order, axis_order, point_to_voxel
     arrays, record = _native.voxelize(
-        route.engine, taken, grid, batch_splits, *options, padded=False
+        route.engine, taken, grid, batch_splits, *options, padded=False, into=None
     )
     coords, indices, row_splits, splits, owners = route.give(arrays)
     coords = with_batch_column(coords, splits) if batch_column else coords
     return Voxels(coords, indices, row_splits, splits, owners, _points=len(points), _dropped=record)
 
 
+@operation
 def voxelize_padded(
     points: Kind,
     cell_size: PerAxis | None = None,
@@ -121,16 +124,35 @@ def voxelize_padded(
 ) -> PaddedVoxels[Kind]:
     """Copy the rows of ``points`` [N, F] into a zero-padded block for each voxel, for detectors.
 
-    The arguments are those of :func:`voxelize`.
+    The arguments are those of :func:`voxelize`. While a CUDA graph is captured, it needs a range,
+    ``max_voxels`` and first-seen order, and gives B * ``max_voxels`` rows. Those past
+    ``batch_splits[-1]`` are zero, with ``coords`` of -1.
     """
     points, batch_splits = packed(points, batch_splits, batch)
-    route = Route(points, backend)
+    route = Route(points, backend, never_waits=True)
     grid = cell_size, origin, range, cell_counts, dimensions
     taken = route.take("points", points, REAL)
     options = max_points_per_voxel, max_voxels, order, axis_order, True
+    outputs, into = None, None
+    if route.is_captured:
+        caps = max_voxels or 0, max_points_per_voxel
+        outputs, into = _room(route, points, count_clouds(batch_splits), dimensions, *caps)
     arrays, record = _native.voxelize(
-        route.engine, taken, grid, batch_splits, *options, padded=True
+        route.engine, taken, grid, batch_splits, *options, padded=True, into=into
     )
-    voxels, coords, counts, splits, owners = route.give(arrays)
+    voxels, coords, counts, splits, owners = outputs or route.give(arrays)
     coords = with_batch_column(coords, splits) if batch_column else coords
     return PaddedVoxels(voxels, coords, counts, splits, owners, _dropped=record)
+
+
+def _room(
+    route: Route, points: Any, clouds: int, dimensions: int | None, max_voxels: int, slots: int
+) -> tuple[list[Any], object]:
+    rows, columns = clouds * max_voxels, points.shape[-1]
+    return route.room(
+        (REAL.dtype_for(route.library.element(points)), (rows, slots, columns)),
+        ("int32", (rows, dimensions or min(columns, 3))),
+        ("int32", (rows,)),
+        ("int64", (clouds + 1,)),
+        ("int32", (len(points),)),
+    )

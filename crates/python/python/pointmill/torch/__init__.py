@@ -1,11 +1,62 @@
-"""The operations that have gradients, for PyTorch's autograd.
+"""Every operation as a PyTorch operator, with gradients where it has them.
 
-Each takes the arguments of its namesake in :mod:`pointmill` and gives the same values. No gradient
-is summed with atomics, so each is the same on every run. Only ``reduce`` has second derivatives.
+Each function takes the arguments of its namesake in :mod:`pointmill` and gives the same values.
+They work under ``torch.compile``, ``torch.export``, ``torch.jit.trace``, ``torch.func.grad`` and
+autocast. Gradients are the same bytes on every run and device. Those of ``reduce`` and ``spread``
+can be differentiated again, and the others raise an error if that is tried.
+
+Importing this module also lets ``torch.load`` read results.
 """
 
-from pointmill.torch._rasterize import composite, rasterize
-from pointmill.torch._reduce import reduce
-from pointmill.torch._voxelize import voxelize_padded
+from pointmill import (
+    Bins,
+    Dropped,
+    FarthestPoints,
+    Fragments,
+    Inverted,
+    Mesh,
+    NearestNeighbors,
+    PaddedVoxels,
+    RadiusNeighbors,
+    Samples,
+    Voxels,
+)
+from pointmill.torch._composite import composite
+from pointmill.torch._invert import invert_neighbors
+from pointmill.torch._marching_cubes import marching_cubes
+from pointmill.torch._neighbor_index import NeighborIndex
+from pointmill.torch._neighbors import knn, radius_neighbors, sample_farthest
+from pointmill.torch._project import project
+from pointmill.torch._rasterize import bin_points, rasterize
+from pointmill.torch._reduce import reduce, spread
+from pointmill.torch._sample import sample
+from pointmill.torch._voxelize import voxelize, voxelize_padded
 
-__all__ = ["composite", "rasterize", "reduce", "voxelize_padded"]
+__all__ = [
+    "Bins",
+    "Dropped",
+    "FarthestPoints",
+    "Fragments",
+    "Inverted",
+    "Mesh",
+    "NearestNeighbors",
+    "NeighborIndex",
+    "PaddedVoxels",
+    "RadiusNeighbors",
+    "Samples",
+    "Voxels",
+    "bin_points",
+    "composite",
+    "invert_neighbors",
+    "knn",
+    "marching_cubes",
+    "project",
+    "radius_neighbors",
+    "rasterize",
+    "reduce",
+    "sample",
+    "sample_farthest",
+    "spread",
+    "voxelize",
+    "voxelize_padded",
+]

@@ -1,178 +1,142 @@
-"""Gradients of rasterize and composite."""
+"""Rasterizing with its gradient, and binning."""
 
-from dataclasses import replace
-from typing import Any, NamedTuple
+import math
+from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor
-from torch.autograd.function import once_differentiable
 
 import pointmill
-from pointmill import Fragments
-from pointmill._types import Blend, PerAxis
-from pointmill.torch._tensors import expect_tensors
+from pointmill import Bins, Fragments, _native
+from pointmill._batches import as_rows, packed
+from pointmill._elements import FLOAT32, INDEX
+from pointmill._route import Route
+from pointmill._types import Footprint, PerAxis, Splits
+from pointmill.torch import _fakes
+from pointmill.torch._fakes import float32, int32, int64, unknown
+from pointmill.torch._operator import Gradient, Operator, no_second_derivative, plain
+from pointmill.torch._tensors import as_tensor, expect_tensors, fitted, known_rows
 
-_LEAST_TOTAL_WEIGHT = 1e-4
+_SCENE = (
+    "Tensor points, Tensor radius, SymInt[] image_size, Tensor? batch_splits, Tensor? batch, "
+    "float near, float far, str? backend"
+)
 
 
 def rasterize(
-    points: Tensor, radius: PerAxis, image_size: tuple[int, int], k: int = 1, **options: Any
+    points: Tensor,
+    radius: PerAxis,
+    image_size: tuple[int, int],
+    k: int = 1,
+    *,
+    footprint: Footprint = "disc",
+    batch_splits: Splits | None = None,
+    batch: Splits | None = None,
+    near: float = 0.0,
+    far: float = math.inf,
+    backend: str | None = None,
 ) -> Fragments[Tensor]:
     """As :func:`pointmill.rasterize`, with ``depth`` and ``distance2`` depending on ``points``.
 
-    Which points cover a pixel has no gradient.
+    The fragments' ``radius`` depends on ``radius``. Which points cover a pixel has no gradient.
     """
     expect_tensors(points=points)
-    if isinstance(radius, Tensor):
-        # The gradient of a later composite needs the radii as they are now.
-        radius = radius.clone()
-    fragments = pointmill.rasterize(points, radius, image_size, k, **options)
-    depth, distance2 = _Rasterize.apply(points, fragments)
-    return replace(fragments, depth=depth, distance2=distance2)
+    kept = _own_radius(points, radius)
+    constant = kept.detach() if isinstance(kept, Tensor) else kept
+    scene = points, constant, image_size, batch_splits, batch, near, far, backend
+    planes = _RASTERIZE(*scene, k, footprint)
+    return Fragments(**planes, radius=kept, footprint=footprint, _points=known_rows(points))
 
 
-def composite(
-    fragments: Fragments[Tensor],
-    features: Tensor,
-    blend: Blend = "alpha",
+def bin_points(
+    points: Tensor,
+    radius: PerAxis,
+    image_size: tuple[int, int],
+    bin_size: int,
     *,
-    background: PerAxis = 0.0,
+    max_points_per_bin: int | None = None,
+    batch_splits: Splits | None = None,
+    batch: Splits | None = None,
+    near: float = 0.0,
+    far: float = math.inf,
+    backend: str | None = None,
+) -> Bins[Tensor]:
+    """As :func:`pointmill.bin_points`."""
+    expect_tensors(points=points)
+    scene = points, radius, image_size, batch_splits, batch, near, far, backend
+    return Bins(**_BIN(*scene, bin_size, max_points_per_bin))
+
+
+def _own_radius(points: Tensor, radius: PerAxis) -> Tensor | float:
+    """A later composite needs the radii as they are now."""
+    if isinstance(radius, (float, int)):
+        return float(radius)
+    radii = as_tensor("radius", radius)
+    if radii.ndim == 0:
+        return radii.clone()
+    radii = radii.to(points.device, torch.float32, copy=True)
+    return as_rows(radii) if radii.ndim == 2 and radii.shape == points.shape[:-1] else radii
+
+
+def _fake_planes(call: Any) -> list[Tensor]:
+    shape = _fakes.clouds(call), *call.image_size, call.k
+    return [kind(call.points, *shape) for kind in (float32, float32, int32)]
+
+
+def _fake_bins(call: Any) -> list[Tensor | None]:
+    points, slots = call.points, call.max_points_per_bin
+    rows, columns = ((side + call.bin_size - 1) // call.bin_size for side in call.image_size)
+    return [
+        int32(points, unknown()),
+        int64(
+            points, _fakes.clouds(call) * rows * columns + 1 if call.batch is None else unknown()
+        ),
+        None if slots is None else int32(points, _fakes.clouds(call), rows, columns, slots),
+    ]
+
+
+def _gather(
+    points: Tensor,
+    indices: Tensor,
+    backend: str | None,
+    of_depth: Tensor | None,
+    of_distance2: Tensor | None,
 ) -> Tensor:
-    """As :func:`pointmill.composite`, depending on ``features``, the points and the radii."""
-    expect_tensors(fragments=fragments.indices, features=features)
-    radius = torch.as_tensor(fragments.radius, dtype=torch.float32, device=features.device)
-    images: Tensor = _Composite.apply(
-        features, fragments.distance2, radius.expand(len(features)), fragments, blend, background
+    route = Route(points, backend)
+    arrays, _ = _native.rasterize_backward(
+        route.engine,
+        route.take("points", packed(points, None, None)[0], FLOAT32),
+        route.take("indices", indices, INDEX),
+        route.take_any("gradient", of_depth, FLOAT32),
+        route.take_any("gradient", of_distance2, FLOAT32),
     )
-    return images
+    return fitted(route.give(arrays)[0], points)
 
 
-class _Coverage(NamedTuple):
-    """The filled slots of some fragments, sorted by point and then by position in the images."""
-
-    slots: Tensor
-    splits: Tensor
-
-    @staticmethod
-    def of(indices: Tensor, points: int) -> "_Coverage":
-        pixels = indices.flatten(end_dim=-2)
-        lists = pointmill.invert_neighbors(pixels, None, points, padding=-1, permutation=True)
-        assert lists.permutation is not None
-        return _Coverage(lists.permutation.long(), lists.row_splits)
-
-    def pick(self, per_slot: Tensor) -> Tensor:
-        return per_slot.flatten()[self.slots]
-
-    def sum_by_point(self, rows: Tensor) -> Tensor:
-        """[N, C] from a row for each filled slot, each point's rows added one after another."""
-        if not rows.numel():
-            return rows.new_zeros(len(self.splits) - 1, rows.shape[1])
-        return torch.segment_reduce(rows.double(), "sum", offsets=self.splits, unsafe=True)
-
-
-def _centres(pixels: int, other: int, device: torch.device) -> Tensor:
-    """The centres of the columns or rows, rounded as the rasterizer rounds them."""
-    count = np.float32(pixels)
-    span = 2 * count / np.float32(min(pixels, other))
-    steps = np.arange(pixels - 1, -1, -1, dtype=np.float32)
-    return torch.from_numpy((span * steps + span / 2) / count - span / 2).to(device)
-
-
-class _Rasterize(torch.autograd.Function):
-    @staticmethod
-    def forward(ctx: Any, points: Tensor, fragments: Fragments[Tensor]) -> tuple[Tensor, Tensor]:
-        ctx.save_for_backward(points, fragments.indices)
-        return fragments.depth, fragments.distance2
-
-    @staticmethod
-    @once_differentiable
-    def backward(ctx: Any, grad_depth: Tensor, grad_distance2: Tensor) -> tuple[Tensor, None]:
-        points, indices = ctx.saved_tensors
-        _, height, width, k = indices.shape
-        coverage = _Coverage.of(indices, len(points))
-        x, y = points[coverage.pick(indices), :2].float().unbind(1)
-        pixel = coverage.slots // k
-        dx = x - _centres(width, height, points.device)[pixel % width]
-        dy = y - _centres(height, width, points.device)[pixel // width % height]
-        pull = 2 * coverage.pick(grad_distance2)
-        rows = torch.stack([pull * dx, pull * dy, coverage.pick(grad_depth)], dim=1)
-        grad_points = torch.zeros_like(points)
-        grad_points[:, :3] = coverage.sum_by_point(rows)
-        return grad_points, None
-
-
-def _alpha(weights: Tensor, effects: Tensor) -> tuple[Tensor, Tensor]:
-    """Each slot's share of its pixel, and the gradient of its weight.
-
-    It divides by nothing, so an opaque point still learns what it hides.
-    """
-    reaching, behind = torch.ones_like(weights), torch.zeros_like(weights)
-    last = weights.shape[1] - 1
-    for near in range(last):
-        reaching[:, near + 1] = reaching[:, near] * (1 - weights[:, near])
-        far = last - near
-        behind[:, far - 1] = torch.lerp(behind[:, far], effects[:, far], weights[:, far])
-    return weights * reaching, reaching * (effects - behind)
-
-
-def _normalized(weights: Tensor, effects: Tensor) -> tuple[Tensor, Tensor]:
-    total = weights.sum(1, keepdim=True)
-    divisor = total.clamp(min=_LEAST_TOTAL_WEIGHT)
-    mean = (weights * effects).sum(1, keepdim=True) / divisor
-    return weights / divisor, (effects - mean * (total > _LEAST_TOTAL_WEIGHT)) / divisor
-
-
-def _nearest(weights: Tensor, effects: Tensor) -> tuple[Tensor, Tensor]:
-    shares = torch.zeros_like(weights)
-    shares[:, 0] = 1
-    return shares, torch.zeros_like(effects)
-
-
-_BLENDS = {"alpha": _alpha, "normalized": _normalized, "nearest": _nearest}
-
-
-class _Composite(torch.autograd.Function):
-    @staticmethod
-    def forward(
-        ctx: Any,
-        features: Tensor,
-        distance2: Tensor,
-        radius: Tensor,
-        fragments: Fragments[Tensor],
-        blend: Blend,
-        background: PerAxis,
-    ) -> Tensor:
-        ctx.blend = blend
-        ctx.save_for_backward(features, distance2, radius, fragments.indices)
-        return pointmill.composite(fragments, features, blend, background=background)
-
-    @staticmethod
-    @once_differentiable
-    def backward(ctx: Any, grad_images: Tensor) -> tuple[Tensor | None, ...]:
-        features, distance2, radius, indices = ctx.saved_tensors
-        k = indices.shape[-1]
-        coverage = _Coverage.of(indices, len(features))
-
-        def spread(filled: Tensor) -> Tensor:
-            per_slot = filled.new_zeros(indices.numel())
-            per_slot[coverage.slots] = filled
-            return per_slot.view(-1, k)
-
-        point = coverage.pick(indices)
-        grad_pixel = grad_images.flatten(end_dim=-2)[coverage.slots // k]
-        radius2 = radius[point].square()
-        closeness = coverage.pick(distance2) / radius2
-        # How the loss would change if a slot's features were added to its pixel.
-        effects = (grad_pixel * features[point].float()).sum(1)
-        shares, grad_weights = _BLENDS[ctx.blend](spread(1 - closeness), spread(effects))
-        grad_weights = coverage.pick(grad_weights)
-
-        grad_features = grad_radius = None
-        if ctx.needs_input_grad[0]:
-            grad_features = coverage.sum_by_point(coverage.pick(shares)[:, None] * grad_pixel)
-        if ctx.needs_input_grad[2]:
-            widening = grad_weights * 2 * closeness / radius[point]
-            grad_radius = coverage.sum_by_point(widening[:, None])[:, 0]
-        grad_distance2 = spread(-grad_weights / radius2).view_as(distance2)
-        return grad_features, grad_distance2, grad_radius, None, None, None
+_RASTERIZE = Operator(
+    "rasterize",
+    f"{_SCENE}, SymInt k, str footprint",
+    "depth distance2 indices _dropped",
+    plain(pointmill.rasterize),
+    _fake_planes,
+    Gradient(
+        ("depth", "distance2"),
+        lambda call: (call.points, call.indices, call.backend),
+        lambda needs, of_depth, of_distance2, *kept: _BACKWARD(*kept, of_depth, of_distance2),
+    ),
+)
+_BACKWARD: Operator = Operator(
+    "rasterize_backward",
+    "Tensor points, Tensor indices, str? backend, Tensor? of_depth, Tensor? of_distance2",
+    "points",
+    _gather,
+    lambda call: [_fakes.like(call.points)],
+    no_second_derivative("rasterize", "points"),
+)
+_BIN = Operator(
+    "bin_points",
+    f"{_SCENE}, SymInt bin_size, SymInt? max_points_per_bin",
+    "point_indices row_splits padded? _dropped",
+    plain(pointmill.bin_points),
+    _fake_bins,
+)

@@ -1,43 +1,137 @@
-"""The gradient of padded voxels. A point is in one voxel, so it needs no sums."""
+"""Voxels, and the gradient of padded ones."""
 
-from dataclasses import replace
 from typing import Any
 
-import torch
 from torch import Tensor
-from torch.autograd.function import once_differentiable
 
 import pointmill
-from pointmill import PaddedVoxels
-from pointmill._types import PerAxis
-from pointmill.torch._tensors import expect_tensors, list_of_each
+from pointmill import PaddedVoxels, Voxels, _native
+from pointmill._elements import INDEX, REAL
+from pointmill._route import Route
+from pointmill._types import AxisOrder, Counts, Order, PerAxis, Range, Splits
+from pointmill.torch import _fakes
+from pointmill.torch._fakes import int32, int64, unknown
+from pointmill.torch._operator import Gradient, Operator, no_second_derivative, plain
+from pointmill.torch._tensors import expect_tensors, known_rows
+
+GRID = (
+    "Tensor points, Tensor? cell_size, Tensor? origin, Tensor? range, Tensor? cell_counts, "
+    "int? dimensions, Tensor? batch_splits, Tensor? batch"
+)
+_LAYOUT = "SymInt? max_voxels, str order, str axis_order, bool batch_column"
+
+
+def voxelize(
+    points: Tensor,
+    cell_size: PerAxis | None = None,
+    *,
+    origin: PerAxis | None = None,
+    range: Range | None = None,
+    cell_counts: Counts | None = None,
+    dimensions: int | None = None,
+    batch_splits: Splits | None = None,
+    batch: Splits | None = None,
+    max_points_per_voxel: int | None = None,
+    max_voxels: int | None = None,
+    order: Order = "key",
+    axis_order: AxisOrder = "xyz",
+    batch_column: bool = False,
+    point_to_voxel: bool = False,
+    backend: str | None = None,
+) -> Voxels[Tensor]:
+    """As :func:`pointmill.voxelize`."""
+    expect_tensors(points=points)
+    grid = points, cell_size, origin, range, cell_counts, dimensions, batch_splits, batch
+    layout = max_points_per_voxel, max_voxels, order, axis_order, batch_column
+    return Voxels(**_VOXELIZE(*grid, *layout, point_to_voxel, backend), _points=known_rows(points))
 
 
 def voxelize_padded(
-    points: Tensor, cell_size: PerAxis | None = None, **options: Any
+    points: Tensor,
+    cell_size: PerAxis | None = None,
+    *,
+    max_points_per_voxel: int,
+    origin: PerAxis | None = None,
+    range: Range | None = None,
+    cell_counts: Counts | None = None,
+    dimensions: int | None = None,
+    batch_splits: Splits | None = None,
+    batch: Splits | None = None,
+    max_voxels: int | None = None,
+    order: Order = "key",
+    axis_order: AxisOrder = "xyz",
+    batch_column: bool = False,
+    backend: str | None = None,
 ) -> PaddedVoxels[Tensor]:
     """As :func:`pointmill.voxelize_padded`, with ``voxels`` depending on the rows of ``points``."""
     expect_tensors(points=points)
-    padded = pointmill.voxelize_padded(points, cell_size, **options)
-    return replace(padded, voxels=_Pad.apply(points, padded))
+    grid = points, cell_size, origin, range, cell_counts, dimensions, batch_splits, batch
+    layout = max_points_per_voxel, max_voxels, order, axis_order, batch_column
+    return PaddedVoxels(**_PADDED(*grid, *layout, backend))
 
 
-class _Pad(torch.autograd.Function):
-    @staticmethod
-    def forward(ctx: Any, points: Tensor, padded: PaddedVoxels[Tensor]) -> Tensor:
-        ctx.save_for_backward(padded.point_to_voxel)
-        return padded.voxels
+def fake_coords(call: Any, voxels: int) -> Tensor:
+    return int32(call.points, voxels, _fakes.dimensions(call) + int(call.batch_column))
 
-    @staticmethod
-    @once_differentiable
-    def backward(ctx: Any, grad_voxels: Tensor) -> tuple[Tensor, None]:
-        (point_to_voxel,) = ctx.saved_tensors
-        voxels, slots, columns = grad_voxels.shape
-        # These lists also hold the points that the cap cut, after those that it kept.
-        lists = pointmill.invert_neighbors(point_to_voxel[:, None], None, voxels, padding=-1)
-        owners = list_of_each(lists.row_splits, len(lists.indices))
-        slot = torch.arange(len(owners), device=owners.device) - lists.row_splits[owners]
-        rows = grad_voxels[owners, slot.clamp(max=slots - 1)]
-        grad_points = grad_voxels.new_zeros(len(point_to_voxel), columns)
-        grad_points[lists.indices] = torch.where((slot < slots)[:, None], rows, 0)
-        return grad_points, None
+
+def _fake_lists(call: Any) -> list[Tensor | None]:
+    points, voxels = call.points, unknown()
+    return [
+        fake_coords(call, voxels),
+        int32(points, unknown()),
+        int64(points, voxels + 1),
+        _fakes.batch_splits(call),
+        int32(points, _fakes.rows(points)) if call.point_to_voxel else None,
+    ]
+
+
+def _fake_blocks(call: Any) -> list[Tensor]:
+    points, voxels = call.points, unknown()
+    shape = voxels, call.max_points_per_voxel, points.shape[-1]
+    return [
+        points.new_empty(shape, dtype=_fakes.real(points)),
+        fake_coords(call, voxels),
+        int32(points, voxels),
+        _fakes.batch_splits(call),
+        int32(points, _fakes.rows(points)),
+    ]
+
+
+def _unpad(gradient: Tensor, point_to_voxel: Tensor, backend: str | None) -> Any:
+    route = Route(gradient, backend)
+    owners = route.take("point_to_voxel", point_to_voxel, INDEX)
+    arrays, _ = _native.padded_backward(
+        route.engine, route.take("gradient", gradient, REAL), owners
+    )
+    return route.give(arrays)
+
+
+def _backward(needs: set[str], gradient: Tensor, shape: Any, *kept: Any) -> dict[str, Any]:
+    return {"points": _PADDED_BACKWARD(gradient, *kept)["rows"].reshape(shape)}
+
+
+_VOXELIZE = Operator(
+    "voxelize",
+    f"{GRID}, SymInt? max_points_per_voxel, {_LAYOUT}, bool point_to_voxel, str? backend",
+    "coords point_indices row_splits batch_splits point_to_voxel? _dropped",
+    plain(pointmill.voxelize),
+    _fake_lists,
+)
+_PADDED = Operator(
+    "voxelize_padded",
+    f"{GRID}, SymInt max_points_per_voxel, {_LAYOUT}, str? backend",
+    "voxels coords counts batch_splits point_to_voxel _dropped",
+    plain(pointmill.voxelize_padded),
+    _fake_blocks,
+    Gradient(
+        ("voxels",), lambda call: (call.points.shape, call.point_to_voxel, call.backend), _backward
+    ),
+)
+_PADDED_BACKWARD = Operator(
+    "voxelize_padded_backward",
+    "Tensor gradient, Tensor point_to_voxel, str? backend",
+    "rows",
+    _unpad,
+    lambda call: [call.gradient.new_empty(call.point_to_voxel.shape[0], call.gradient.shape[2])],
+    no_second_derivative("voxelize_padded", "rows"),
+)
