@@ -159,3 +159,22 @@ def test_marching_cubes_masks_by_every_corner_and_raises_as_scikit_image_does():
     for options in ({"level": 9}, {"method": "dual"}, {"step_size": 0}, {"spacing": (1, 1)}):
         with pytest.raises(ValueError, match=f"{next(iter(options))} is"):
             compat.marching_cubes(blobs(), **options)
+
+
+@pytest.mark.filterwarnings("error")
+def test_what_has_no_gradient_in_the_original_has_none_here_and_does_not_warn():
+    points, splits = torch.tensor(cloud(20, 3), requires_grad=True), torch.tensor([0, 20])
+    search = {"points_row_splits": splits, "queries_row_splits": splits, "return_distances": True}
+    results = [
+        *compat.PointToVoxel([1, 1, 1], [-1, -1, -1, 1, 1, 1], 3, 9, 2)(points),
+        *compat.voxelize(points, splits, [1] * 3, [-1] * 3, [1] * 3),
+        *compat.invert_neighbors_list(20, torch.arange(20), splits, points),
+        *compat.fixed_radius_search(points, points, 0.5, **search),
+        *compat.knn_search(points, points, 2, **search),
+        compat.knn(points, points, 2),
+        compat.radius_graph(points, 0.5),
+        compat.fps(points),
+        compat.ball_query(0.5, 2, points[None], points[None]),
+        compat.furthest_point_sample(points[None], 2),
+    ]
+    assert not any(result.requires_grad for result in results)

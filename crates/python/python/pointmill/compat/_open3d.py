@@ -6,6 +6,7 @@ import pointmill
 from pointmill._elements import REAL
 from pointmill._libraries import library_of
 from pointmill.compat._lists import expect_coordinates, splits_of
+from pointmill.compat._tensors import detached
 
 _NO_CAP = 2**63 - 1
 
@@ -70,8 +71,8 @@ def invert_neighbors_list(
     lists, attributes = (inp_neighbors_index, inp_neighbors_row_splits), inp_neighbors_attributes
     if len(attributes) == 0:
         inverted = pointmill.invert_neighbors(*lists, num_points)
-        return InvertResult(inverted.indices, inverted.row_splits, attributes[:0])
-    rows = attributes.reshape(len(attributes), -1)
+        return InvertResult(inverted.indices, inverted.row_splits, detached(attributes)[:0])
+    rows = detached(attributes).reshape(len(attributes), -1)
     inverted = pointmill.invert_neighbors(*lists, num_points, rows)
     assert inverted.attributes is not None
     moved = inverted.attributes.reshape(attributes.shape)
@@ -99,9 +100,9 @@ def fixed_radius_search(
     """
     dtype = _checked_search(points, queries, index_dtype, metric)
     lists = pointmill.radius_neighbors(
-        points,
+        detached(points),
         radius,
-        queries,
+        detached(queries),
         distances=return_distances or ignore_query_point,
         batch_splits=points_row_splits,
         query_splits=queries_row_splits,
@@ -134,7 +135,11 @@ def knn_search(
     """
     dtype = _checked_search(points, queries, index_dtype, metric)
     nearest = pointmill.knn(
-        points, k, queries, batch_splits=points_row_splits, query_splits=queries_row_splits
+        detached(points),
+        k,
+        detached(queries),
+        batch_splits=points_row_splits,
+        query_splits=queries_row_splits,
     )
     kept = nearest.indices >= 0
     if ignore_query_point:

@@ -7,6 +7,7 @@ import numpy as np
 import pointmill
 from pointmill._libraries import library_of
 from pointmill.compat._lists import closer_than
+from pointmill.compat._tensors import detached
 
 
 def ball_query(radius: float, nsample: int, xyz: Any, new_xyz: Any) -> Any:
@@ -51,7 +52,7 @@ def _packed(name: str, clouds: Any) -> tuple[Any, list[int]]:
     if clouds.ndim != 3 or clouds.shape[2] != 3:
         raise ValueError(f"the shape of {name} is {list(clouds.shape)}, but it must be [B, N, 3]")
     count, size, _ = clouds.shape
-    return clouds.reshape(count * size, 3), [cloud * size for cloud in range(count + 1)]
+    return detached(clouds).reshape(count * size, 3), [cloud * size for cloud in range(count + 1)]
 
 
 def _in_own_cloud(indices: Any, xyz: Any) -> Any:

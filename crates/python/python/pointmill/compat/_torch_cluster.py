@@ -8,6 +8,7 @@ import pointmill
 from pointmill._elements import INT64
 from pointmill._libraries import PyTorch, library_of, on_host
 from pointmill.compat._lists import closer_than, expect_coordinates, splits_of
+from pointmill.compat._tensors import detached
 
 
 def knn(
@@ -137,7 +138,7 @@ def _expect_euclidean(cosine: bool) -> None:
 def _points(name: str, array: Any) -> Any:
     rows = array[:, None] if array.ndim == 1 else array
     expect_coordinates(**{name: rows})
-    return rows
+    return detached(rows)
 
 
 def _splits(batch_size: int | None, **batches: tuple[Any, int]) -> list[list[int]]:
