@@ -2,6 +2,7 @@
 
 #pragma once
 #include "cases.h"
+#include "corners.h"
 #include "edges.h"
 
 typedef struct {
@@ -63,13 +64,12 @@ DEVICE uint case_of_queued(IN_SHARED const FaceSpace *space, uint cell) {
     return case_of(corners, cell % 32);
 }
 
-// In each round a thread numbers one cell's edges and queues its faces' corners, which neighbouring
-// threads then write side by side. `cells` and `face_counts` are written if they are given.
+// In each round a thread numbers one cell's edges. `cells` and `face_counts` are written if they are given.
 DEVICE void write_faces(const Volume *volume, const Surface *surface, uint total,
                         IN_SHARED FaceSpace *space, GLOBAL uint *faces, GLOBAL uint *cells,
                         GLOBAL uint *face_counts) {
     for (uint round = 0; round < total; round += THREADS) {
-        uint n = round + THREAD, queued;
+        uint n = round + THREAD;
         ulong triangles = 0;
         BARRIER();
         if (n < total) {
@@ -83,20 +83,6 @@ DEVICE void write_faces(const Volume *volume, const Surface *surface, uint total
                 face_counts[n] = (uint)(triangles >> 60);
             }
         }
-        uint own = (uint)(triangles >> 60);
-        IN_SHARED ushort *first = space->corners + block_scan(3 * own, space->scratch, &queued);
-        IN_SHARED ushort *second = first + 1 + volume->mirrored, *third = first + 2 - volume->mirrored;
-        UNROLL for (uint face = 0; face < 5; face++) {
-            if (face >= own) break;
-            first[3 * face] = ((uint)(triangles >> 12 * face) & 15) * THREADS + THREAD;
-            second[3 * face] = ((uint)(triangles >> (12 * face + 4)) & 15) * THREADS + THREAD;
-            third[3 * face] = ((uint)(triangles >> (12 * face + 8)) & 15) * THREADS + THREAD;
-        }
-        BARRIER();
-        UNROLL for (uint k = 0; k < 15; k++) {
-            if (k * THREADS + THREAD >= queued) break;
-            (faces + THREAD)[k * THREADS] = space->vertices[space->corners[k * THREADS + THREAD]];
-        }
-        faces += queued;
+        faces += write_triangles(volume, triangles, space->vertices, space->corners, space->scratch, faces);
     }
 }

@@ -31,13 +31,6 @@ DEVICE void place_vertex(const Volume *volume, const int *index, const Crossing 
     }
 }
 
-// The block writes `count` vertices, of which each thread has left at most one in `staged`, side by side.
-DEVICE void store_staged(IN_SHARED const real *staged, uint count, GLOBAL real *positions) {
-    UNROLL for (uint k = 0; k < 3; k++) {
-        if (k * THREADS + THREAD < 3 * count) (positions + THREAD)[k * THREADS] = staged[k * THREADS + THREAD];
-    }
-}
-
 // The end of its edge that the vertex lands on: 0, 1 or NONE.
 DEVICE uint landing_end(const int *index, const Crossing *crossing) {
     int start = crossing->axis == 0 ? index[0] : crossing->axis == 1 ? index[1] : index[2];

@@ -141,6 +141,9 @@ DEVICE void write_vertices(const Volume *volume, GLOBAL const void *samples, con
             if (EXTRAS) write_extras(volume, samples, signs, surface, &edge, vertex, extras);
         }
         BARRIER();
-        store_staged(space->staged, min(total - round, (uint)THREADS), positions + 3 * first);
+        uint values = 3 * min(total - round, (uint)THREADS);
+        UNROLL for (uint k = 0; k < 3; k++) {
+            if (k * THREADS + THREAD < values) (positions + 3 * first + THREAD)[k * THREADS] = space->staged[k * THREADS + THREAD];
+        }
     }
 }

@@ -45,6 +45,14 @@ DEVICE void read_edge(const Volume *volume, const Bricks *bricks, uint2 lower, u
     read_crossing(volume, bricks->samples, offset_at(bricks, lower), offset_at(bricks, edge->upper), axis, &edge->crossing);
 }
 
+// The vertex on the edge from a sample along `axis`, or NONE.
+DEVICE uint vertex_on(const Bricks *bricks, uint2 place, uint axis) {
+    uint word = BRICK_WORDS * place.x + place.y / 32, bit = place.y % 32;
+    uint4 own = bricks->edges[word];
+    uint first = (uint)bricks->starts[word / THREADS] + own.w + vertices_below(own, bit), axes = axes_at(own, bit);
+    return axes >> axis & 1 ? first + popcount(axes & ((1u << axis) - 1)) : NONE;
+}
+
 // The vertex that stands for this edge's. The six edges are tried in a dense volume's order, to give its mesh.
 DEVICE uint welded(const Volume *volume, const Bricks *bricks, const Edge *edge, uint own) {
     uint end = landing_end(edge->index, &edge->crossing);
@@ -52,7 +60,7 @@ DEVICE uint welded(const Volume *volume, const Bricks *bricks, const Edge *edge,
     for (uint i = 0; i < 6 && end != NONE; i++) {
         uint axis = i < 3 ? 2 - i : i - 3;
         uint2 lower = i < 3 ? stepped(bricks, target, axis, -1) : target;
-        uint vertex = lower.x == NONE ? NONE : vertex_on(bricks->edges, bricks->starts, lower.x, lower.y, axis);
+        uint vertex = lower.x == NONE ? NONE : vertex_on(bricks, lower, axis);
         if (vertex == NONE) continue;
         Edge other;
         read_edge(volume, bricks, lower, axis, &other);
@@ -126,6 +134,9 @@ brick_vertices(Volume volume, GLOBAL const void *samples, GLOBAL const uint *lin
             }
         }
         BARRIER();
-        store_staged(staged, min(total - round, (uint)THREADS), positions + 3 * first);
+        uint values = 3 * min(total - round, (uint)THREADS);
+        UNROLL for (uint k = 0; k < 3; k++) {
+            if (k * THREADS + THREAD < values) (positions + 3 * first + THREAD)[k * THREADS] = staged[k * THREADS + THREAD];
+        }
     }
 }

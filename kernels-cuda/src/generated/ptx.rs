@@ -6,6 +6,7 @@
 pub static MODULES: &[(&str, &str)] = &[
     ("bin", include_str!("../../ptx/bin.ptx")),
     ("bitmap", include_str!("../../ptx/bitmap.ptx")),
+    ("brick_count", include_str!("../../ptx/brick_count.ptx")),
     ("brick_faces", include_str!("../../ptx/brick_faces.ptx")),
     ("brick_order", include_str!("../../ptx/brick_order.ptx")),
     ("brick_vertices", include_str!("../../ptx/brick_vertices.ptx")),

@@ -2,7 +2,8 @@
 
 use pointmill_core::DType::F64;
 use pointmill_core::{MeshJob, Result, View};
-use pointmill_kernels::brick_faces::{BrickCount, BrickFaces};
+use pointmill_kernels::brick_count::BrickCount;
+use pointmill_kernels::brick_faces::BrickFaces;
 use pointmill_kernels::brick_vertices::BrickVertices;
 
 use super::brick_order::{BRICK_WORDS, Bricks};
@@ -18,9 +19,22 @@ pub fn mesh(call: &dyn Primitives, job: &MeshJob<'_>, coords: &View<'_>) -> Resu
     let words = [tiles, call.limits.threads];
     let (edges, active) = (&call.array(&words)?, &call.array(&words)?);
     let (tile_counts, lost) = (&call.array(&[3, tiles])?, &call.scalar()?);
-    let kernel =
-        BrickCount { bounds: *bounds, links, sides, origins, edges, active, tile_counts, lost };
-    // SAFETY: links name only bricks. Each thread has a word, and each tile three counts.
+    // Chunks begin a little less than a block's worth of cells apart.
+    let most_chunks = (32 * call.limits.threads).div_ceil(call.limits.threads - 32);
+    let (chunks, chunk_count) = (&call.array(&[tiles, most_chunks])?, &call.scalar()?);
+    let kernel = BrickCount {
+        bounds: *bounds,
+        links,
+        sides,
+        origins,
+        edges,
+        active,
+        chunks,
+        chunk_count,
+        tile_counts,
+        lost,
+    };
+    // SAFETY: links name only bricks. Each thread has a word, and each tile its chunks and three counts.
     let Scanned { starts, totals } = &unsafe {
         call.launch(tiles, &kernel)?;
         call.scan(tile_counts, 3, tiles)?
@@ -55,7 +69,9 @@ pub fn mesh(call: &dyn Primitives, job: &MeshJob<'_>, coords: &View<'_>) -> Resu
         origins,
         edges,
         active,
+        chunks,
         starts,
+        tiles: tiles as u32,
         faces: &mesh.faces,
         cells: mesh.cells.as_deref(),
         face_counts: mesh.face_counts.as_deref(),
@@ -64,7 +80,7 @@ pub fn mesh(call: &dyn Primitives, job: &MeshJob<'_>, coords: &View<'_>) -> Resu
     // the links agree with one another, and lead to every sample of a counted cell.
     unsafe {
         call.launch(tiles, &vertices)?;
-        call.launch(tiles, &faces)?;
+        call.launch(status.get(chunk_count) as usize, &faces)?;
     }
     Ok(mesh)
 }

@@ -6,40 +6,7 @@ use crate::launch;
 
 pub const MODULE: launch::Module = launch::Module::new("brick_faces.c", &[]);
 
-/// A block takes a tile. `active` gets each word's cells with faces, and `tile_counts` three arrays: vertices,
-/// faces and cells.
-pub struct BrickCount<'a> {
-    pub bounds: crate::abi::BrickBox,
-    pub links: &'a launch::Memory<u32>,
-    pub sides: &'a launch::Memory<[u32; 2]>,
-    pub origins: &'a launch::Memory<[u32; 4]>,
-    pub edges: &'a launch::Memory<[u32; 4]>,
-    pub active: &'a launch::Memory<u32>,
-    pub tile_counts: &'a launch::Memory<u32>,
-    pub lost: &'a launch::Slot<crate::abi::WideCount>,
-}
-
-impl launch::Binding for BrickCount<'_> {
-    fn kernel(&self) -> launch::Kernel {
-        launch::Kernel { module: MODULE, name: "brick_count", threads: None }
-    }
-
-    fn arguments(&self) -> impl AsRef<[launch::Argument<'_>]> {
-        [
-            launch::Argument::value(&self.bounds),
-            launch::Argument::memory(self.links),
-            launch::Argument::memory(self.sides),
-            launch::Argument::memory(self.origins),
-            launch::Argument::memory(self.edges),
-            launch::Argument::memory(self.active),
-            launch::Argument::memory(self.tile_counts),
-            launch::Argument::slot(self.lost),
-        ]
-    }
-}
-
-/// A block takes a tile. In each round a thread queues the faces of one cell, and neighbouring threads then write
-/// their corners side by side.
+/// A block takes a chunk, and a thread one of its cells. `cells` and `face_counts` are written if they are given.
 pub struct BrickFaces<'a> {
     pub volume: crate::abi::Volume,
     pub links: &'a launch::Memory<u32>,
@@ -47,7 +14,9 @@ pub struct BrickFaces<'a> {
     pub origins: &'a launch::Memory<[u32; 4]>,
     pub edges: &'a launch::Memory<[u32; 4]>,
     pub active: &'a launch::Memory<u32>,
+    pub chunks: &'a launch::Memory<[u32; 4]>,
     pub starts: &'a launch::Memory<i64>,
+    pub tiles: u32,
     pub faces: &'a launch::Memory<u32>,
     pub cells: Option<&'a launch::Memory<u32>>,
     pub face_counts: Option<&'a launch::Memory<u32>>,
@@ -66,7 +35,9 @@ impl launch::Binding for BrickFaces<'_> {
             launch::Argument::memory(self.origins),
             launch::Argument::memory(self.edges),
             launch::Argument::memory(self.active),
+            launch::Argument::memory(self.chunks),
             launch::Argument::memory(self.starts),
+            launch::Argument::value(&self.tiles),
             launch::Argument::memory(self.faces),
             launch::Argument::optional(self.cells),
             launch::Argument::optional(self.face_counts),

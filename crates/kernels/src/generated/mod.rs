@@ -3,6 +3,7 @@
 pub mod abi;
 pub mod bin;
 pub mod bitmap;
+pub mod brick_count;
 pub mod brick_faces;
 pub mod brick_order;
 pub mod brick_vertices;
