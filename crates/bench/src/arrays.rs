@@ -1,8 +1,10 @@
 //! The named arrays that go into a call or come out of it.
 
+use std::sync::Arc;
+
 use anyhow::{Context, Result, bail, ensure};
 use pointmill::backend::Buffer;
-use pointmill::{DroppedCounts, Element, Engine};
+use pointmill::{DroppedCounts, Element, Engine, Tsdf};
 use rayon::prelude::*;
 
 /// One call of an operation, with its inputs and options ready.
@@ -13,12 +15,28 @@ pub type Call<'a> = Box<dyn Fn() -> Result<Arrays> + 'a>;
 pub struct Arrays {
     named: Vec<(&'static str, Buffer)>,
     dropped: Option<DroppedCounts>,
+    /// A result that becomes arrays only to be checked, off the clock.
+    volume: Option<Arc<Tsdf>>,
 }
 
 impl Arrays {
     /// The result of a call that counts what it leaves out.
     pub(crate) fn counting(dropped: DroppedCounts) -> Self {
-        Self { named: Vec::new(), dropped: Some(dropped) }
+        Self { dropped: Some(dropped), ..Self::default() }
+    }
+
+    /// The result of fusing.
+    pub(crate) fn of_volume(volume: Tsdf) -> Self {
+        Self { volume: Some(Arc::new(volume)), ..Self::default() }
+    }
+
+    fn blocks(&self) -> Result<Self> {
+        let blocks = self.volume.as_ref().context("there is no volume")?.blocks()?;
+        Ok(Self::default()
+            .with("coords", blocks.coords.buffer())
+            .with("values", blocks.values.buffer())
+            .with("weights", blocks.weights.buffer())
+            .with("colors", blocks.colors.as_ref().map(|colors| colors.buffer())))
     }
 
     /// Adds `array`, if there is one.
@@ -61,6 +79,9 @@ impl Arrays {
                 let [got, wanted] = [&got, &wanted].map(|bytes| &bytes[element * size..][..size]);
                 bail!("element {element} of {name} has the bytes {got:02x?}, not {wanted:02x?}");
             }
+        }
+        if expected.volume.is_some() {
+            self.blocks()?.check_against(&expected.blocks()?)?;
         }
         let counts = |arrays: &Self| arrays.dropped.as_ref().map(DroppedCounts::read).transpose();
         let (got, wanted) = (counts(self)?, counts(expected)?);

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
+use crate::fusion::{IntegrateJob, Integrated, TsdfJob, TsdfStorage};
 use crate::gradients::{
     CompositeBackwardJob, CompositeGradients, Distance2BackwardJob, Distance2Gradients,
     MeshBackwardJob, MeshGradients, PaddedBackwardJob, ProjectBackwardJob, ProjectGradients,
@@ -234,6 +235,15 @@ pub trait Gradients: Backend {
     fn marching_cubes_backward(&self, job: &MeshBackwardJob<'_>) -> Result<MeshGradients>;
 }
 
+/// Averages depth frames into a truncated signed distance field.
+pub trait DepthFuser: Backend {
+    /// A new volume in this backend's memory.
+    fn tsdf(&self, job: &TsdfJob<'_>) -> Result<TsdfStorage>;
+
+    /// Fuses one frame. If it fails, `volume` holds what it did before.
+    fn integrate(&self, volume: &mut TsdfStorage, job: &IntegrateJob<'_>) -> Result<Integrated>;
+}
+
 /// All the operations.
 pub trait Operations:
     Voxelizer
@@ -242,6 +252,7 @@ pub trait Operations:
     + PointRasterizer
     + MarchingCubes
     + NeighborSearcher
+    + DepthFuser
     + Gradients
 {
 }
@@ -253,6 +264,7 @@ impl<B> Operations for B where
         + PointRasterizer
         + MarchingCubes
         + NeighborSearcher
+        + DepthFuser
         + Gradients
 {
 }

@@ -15,6 +15,7 @@ mod error;
 pub mod exhaustive;
 #[doc(hidden)]
 pub mod fork;
+pub mod fusion;
 mod gather;
 pub mod gradients;
 mod grid;
@@ -37,7 +38,7 @@ mod voxelize;
 
 pub use array::{DeviceArray, Input};
 pub use backend::{
-    Backend, BackendKind, DeviceInfo, Gradients, GridSampler, MarchingCubes, MemoryUse,
+    Backend, BackendKind, DepthFuser, DeviceInfo, Gradients, GridSampler, MarchingCubes, MemoryUse,
     NeighborInverter, NeighborSearcher, Operations, PointRasterizer, Sealed, Strategy, Voxelizer,
 };
 pub use batch::Batch;

@@ -34,6 +34,7 @@ operations! {
     MarchingCubes = "marching-cubes",
     Neighbors = "neighbors",
     Gradients = "gradients",
+    Fusion = "fusion",
 }
 
 impl fmt::Display for Operation {

@@ -2,22 +2,23 @@
 
 use std::sync::Arc;
 
+use pointmill_core::fusion::{IntegrateJob, Integrated, TsdfJob, TsdfStorage};
 use pointmill_core::neighbors::{
     FarthestJob, FarthestPoints, IndexJob, KnnJob, NearestNeighbors, RadiusJob, RadiusNeighbors,
     SearchTree,
 };
 use pointmill_core::{
-    AnyElement, Backend, BinJob, Bins, Buffer, CompositeJob, Composited, DenseTableJob, DeviceInfo,
-    Fragments, GatherJob, GridSampler, InvertJob, Inverted, MarchingCubes, MemoryUse, Mesh,
-    MeshJob, NeighborInverter, NeighborSearcher, Operation, PadBinsJob, PaddedJob, PaddedVoxels,
-    PathLog, PointRasterizer, ProjectJob, RasterizeJob, ReduceJob, Result, SampleJob, Samples,
-    Sealed, Strategy, Triangles, TrianglesJob, View, VoxelizeJob, Voxelizer, Voxels,
+    AnyElement, Backend, BinJob, Bins, Buffer, CompositeJob, Composited, DenseTableJob, DepthFuser,
+    DeviceInfo, Fragments, GatherJob, GridSampler, InvertJob, Inverted, MarchingCubes, MemoryUse,
+    Mesh, MeshJob, NeighborInverter, NeighborSearcher, Operation, PadBinsJob, PaddedJob,
+    PaddedVoxels, PathLog, PointRasterizer, ProjectJob, RasterizeJob, ReduceJob, Result, SampleJob,
+    Samples, Sealed, Strategy, Triangles, TrianglesJob, View, VoxelizeJob, Voxelizer, Voxels,
 };
 
 use crate::cpu::Cpu;
 use crate::strategies::strategies;
 use crate::threads::with_live_threads;
-use crate::{copy, invert, marching_cubes, neighbors, rasterize, reduce, sample, voxelize};
+use crate::{copy, fusion, invert, marching_cubes, neighbors, rasterize, reduce, sample, voxelize};
 
 impl Sealed for Cpu {}
 
@@ -141,5 +142,15 @@ impl NeighborSearcher for Cpu {
 
     fn sample_farthest(&self, job: &FarthestJob<'_>) -> Result<FarthestPoints> {
         self.enter(job.points().points(), || neighbors::sample_farthest(self, job))
+    }
+}
+
+impl DepthFuser for Cpu {
+    fn tsdf(&self, job: &TsdfJob<'_>) -> Result<TsdfStorage> {
+        with_live_threads(|| fusion::tsdf(self, job))
+    }
+
+    fn integrate(&self, volume: &mut TsdfStorage, job: &IntegrateJob<'_>) -> Result<Integrated> {
+        self.enter(job.depth(), || fusion::integrate(self, volume, job))
     }
 }

@@ -8,6 +8,7 @@ mod capacity;
 mod copy;
 mod cpu;
 mod float;
+mod fusion;
 mod gradients;
 mod grid;
 mod invert;

@@ -1,19 +1,22 @@
 //! The operations on CUDA: the shared stages, and its own kernels where they are quicker.
 
+use pointmill_core::fusion::{IntegrateJob, Integrated, TsdfJob, TsdfStorage};
 use pointmill_core::neighbors::{
     FarthestJob, FarthestPoints, IndexJob, KnnJob, NearestNeighbors, RadiusJob, RadiusNeighbors,
     SearchTree,
 };
 use pointmill_core::{
-    AnyElement, Backend, BinJob, Bins, Buffer, CompositeJob, Composited, DenseTableJob, ErrorKind,
-    Fragments, Gradients, GridSampler, InvertJob, Inverted, MarchingCubes, Mesh, MeshJob,
-    NeighborInverter, NeighborSearcher, Operation, PadBinsJob, PaddedJob, PaddedVoxels,
+    AnyElement, Backend, BinJob, Bins, Buffer, CompositeJob, Composited, DenseTableJob, DepthFuser,
+    ErrorKind, Fragments, Gradients, GridSampler, InvertJob, Inverted, MarchingCubes, Mesh,
+    MeshJob, NeighborInverter, NeighborSearcher, Operation, PadBinsJob, PaddedJob, PaddedVoxels,
     PointRasterizer, ProjectJob, RasterizeJob, ReduceJob, Result, SampleJob, Samples, Sealed,
     Strategy, Triangles, TrianglesJob, VoxelizeJob, Voxelizer, Voxels,
 };
 use pointmill_gpu::call::Call;
 use pointmill_gpu::state::State;
-use pointmill_gpu::{invert, marching_cubes, neighbors, rasterize, reduce, sample, voxelize};
+use pointmill_gpu::{
+    fusion, invert, marching_cubes, neighbors, rasterize, reduce, sample, voxelize,
+};
 
 use crate::call::CudaCall;
 use crate::context::Context;
@@ -177,4 +180,14 @@ impl NeighborSearcher for Cuda {
 
 impl Gradients for Cuda {
     pointmill_gpu::gradient_methods!();
+}
+
+impl DepthFuser for Cuda {
+    fn tsdf(&self, job: &TsdfJob<'_>) -> Result<TsdfStorage> {
+        fusion::tsdf(&self.call(), job)
+    }
+
+    fn integrate(&self, volume: &mut TsdfStorage, job: &IntegrateJob<'_>) -> Result<Integrated> {
+        fusion::integrate(|| self.call(), volume, job)
+    }
 }

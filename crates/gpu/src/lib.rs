@@ -11,6 +11,7 @@ pub mod call;
 pub mod cell_index;
 pub mod device;
 mod fault;
+pub mod fusion;
 pub mod gather;
 pub mod gradients;
 pub mod grid;

@@ -44,6 +44,8 @@ pub struct Tuning {
     pub most_farthest_parts: usize,
     /// The shortlists that those blocks make together, all of which one block must then read.
     pub shortlists: usize,
+    /// A volume's first frame is expected to meet a block of samples for this many pixels.
+    pub pixels_a_brick: usize,
     /// Whether the backend's own kernels take small inputs in the shapes of the largest.
     pub tiny: bool,
 }
@@ -72,6 +74,7 @@ impl Tuning {
         most_mode_records: 4 << 20,
         most_farthest_parts: 256,
         shortlists: 1024,
+        pixels_a_brick: 32,
         tiny: false,
     };
 
@@ -90,6 +93,7 @@ impl Tuning {
         most_mode_records: 1000,
         most_farthest_parts: 2,
         shortlists: 16,
+        pixels_a_brick: usize::MAX,
         tiny: true,
         ..Self::MEASURED
     };
@@ -167,6 +171,11 @@ const SUMMED: Forced = Forced {
     tuning: Tuning::TINY,
     must_take: &["gradients.owned", "gradients.inverted"],
 };
+const GROWN: Forced = Forced {
+    name: "tiny",
+    tuning: Tuning::TINY,
+    must_take: &["fusion.larger-table", "fusion.grown"],
+};
 
 /// The tunings that take `operation` through each path of the shared stages.
 pub fn forced(operation: Operation, limits: Limits) -> &'static [Forced] {
@@ -179,6 +188,7 @@ pub fn forced(operation: Operation, limits: Limits) -> &'static [Forced] {
         (Operation::Rasterize, false) => &[],
         (Operation::MarchingCubes, _) => &[TRANSPOSED],
         (Operation::Neighbors, _) => &[WALKED],
+        (Operation::Fusion, _) => &[GROWN],
         (Operation::Gradients, _) => &[SUMMED],
     }
 }

@@ -1,21 +1,22 @@
 //! The operations on OpenCL, which are the shared stages around its own primitives.
 
+use pointmill_core::fusion::{IntegrateJob, Integrated, TsdfJob, TsdfStorage};
 use pointmill_core::neighbors::{
     FarthestJob, FarthestPoints, IndexJob, KnnJob, NearestNeighbors, RadiusJob, RadiusNeighbors,
     SearchTree,
 };
 use pointmill_core::{
-    AnyElement, Backend, BinJob, Bins, Buffer, CompositeJob, Composited, DenseTableJob, Fragments,
-    Gradients, GridSampler, InvertJob, Inverted, MarchingCubes, Mesh, MeshJob, NeighborInverter,
-    NeighborSearcher, Operation, PadBinsJob, PaddedJob, PaddedVoxels, PointRasterizer, ProjectJob,
-    RasterizeJob, ReduceJob, Result, SampleJob, Samples, Sealed, Strategy, Triangles, TrianglesJob,
-    VoxelizeJob, Voxelizer, Voxels,
+    AnyElement, Backend, BinJob, Bins, Buffer, CompositeJob, Composited, DenseTableJob, DepthFuser,
+    Fragments, Gradients, GridSampler, InvertJob, Inverted, MarchingCubes, Mesh, MeshJob,
+    NeighborInverter, NeighborSearcher, Operation, PadBinsJob, PaddedJob, PaddedVoxels,
+    PointRasterizer, ProjectJob, RasterizeJob, ReduceJob, Result, SampleJob, Samples, Sealed,
+    Strategy, Triangles, TrianglesJob, VoxelizeJob, Voxelizer, Voxels,
 };
 use pointmill_gpu::invert::Grouping;
 use pointmill_gpu::neighbors::RadiusWalk;
 use pointmill_gpu::state::State;
 use pointmill_gpu::{
-    invert, marching_cubes, neighbors, rasterize, reduce, sample, tuning, voxelize,
+    fusion, invert, marching_cubes, neighbors, rasterize, reduce, sample, tuning, voxelize,
 };
 
 use crate::primitives::OpenClCall;
@@ -144,4 +145,14 @@ impl NeighborSearcher for OpenCl {
 
 impl Gradients for OpenCl {
     pointmill_gpu::gradient_methods!();
+}
+
+impl DepthFuser for OpenCl {
+    fn tsdf(&self, job: &TsdfJob<'_>) -> Result<TsdfStorage> {
+        fusion::tsdf(&self.call(), job)
+    }
+
+    fn integrate(&self, volume: &mut TsdfStorage, job: &IntegrateJob<'_>) -> Result<Integrated> {
+        fusion::integrate(|| self.call(), volume, job)
+    }
 }

@@ -1,5 +1,6 @@
 //! Geometry operations that give the same bytes on CUDA, OpenCL and the CPU: voxelize,
-//! grid-sample, invert neighbour lists, rasterize points, marching cubes and neighbour search.
+//! grid-sample, invert neighbour lists, rasterize points, marching cubes, neighbour search and the
+//! fusion of depth frames.
 //!
 //! ```
 //! use pointmill::{Engine, Grid, SampleOptions, ndarray::array};
@@ -20,6 +21,7 @@
 mod devices;
 mod engine;
 pub mod finishing;
+mod fusion;
 mod gradients;
 #[cfg(feature = "cuda")]
 pub mod interop;
@@ -29,6 +31,9 @@ mod operations;
 
 pub use devices::devices;
 pub use engine::Engine;
+pub use fusion::{
+    DepthElement, DepthFrame, Integrated, SavedBlocks, Tsdf, TsdfBlocks, TsdfOptions,
+};
 pub use marching_cubes::*;
 pub use ndarray;
 pub use neighbors::NeighborIndex;
@@ -49,6 +54,7 @@ pub use pointmill_core::{
 
 /// What one call takes or gives at most. More is an error.
 pub mod limits {
+    pub use pointmill_core::fusion::MAX_SAMPLE_INDEX;
     pub use pointmill_core::marching_cubes::{MAX_BLOCK_COORD, MAX_VOLUME_SAMPLES};
     pub use pointmill_core::neighbors::MAX_NEIGHBORS;
     pub use pointmill_core::{MAX_COUNT, MAX_DIMENSIONS, MAX_IMAGE_SIDE, MAX_K};
@@ -58,6 +64,7 @@ pub mod limits {
 ///
 /// They are there to be called. They are sealed, so that they can gain methods and siblings.
 pub mod backend {
+    pub use pointmill_core::fusion::{IntegrateJob, TsdfJob, TsdfStorage};
     pub use pointmill_core::gradients::{
         CompositeBackwardJob, Distance2BackwardJob, MeshBackwardJob, PaddedBackwardJob,
         ProjectBackwardJob, RasterizeBackwardJob, ReduceBackwardJob,
@@ -66,10 +73,10 @@ pub mod backend {
         FarthestJob, IndexJob, KnnJob, RadiusJob, Search, SearchTree,
     };
     pub use pointmill_core::{
-        AnyElement, Backend, BinJob, Buffer, CompositeJob, DenseTableJob, GatherJob, Gradients,
-        GridSampler, InvertJob, MarchingCubes, MeshJob, NeighborInverter, NeighborSearcher,
-        Operations, PadBinsJob, PaddedJob, PointRasterizer, ProjectJob, RasterizeJob, ReduceJob,
-        SampleJob, TrianglesJob, View, VoxelizeJob, Voxelizer,
+        AnyElement, Backend, BinJob, Buffer, CompositeJob, DenseTableJob, DepthFuser, GatherJob,
+        Gradients, GridSampler, InvertJob, MarchingCubes, MeshJob, NeighborInverter,
+        NeighborSearcher, Operations, PadBinsJob, PaddedJob, PointRasterizer, ProjectJob,
+        RasterizeJob, ReduceJob, SampleJob, TrianglesJob, View, VoxelizeJob, Voxelizer,
     };
 
     #[doc(hidden)]

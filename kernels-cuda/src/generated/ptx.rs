@@ -22,6 +22,8 @@ pub static MODULES: &[(&str, &str)] = &[
     ("farthest", include_str!("../../ptx/farthest.ptx")),
     ("farthest_f64", include_str!("../../ptx/farthest_f64.ptx")),
     ("footprint", include_str!("../../ptx/footprint.ptx")),
+    ("fusion_find", include_str!("../../ptx/fusion_find.ptx")),
+    ("fusion_update", include_str!("../../ptx/fusion_update.ptx")),
     ("grid", include_str!("../../ptx/grid.ptx")),
     ("grid_f64", include_str!("../../ptx/grid_f64.ptx")),
     ("grid_three_axes", include_str!("../../ptx/grid_three_axes.ptx")),

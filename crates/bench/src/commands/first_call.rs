@@ -21,6 +21,7 @@ fn usual(operation: Operation) -> String {
         Operation::MarchingCubes => "mesh-sphere-256",
         Operation::Neighbors => "knn-cube-1m",
         Operation::Gradients => "step-render-1m",
+        Operation::Fusion => "fuse-frame-10mm",
     })
 }
 

@@ -119,7 +119,7 @@ fn measure_one(
     Ok(Figures {
         label: contender.label.clone(),
         backend,
-        ms: median_ms(runs, || time_call(engine, &call))?,
+        ms: median_ms(runs, || time_call(engine, &call))? / task.repeats() as f64,
         earlier_ms: None,
         peak_bytes: after.peak.saturating_sub(before.in_use),
         scratch_bytes: after.peak.saturating_sub(after.in_use),

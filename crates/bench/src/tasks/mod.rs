@@ -2,6 +2,7 @@
 
 mod ct;
 mod data;
+mod fusion;
 mod gradients;
 mod grid;
 mod invert;
@@ -9,6 +10,7 @@ mod marching_cubes;
 mod neighbors;
 mod random;
 mod rasterize;
+mod room;
 mod scale;
 mod scan;
 mod sweep;
@@ -41,6 +43,8 @@ pub enum Task {
     Pool(gradients::Pooling),
     /// Rasterize and composite, and their backward passes.
     Render(gradients::Rendering),
+    /// Fuse the depth frames of a room, mesh it, or both.
+    Fusion(fusion::Fusing),
 }
 
 impl Task {
@@ -54,10 +58,11 @@ impl Task {
             Self::Mesh(_) => Operation::MarchingCubes,
             Self::Neighbors(_) => Operation::Neighbors,
             Self::Pool(_) | Self::Render(_) => Operation::Gradients,
+            Self::Fusion(_) => Operation::Fusion,
         }
     }
 
-    /// The points, entries or samples of the input.
+    /// The points, entries, samples or pixels of the input.
     pub fn items(&self) -> usize {
         match self {
             Self::Voxelize(cloud) | Self::Sample(cloud) => cloud.count(),
@@ -67,7 +72,13 @@ impl Task {
             Self::Neighbors(search) => search.cloud.count(),
             Self::Pool(pooling) => pooling.cloud.count(),
             Self::Render(rendering) => rendering.scene.points,
+            Self::Fusion(room) => room.pixels(),
         }
+    }
+
+    /// How many times one [`call`](Self::call) does the work whose time is reported.
+    pub fn repeats(&self) -> usize {
+        if let Self::Fusion(room) = self { room.repeats() } else { 1 }
     }
 
     /// About the entries of its radius lists, if it makes any.
@@ -88,7 +99,8 @@ impl Task {
             | Self::Sample(_)
             | Self::Invert(_)
             | Self::Rasterize(_)
-            | Self::Pool(_) => 32 * self.items() as u64 + (256 << 20),
+            | Self::Pool(_)
+            | Self::Fusion(_) => 32 * self.items() as u64 + (256 << 20),
         }
     }
 
@@ -105,6 +117,7 @@ impl Task {
             Self::Render(rendering) => {
                 rendering.scene.points = times(rendering.scene.points, factor)
             }
+            Self::Fusion(room) => room.scale(factor),
         }
         task
     }
@@ -120,6 +133,7 @@ impl Task {
             Self::Neighbors(search) => search.stand_in().map(Self::Neighbors),
             Self::Pool(pooling) => pooling.stand_in().map(Self::Pool),
             Self::Render(rendering) => rendering.stand_in().map(Self::Render),
+            Self::Fusion(room) => room.stand_in().map(Self::Fusion),
         }
     }
 
@@ -133,6 +147,7 @@ impl Task {
             Self::Neighbors(search) => Self::Sample(search.cloud.input_only()),
             Self::Pool(pooling) => Self::Pool(pooling.input_only()),
             Self::Render(rendering) => Self::Render(rendering.input_only()),
+            Self::Fusion(room) => Self::Fusion(room.input_only()),
         };
         input_only(self) == input_only(other)
     }
@@ -147,6 +162,7 @@ impl Task {
             Self::Neighbors(search) => search.cloud.inputs(),
             Self::Pool(pooling) => pooling.inputs(),
             Self::Render(rendering) => rendering.inputs(),
+            Self::Fusion(room) => room.inputs(),
         }
     }
 
@@ -161,6 +177,7 @@ impl Task {
             Self::Neighbors(search) => search.search(engine, inputs),
             Self::Pool(pooling) => pooling.step(engine, inputs),
             Self::Render(rendering) => rendering.step(engine, inputs),
+            Self::Fusion(room) => room.call(engine, inputs),
         }
     }
 }

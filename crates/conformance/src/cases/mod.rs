@@ -3,6 +3,7 @@
 //! A case's inputs follow from its name, so adding one changes no other.
 
 mod clouds;
+mod fusion;
 mod gradients;
 mod grid_errors;
 mod invert;
@@ -38,6 +39,7 @@ pub(crate) fn named(operation: Operation) -> Vec<Case> {
         Operation::MarchingCubes => marching_cubes::add(&mut suite),
         Operation::Neighbors => neighbors::add(&mut suite),
         Operation::Gradients => gradients::add(&mut suite),
+        Operation::Fusion => fusion::add(&mut suite),
     }
     suite.cases
 }
@@ -53,6 +55,7 @@ pub(crate) fn random(operation: Operation, seed: u64, small: bool) -> Case {
         Operation::MarchingCubes => marching_cubes::random,
         Operation::Neighbors => neighbors::random,
         Operation::Gradients => gradients::random,
+        Operation::Fusion => fusion::random,
     };
     Case::new(name.clone(), small, true, move || vec![call(&mut Rng::named(&name), items)])
 }

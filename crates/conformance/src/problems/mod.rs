@@ -3,6 +3,7 @@
 
 mod bad_call;
 mod builders;
+mod fusion;
 mod gradients;
 mod invert;
 mod layers;
@@ -16,6 +17,7 @@ mod views;
 mod voxelize;
 
 pub(crate) use bad_call::BadCall;
+pub(crate) use fusion::{Fusing, Step};
 pub(crate) use gradients::{
     DistanceBackward, Entries, MeshBackward, PaddedBackward, RasterizeBackward, ReduceBackward,
 };

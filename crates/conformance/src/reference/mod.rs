@@ -5,6 +5,7 @@
 //! that an engine gives.
 
 pub(crate) mod float;
+pub mod fusion;
 pub mod gradients;
 pub mod grid;
 pub mod invert;

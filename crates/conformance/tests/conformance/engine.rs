@@ -39,6 +39,14 @@ fn all_operations(engine: &Engine, size: usize) -> Result<Vec<Vec<u8>>> {
             let highest = engine.reduce(&points, &voxels, Reduction::Max)?;
             engine.reduce_backward(&points, &voxels, Reduction::Max, &highest)?.buffer().to_bytes()
         }
+        Operation::Fusion => {
+            let (depth, pose) =
+                (&points + 1.0, [[1.0, 0.0, 0.0, 0.0], [0.0, 1.0, 0.0, 0.0], [0.0, 0.0, 1.0, 0.0]]);
+            let mut volume = engine.tsdf(&pointmill::TsdfOptions::new(0.1))?;
+            let rows = depth.slice(ndarray::s![..size.min(100), ..]);
+            volume.integrate(&pointmill::DepthFrame::new(rows, [3.0, 100.0], [1.0, 50.0], pose))?;
+            volume.blocks()?.values.buffer().to_bytes()
+        }
         Operation::MarchingCubes => {
             let sample = |(z, y, x)| points[[z * y + x, size % 3]];
             let volume = Array3::from_shape_fn((9, 10, 11), sample);

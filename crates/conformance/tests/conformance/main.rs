@@ -6,6 +6,7 @@
 mod backends;
 mod blocks;
 mod engine;
+mod fusion;
 mod properties;
 mod pytorch3d;
 mod real_data;

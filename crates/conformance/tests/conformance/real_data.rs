@@ -4,10 +4,11 @@ use std::path::PathBuf;
 
 use ndarray::{Array2, arr2};
 use pointmill::{
-    Grid, Inside, MeshOptions, Order, Real, SampleOptions, Samples, Volume, VoxelizeOptions,
+    DepthFrame, Grid, Inside, KnnOptions, MeshOptions, Order, Real, SampleOptions, Samples,
+    TsdfOptions, Volume, VoxelizeOptions,
 };
 use pointmill_conformance::reference;
-use pointmill_io::{Coordinates, ReadOptions, read_points, read_volume};
+use pointmill_io::{Coordinates, DepthFolder, FrameOptions, ReadOptions, read_points, read_volume};
 
 use crate::support::{engines, host};
 
@@ -134,4 +135,63 @@ fn a_ct_scan_gives_the_faces_of_pymcubes_and_scikit_image() {
 #[ignore = "needs POINTMILL_DATA"]
 fn a_mirrored_big_endian_mri_gives_the_faces_of_pymcubes() {
     assert_eq!(mesh_size("volumes/anatomical.nii", 8000.5, Inside::Below).1, 27_188);
+}
+
+#[test]
+#[ignore = "needs POINTMILL_DATA"]
+fn a_kitchen_is_fused_as_the_reference_fuses_it_and_has_no_false_walls() {
+    use reference::fusion::{Depth, Frame, Options, Volume};
+    let folder = DepthFolder::open(data("rgbd"), &FrameOptions::default()).unwrap();
+    let options = Options {
+        spacing: 0.02,
+        truncation: None,
+        origin: [0.0; 3],
+        max_weight: None,
+        color: true,
+    };
+    let mut expected = Volume::new(options, [-150, -100, 35], [135, 65, 205]);
+    let start =
+        |engine: &pointmill::Engine| engine.tsdf(&TsdfOptions::new(0.02).color(true)).unwrap();
+    let (mut volumes, mut measured) = (Vec::from_iter(engines().iter().map(start)), Vec::new());
+    for frame in folder.frames().map(Result::unwrap) {
+        let ([fx, fy, cx, cy], pose) = (frame.intrinsics, frame.pose);
+        let (focal, principal, color) = ([fx, fy], [cx, cy], frame.color.as_ref().unwrap());
+        let (depth, depth_scale) = (Depth::U16(frame.depth.clone()), Some(0.001));
+        let plain = Frame {
+            depth,
+            color: Some(color.clone()),
+            focal,
+            principal,
+            pose,
+            depth_scale,
+            clip: None,
+        };
+        let updated = expected.integrate(&plain).unwrap();
+        let built =
+            DepthFrame::new(&frame.depth, focal, principal, pose).color(color).depth_scale(0.001);
+        for volume in &mut volumes {
+            assert_eq!(volume.integrate(&built).unwrap().updated, updated, "{volume:?}");
+        }
+        let readings = frame.depth.indexed_iter().filter(|&(_, raw)| (1..u16::MAX).contains(raw));
+        measured.extend(readings.step_by(5).map(|((row, column), &raw)| {
+            let ray = [(column as f64 - cx) / fx, (row as f64 - cy) / fy, 1.0];
+            let posed = |n: usize| ray[n] * f64::from(raw) / 1000.0 - pose[n][3];
+            [0, 1, 2].map(|axis| (0..3).map(|n| pose[n][axis] * posed(n)).sum::<f64>() as f32)
+        }));
+    }
+    let expected = expected.blocks();
+    for volume in &volumes {
+        let blocks = volume.blocks().unwrap();
+        let is_same = host(&blocks.coords) == expected.coords
+            && host(&blocks.values) == expected.values
+            && host(&blocks.colors.unwrap()) == expected.colors;
+        assert!(is_same, "{volume:?}");
+    }
+    let mesh = volumes[0].mesh(&MeshOptions::new(0.0)).unwrap();
+    let index = engines()[0].neighbor_index(&arr2(&measured)).unwrap();
+    let near = index.knn_of(&mesh.vertices, &KnnOptions::new(1).radius(0.06)).unwrap();
+    let astray = host(&near.indices).mapv(|index| f64::from(index < 0)).mean().unwrap();
+    // A dense loop in NumPy gives about 126,000 faces, with 0.6% of the vertices astray.
+    let faces = mesh.faces.shape()[0];
+    assert!(faces.abs_diff(126_000) < 2000 && astray < 0.008, "{faces} faces, {astray} astray");
 }

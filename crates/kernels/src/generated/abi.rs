@@ -218,6 +218,65 @@ pub struct Sampling {
     pub unused: u32,
 }
 
+/// The rows of 8 samples in a brick. Each takes a thread.
+pub const BRICK_ROWS: u32 = 64;
+/// The width of the rectangle of pixels that one block takes.
+pub const BAND_TILE_WIDTH: u32 = 16;
+/// A depth frame, and the volume that it is fused into.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
+pub struct Shot {
+    pub origin: [f32; 3],
+    pub spacing: f32,
+    pub truncation: f32,
+    pub max_weight: f32,
+    pub pose: [f32; 12],
+    pub focal: [f32; 2],
+    pub principal: [f32; 2],
+    pub depth_scale: f32,
+    pub near: f32,
+    pub far: f32,
+    /// the width and the height
+    pub size: [u32; 2],
+    pub is_u16: u32,
+}
+
+/// The twin of `Bands` in the core, which explains the fields.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
+pub struct Rays {
+    pub eye: [f32; 3],
+    pub forward: [f32; 3],
+    pub right: [f32; 3],
+    pub down: [f32; 3],
+    pub widening: [f32; 2],
+    pub margin: [f32; 2],
+    pub volume: [f32; 2],
+    pub furthest: f32,
+    pub pieces: u32,
+}
+
+/// What the kernels of one frame report. A pair of words is one count, the low word first.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
+pub struct FrameReport {
+    /// the bricks in the frame's table
+    pub listed: u32,
+    /// those of them that the volume has
+    pub stored: u32,
+    pub added: u32,
+    pub missing: u32,
+    pub clipped: u32,
+    /// the bits of the furthest reading
+    pub deepest: u32,
+    /// a fault
+    pub too_far: u32,
+    /// a fault
+    pub out_of_range: u32,
+    pub least_bricks: [u32; 2],
+    pub updated: [u32; 2],
+}
+
 /// How a list's gradient reaches its members: all of it, evenly, the first alone, or each column's holder.
 #[repr(u32)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, bytemuck::NoUninit)]

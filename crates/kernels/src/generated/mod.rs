@@ -14,6 +14,8 @@ pub mod composite_gradients;
 pub mod distance_gradients;
 pub mod farthest;
 pub mod footprint;
+pub mod fusion_find;
+pub mod fusion_update;
 pub mod grid;
 pub mod grid_tables;
 pub mod invert;

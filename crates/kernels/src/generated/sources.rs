@@ -5,6 +5,7 @@
 /// Each file's name and text.
 pub static FILES: &[(&str, &str)] = &[
     ("abi.h", include_str!("../../include/abi.h")),
+    ("abi_fusion.h", include_str!("../../include/abi_fusion.h")),
     ("abi_gradients.h", include_str!("../../include/abi_gradients.h")),
     ("abi_mesh.h", include_str!("../../include/abi_mesh.h")),
     ("abi_rasterize.h", include_str!("../../include/abi_rasterize.h")),
@@ -31,6 +32,7 @@ pub static FILES: &[(&str, &str)] = &[
     ("queries.h", include_str!("../../include/queries.h")),
     ("real.h", include_str!("../../include/real.h")),
     ("rows.h", include_str!("../../include/rows.h")),
+    ("sighting.h", include_str!("../../include/sighting.h")),
     ("signs.h", include_str!("../../include/signs.h")),
     ("sums.h", include_str!("../../include/sums.h")),
     ("tree.h", include_str!("../../include/tree.h")),
@@ -50,6 +52,8 @@ pub static FILES: &[(&str, &str)] = &[
     ("distance_gradients.c", include_str!("../../portable/distance_gradients.c")),
     ("farthest.c", include_str!("../../portable/farthest.c")),
     ("footprint.c", include_str!("../../portable/footprint.c")),
+    ("fusion_find.c", include_str!("../../portable/fusion_find.c")),
+    ("fusion_update.c", include_str!("../../portable/fusion_update.c")),
     ("grid.c", include_str!("../../portable/grid.c")),
     ("grid_tables.c", include_str!("../../portable/grid_tables.c")),
     ("invert.c", include_str!("../../portable/invert.c")),
