@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+import on_fusion
 import on_neighbors
 from contest import Array, Disagreement, Peer, expect_equal
 from ours import THREADS, Exported
@@ -141,4 +142,5 @@ PEERS = {
     "radius-sweep": [on_neighbors.scipy_pairs],
     "radius-cube-1m": [on_neighbors.scipy_pairs],
     "farthest-sweep": [on_neighbors.fpsample_buckets],
+    "fuse-and-mesh-room-10mm": [on_fusion.open3d_fuse_and_mesh],
 }
