@@ -276,6 +276,33 @@ def test_func_grad_is_autograds(device):
     torch.testing.assert_close(got, torch.autograd.grad(loss(*learning), learning))
 
 
+def test_func_grad_is_compiled():
+    def loss(points):
+        return ops.reduce(points, ops.knn(points, 2)).square().sum()
+
+    points, gradient = torch.tensor(cloud(9)), torch.func.grad(loss)
+    assert_same(
+        torch.compile(gradient, fullgraph=True, backend="aot_eager")(points), gradient(points)
+    )
+
+
+def test_a_radius_that_changes_is_not_compiled_again_and_again():
+    def image(points, radius):
+        return ops.composite(ops.rasterize(points, radius, (4, 4)), points)
+
+    points, compiled = (
+        torch.tensor(cloud(9)),
+        torch.compile(image, fullgraph=True, backend="aot_eager"),
+    )
+    for radius in (0.1 * step for step in range(1, 12)):
+        assert_same(compiled(points, radius), image(points, radius))
+
+
+def test_tensors_without_data_give_shapes():
+    nearest = ops.knn(torch.empty(2, 5, 3, device="meta"), 4)
+    assert (nearest.indices.shape, nearest.indices.is_meta) == ((10, 4), True)
+
+
 def test_vmap_and_jacrev():
     features, lists = torch.tensor(cloud(6)), (torch.tensor([[0, 1], [2, 3], [0, -1]]), None)
 

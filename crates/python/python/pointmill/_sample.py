@@ -2,12 +2,11 @@
 
 import secrets
 from dataclasses import dataclass
-from operator import index
-from typing import Generic
+from typing import Any, Generic
 
 from pointmill import _native
 from pointmill._batches import packed, with_batch_column
-from pointmill._elements import REAL
+from pointmill._elements import REAL, plain_number
 from pointmill._results import Result
 from pointmill._route import Route
 from pointmill._tracing import operation
@@ -82,6 +81,6 @@ def sample(
     return Samples(indices, splits, cells, sizes, owners, table, _dropped=record)
 
 
-def seed_or_fresh(seed: int | None) -> int:
+def seed_or_fresh(seed: int | None) -> Any:
     # Forked workers would all draw the same from a generator's state.
-    return secrets.randbits(64) if seed is None else index(seed)
+    return secrets.randbits(64) if seed is None else plain_number(seed)

@@ -16,12 +16,15 @@ from torch.autograd import forward_ad
 from pointmill._libraries import library_of
 from pointmill._results import CAUSES, Value, counts_of
 from pointmill._tracing import is_recorded
+from pointmill.torch._registry import TRANSFORMABLE
 from pointmill.torch._tensors import as_tensor
 
 # This refuses an old PyTorch, and tells a newer one of our results.
 library_of(torch.empty(0, device="cpu"))
 
-_DENSE = Tensor, torch.nn.Parameter
+_DENSE = {Tensor, torch.nn.Parameter}
+# Asking whether these are tensors is slow.
+_SETTINGS = {type(None), bool, int, float, str, tuple, list}
 # The compiler's own CUDA graphs cannot hold calls that wait, or memory that is not PyTorch's.
 _TAGS = [
     getattr(torch.Tag, name)
@@ -81,23 +84,37 @@ class Operator:
         self.kinds, self.names = zip(*map(str.split, parameters.split(",")), strict=True)
         self.outputs = tuple(output.rstrip("?") for output in outputs.split())
         self.optional = tuple(output.endswith("?") for output in outputs.split())
-        self.kernel, self.fake = kernel, fake
+        self.name, self.kernel, self.fake = name, kernel, fake
         self.gradient = gradient or Gradient((), lambda call: (), dict)
-        self.eager, self.transformable = self._functions(name)
+        self.eager, TRANSFORMABLE[name] = self._functions(name)
         self.registered = self._register(name, parameters)
 
     def __call__(self, *args: Any, kernel: Callable[..., Any] | None = None) -> dict[str, Any]:
         """``kernel`` is a quicker one with the same results, which eager code may use."""
-        tensors = [] if is_recorded(torch) else [arg for arg in args if isinstance(arg, Tensor)]
-        if not tensors or any(type(tensor) not in _DENSE for tensor in tensors):
-            is_transformed = torch._C._are_functorch_transforms_active()
-            call = self.transformable.apply if is_transformed else self.registered
-            values = self._unpacked(call(*self._converted(args)))
-        elif self.gradient.outputs and _is_differentiated(tensors):
+        is_direct, has_graph = not is_recorded(torch), False
+        for arg in args if is_direct else ():
+            if type(arg) in _DENSE:
+                is_direct, has_graph = is_direct and not arg.is_meta, has_graph or arg.requires_grad
+            elif type(arg) not in _SETTINGS and isinstance(arg, Tensor):
+                is_direct = False
+        # A function refuses the tangents of forward mode, where a kernel would drop them.
+        has_graph = (has_graph and torch.is_grad_enabled()) or forward_ad._current_level >= 0
+        if not is_direct:
+            values = self._unpacked(self._dispatch(self._converted(args)))
+        elif has_graph and self.gradient.outputs:
             values = self.eager.apply(*args, kernel)
         else:
             values = self._run(args, kernel)
         return dict(zip(self.outputs, values, strict=True))
+
+    def _dispatch(self, args: Sequence[Any]) -> Any:
+        if not torch._C._are_functorch_transforms_active():
+            return self.registered(*args)
+        if not torch.compiler.is_compiling():
+            return TRANSFORMABLE[self.name].apply(*args)
+        from pointmill.torch import _compiled
+
+        return _compiled.apply_transformable(self.name, *args)
 
     def _run(self, args: Sequence[Any], kernel: Callable[..., Any] | None = None) -> Sequence[Any]:
         result = (kernel or self.kernel)(**dict(zip(self.names, args, strict=True)))
@@ -179,7 +196,7 @@ class Operator:
                 pairs = zip(args, axes, strict=True)
                 return [arg.select(at, number) if isinstance(at, int) else arg for arg, at in pairs]
 
-            each = [self.transformable.apply(*pick(number)) for number in range(info.batch_size)]
+            each = [TRANSFORMABLE[name].apply(*pick(number)) for number in range(info.batch_size)]
             if len(self.outputs) == 1:
                 return torch.stack(each), 0
             return tuple(map(torch.stack, zip(*each, strict=True))), 0
@@ -197,12 +214,6 @@ class Operator:
                 vmap=in_turn,
             ),
         )
-
-
-def _is_differentiated(tensors: list[Tensor]) -> bool:
-    # A function refuses the tangents of forward mode, where a kernel would drop them.
-    has_graph = torch.is_grad_enabled() and any(tensor.requires_grad for tensor in tensors)
-    return has_graph or forward_ad._current_level >= 0
 
 
 def _is_absent(output: Tensor) -> bool:

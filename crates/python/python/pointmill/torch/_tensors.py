@@ -46,7 +46,12 @@ def as_tensor(name: str, value: Any) -> Tensor:
 
 def _converted(name: str, value: Any) -> Tensor:
     if isinstance(value, (np.ndarray, np.generic)):
+        if not torch.compiler.is_compiling():
+            value = value.astype(value.dtype.newbyteorder("="), copy=False)
         return torch.from_numpy(np.array(value))
+    if _is_float(value) and torch.compiler.is_compiling():
+        # In this form, one that changes from call to call is compiled only twice.
+        return torch.ones((), dtype=torch.float64, device="cpu").mul(value)
     if _is_number(value):
         return torch.tensor(value, dtype=_widest(_is_float(value)), device="cpu")
     if isinstance(value, str) or not isinstance(value, Sequence):
@@ -59,7 +64,11 @@ def _converted(name: str, value: Any) -> Tensor:
     dtype = _widest(any(part.is_floating_point() for part in parts))
     parts = [part.to("cpu", dtype) for part in parts]
     # Each end of a range is one number, or one for each axis.
-    return torch.stack(torch.broadcast_tensors(*parts) if name == "range" else parts)
+    if name == "range":
+        parts = torch.broadcast_tensors(*parts)
+    if any(part.shape != parts[0].shape for part in parts):
+        raise TypeError(f"{name} is {value!r}, but its rows must have one length")
+    return torch.stack(parts)
 
 
 def _is_number(value: object) -> bool:
@@ -78,7 +87,8 @@ def fitted(gradient: Tensor, to: Tensor) -> Tensor:
     """``gradient`` with the shape, dtype and device of ``to``. Columns that it lacks get 0."""
     if gradient.numel() != to.numel():
         gradient = torch.nn.functional.pad(gradient, (0, to.shape[-1] - gradient.shape[-1]))
-    return gradient.reshape(to.shape).to(to.device, to.dtype)
+    gradient = gradient if gradient.shape == to.shape else gradient.reshape(to.shape)
+    return gradient.to(to.device, to.dtype)
 
 
 def summed(gradients: Tensor) -> Tensor:
