@@ -1,5 +1,5 @@
-//! Operations on point files that may be larger than memory. They join an engine of `pointmill`
-//! to the readers of `pointmill-io`.
+//! What joins an engine of `pointmill` to the files of `pointmill-io`: sampling point files that may
+//! be larger than memory, fusing a folder of depth frames, and saving the volume.
 //!
 //! ```
 //! use pointmill::{Engine, Grid};
@@ -20,6 +20,7 @@
 mod calls;
 mod error;
 mod extremes;
+mod fusion;
 mod matrix;
 mod means;
 mod meshes;
@@ -28,8 +29,13 @@ mod sample;
 mod survivors;
 
 pub use error::{Error, Result};
+pub use fusion::{depth_frame, load_tsdf, save_tsdf};
 #[doc(hidden)]
 pub use matrix::{Float, Matrix, axis_named};
 pub use meshes::file_mesh;
 pub use options::SampleOptions;
 pub use sample::{Sampled, sample};
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/guides/fusing.md")]
+struct FusingGuide;

@@ -1,5 +1,6 @@
 //! A fused volume as an `.npz` file of its blocks.
 
+use std::fmt::Display;
 use std::path::Path;
 
 use ndarray::{Array2, Array4, Array5, Dimension};
@@ -74,6 +75,11 @@ impl BlockVolume {
                 colors: has_color.then(colors).transpose()?,
             })
         })
+    }
+
+    /// For a fault that the engine finds in the contents.
+    pub fn damaged(path: &Path, cause: impl Display) -> Error {
+        Error::damaged(cause).in_file(path)
     }
 
     /// The same volume always gives the same bytes.
