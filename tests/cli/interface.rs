@@ -12,7 +12,7 @@ use crate::las::las_file;
 use crate::support::Folder;
 
 /// Between them they give every key of a summary and every array of an `.npz` file.
-const CALLS: [&str; 21] = [
+const CALLS: [&str; 25] = [
     "info in.npz",
     "info in.las",
     "info ball.npz",
@@ -31,6 +31,10 @@ const CALLS: [&str; 21] = [
     "render ndc.xyz -o bins.npz --ndc --radius 2 --image 8x6 --bin-size 4",
     "render in.npz -o picture.png --image 8x6",
     "mesh ball.npz -o mesh.npz --normals",
+    "fuse frames -o wall.ply --spacing 0.1",
+    "fuse frames -o fused.npz --spacing 0.1 --origin 0.05 --truncation 0.2 --max-weight 8",
+    "info fused.npz",
+    "mesh fused.npz -o colored.npz",
     "demo -o demo --image 80x50",
     "devices --backend cpu",
     "check --backend cpu --operation invert --filter reported",
@@ -54,6 +58,8 @@ fn inputs() -> Folder {
     let affine = vec![2.0, 0.0, 0.0, 1.0, 0.0, 2.0, 0.0, 1.0, 0.0, 0.0, 2.0, 1.0];
     let (ball, affine) = (Array::new([3; 3], ball).unwrap(), Array::new([3, 4], affine).unwrap());
     folder.write_arrays("ball.npz", &[("values", ball), ("affine", affine)]);
+    // Off to one side, so that it lies in few blocks.
+    folder.add_wall("frames/0", 400, "1 0 0 0.4\n0 1 0 0.4\n0 0 1 0\n");
     folder
 }
 
@@ -148,4 +154,18 @@ fn stored_files_open_whole() {
             assert_eq!(Some(array), today.0.get(key), "{name}/{key}");
         }
     }
+    // A stored volume also goes on as a new one does.
+    for name in ["fused.npz", "stored-fused.npz"] {
+        assert_eq!(folder.run(&format!("fuse frames --resume {name} -o {name}.ply"))["faces"], 18);
+    }
+    assert!(folder.bytes("fused.npz.ply") == folder.bytes("stored-fused.npz.ply"));
+}
+
+/// 0.1 fused frames in an example program. This is its volume of a wall at 1.01 m.
+#[test]
+fn a_dense_tsdf_of_the_first_release_still_meshes() {
+    let folder = Folder::new();
+    folder.write("in.npz", fs::read(recorded("stored/0.1/tsdf.npz")).unwrap());
+    assert_eq!(folder.run("mesh in.npz -o out.ply")["faces"], 72);
+    assert!(folder.points("out.ply").iter().all(|vertex| (vertex[2] - 1.01).abs() < 1e-6));
 }

@@ -7,6 +7,8 @@ use png::{BitDepth, ColorType};
 use crate::support::Folder;
 
 pub const IDENTITY: &str = "1 0 0 0\n0 1 0 0\n0 0 1 0\n0 0 0 1\n";
+/// No sample lies on a wall at a whole number of decimetres.
+pub const WALL_GRID: &str = "--spacing 0.1 --origin 0.05 --truncation 0.2";
 pub const ORANGE: [u8; 3] = [255, 128, 0];
 
 pub fn png(side: u32, kind: ColorType, bits: BitDepth, pixel: &[u8]) -> Vec<u8> {

@@ -36,7 +36,8 @@ Examples:
   pointmill demo
   pointmill sample survey.laz -o thin.laz --cell-size 0.1
   pointmill render survey.laz -o survey.png
-  pointmill mesh scan.nii.gz -o bone.stl --level 300 --inside above
+  pointmill mesh scan.nii.gz -o bone.stl --level 300.5 --inside above
+  pointmill fuse frames/ -o room.ply --spacing 0.01
 
 Exit status: 0 done, 1 failed, 2 wrong usage."
 )]

@@ -5,6 +5,7 @@ mod convert;
 mod demo;
 mod denoise;
 mod devices;
+mod fuse;
 mod info;
 mod invert;
 mod mesh;
@@ -46,6 +47,8 @@ pub enum Command {
     Render(render::Render),
     /// Extract a surface from a volume
     Mesh(mesh::Mesh),
+    /// Fuse a folder of depth frames into a coloured mesh, or into a volume
+    Fuse(fuse::Fuse),
     /// Print a script that completes commands and flags in a shell
     #[command(after_help = "Example:\n  source <(pointmill completions bash)")]
     Completions {
@@ -71,6 +74,7 @@ impl Command {
             Self::Invert(invert) => invert.run(common),
             Self::Render(render) => render.run(common),
             Self::Mesh(mesh) => mesh.run(common),
+            Self::Fuse(fuse) => fuse.run(common),
         };
         summary?.print(common.json)
     }

@@ -7,7 +7,9 @@ use std::sync::mpsc;
 
 use anyhow::Result;
 use clap::Args;
-use pointmill_io::{Format, LasInfo, Piece, PointFiles, Volume, list_point_files, read_volume};
+use pointmill_io::{
+    BlockVolume, Format, LasInfo, Piece, PointFiles, Volume, list_point_files, read_volume,
+};
 use serde_json::json;
 
 use tally::Tally;
@@ -74,16 +76,21 @@ impl Info {
         let format = Format::of(file, &[Format::POINT_INPUTS, Format::VOLUME_INPUTS].concat())?;
         summary.add("format", format.extension());
         // A NumPy file may hold either.
-        match Format::VOLUME_INPUTS.contains(&format).then(|| read_volume(file, &options)) {
-            Some(Ok(_)) if !self.reading.filter()?.is_empty() => {
+        let describe_volume = || match BlockVolume::is_in(file) {
+            true => BlockVolume::read(file).map(|volume| describe_fused(&volume, summary)),
+            false => read_volume(file, &options).map(|volume| describe_dense(&volume, summary)),
+        };
+        match Format::VOLUME_INPUTS.contains(&format).then(describe_volume) {
+            Some(Ok(())) if !self.reading.filter()?.is_empty() => {
                 wrong_usage!(
                     "--where and --clip are for points, but {} is a volume",
                     file.display()
                 )
             }
-            Some(Ok(volume)) => describe_volume(&volume, summary),
+            Some(Ok(())) => {}
             Some(Err(error))
                 if format == Format::Nifti
+                    || BlockVolume::is_in(file)
                     || error.remedy().is_some()
                     || error.io_kind().is_some() =>
             {
@@ -131,7 +138,19 @@ fn describe_points(mut file: PointFiles, summary: &mut Summary) -> Result<Tally>
     Ok(tally)
 }
 
-fn describe_volume(volume: &Volume, summary: &mut Summary) {
+fn describe_fused(volume: &BlockVolume, summary: &mut Summary) {
+    // As the user typed it, without the digits that widening an f32 adds.
+    let decimal = |number: f32| number.to_string().parse().unwrap_or(f64::from(number));
+    summary
+        .add("blocks", volume.coords.nrows())
+        .add("spacing", decimal(volume.spacing))
+        .add("truncation", decimal(volume.truncation))
+        .add("origin", volume.origin.map(decimal))
+        .add("max_weight", volume.max_weight.map(decimal))
+        .add("has_color", volume.colors.is_some());
+}
+
+fn describe_dense(volume: &Volume, summary: &mut Summary) {
     let range = value_range(volume.values.view());
     summary
         .add("shape", volume.values.shape())

@@ -9,10 +9,12 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 use clap::{Args, ValueEnum};
 use pointmill::{Engine, Inside, MeshOptions, Real};
-use pointmill_io::{Format, ReadOptions, Space, Volume, expect_memory, read_volume};
+use pointmill_io::{BlockVolume, Format, ReadOptions, Space, Volume, expect_memory, read_volume};
+use pointmill_stream::load_tsdf;
 
 pub use self::advice::value_range;
 use self::affine::{Affine, needs_f64};
+use crate::failure::wrong_usage;
 use crate::flags::{Common, check_output, numbers};
 use crate::progress;
 use crate::summary::Summary;
@@ -36,7 +38,7 @@ Examples:
   pointmill mesh organs.nii.gz -o liver.stl --label 5 --close-border --largest --smooth 10
   pointmill mesh tsdf.npy -o room.ply --weights weights.npy --min-weight 1 --spacing 0.02 --normals")]
 pub struct Mesh {
-    /// The volume: .npy or .npz of shape [nz, ny, nx], .nii or .nii.gz
+    /// The volume: .npy or .npz of shape [nz, ny, nx], .nii, .nii.gz, or the .npz that `fuse` saved
     input: PathBuf,
     /// The mesh to write: .ply, .stl, .obj, .glb or .npz
     #[arg(short, long, value_name = "FILE")]
@@ -92,6 +94,53 @@ impl Mesh {
             [&self.input].into_iter().chain(&self.weights),
         )?;
         let _progress = progress::spinner("meshing");
+        if BlockVolume::is_in(&self.input) {
+            self.run_fused(common)
+        } else {
+            self.run_dense(common)
+        }
+    }
+
+    fn run_fused(&self, common: &Common) -> Result<Summary> {
+        let for_dense = [
+            ("--label", self.label.is_some()),
+            ("--weights", self.weights.is_some()),
+            ("--spacing", self.spacing.is_some()),
+            ("--origin", self.origin.is_some()),
+            ("--close-border", self.close_border),
+            ("--array", self.array.is_some()),
+            ("--volume", self.volume.is_some()),
+        ];
+        if let Some((flag, _)) = for_dense.into_iter().find(|&(_, is_given)| is_given) {
+            wrong_usage!(
+                "{flag} is for a dense volume, but {} is a fused one",
+                self.input.display()
+            );
+        }
+        // A sample takes at least a value and a weight.
+        let samples = self.input.metadata()?.len() / size_of::<[f32; 2]>() as u64;
+        let engine = common.engine(samples / SAMPLES_PER_POINT, false)?;
+        let volume = load_tsdf(&engine, &self.input)?;
+        let mut summary = Summary::default();
+        summary.add("has_color", volume.has_color()).add("blocks", volume.block_count());
+        let mesh = volume.mesh(&self.options())?;
+        drop(volume);
+        if !self
+            .finishing
+            .write(&engine, mesh, Space::Unknown, &self.output, &mut summary)?
+            .had_faces
+        {
+            summary.warn(format!(
+                "there is no surface at --level {} among the samples that weigh more than --min-weight {}",
+                self.level,
+                self.min_weight.unwrap_or(0.0)
+            ));
+        }
+        summary.add("unit", unit(Space::Unknown)).wrote(&self.output, &engine);
+        Ok(summary)
+    }
+
+    fn run_dense(&self, common: &Common) -> Result<Summary> {
         let mut volume = self.read()?;
         let mut summary = Summary::default();
         summary.add("shape", volume.values.shape());
@@ -110,7 +159,7 @@ impl Mesh {
         let is_f64 = !self.narrow && needs_f64(&affine);
         let engine = common.engine(volume.values.len() as u64 / SAMPLES_PER_POINT, is_f64)?;
         let extract = if is_f64 { Self::extract::<f64> } else { Self::extract::<f32> };
-        let written = extract(&self, &engine, &volume, &options, &mut summary)?;
+        let written = extract(self, &engine, &volume, &options, &mut summary)?;
         summary.add("unit", unit(volume.space)).wrote(&self.output, &engine);
 
         let values = volume.values.view();
