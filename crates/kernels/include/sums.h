@@ -11,7 +11,7 @@
 
 #if VECTORS
 #define LANES (128 / REAL_BITS)
-#else
+#elif !defined(LANES)
 #define LANES 1
 #endif
 
@@ -50,17 +50,22 @@ DEVICE bool end_run(const Sums *sums, Run *run, GLOBAL double *partials) {
     return true;
 }
 
-DEVICE void store_sums(const Sums *sums, const Run *run, GLOBAL real *totals) {
-    totals += (ulong)run->list * sums->columns + run->column;
+DEVICE void store_lanes(GLOBAL real *totals, const real *values) {
     ulong bits[LANES];
-    UNROLL for (uint k = 0; k < LANES; k++) bits[k] = bits_of_real(canonical((real)run->sum[k]));
+    UNROLL for (uint k = 0; k < LANES; k++) bits[k] = bits_of_real(canonical(values[k]));
 #if !VECTORS
-    *totals = real_from_bits(bits[0]);
+    UNROLL for (uint k = 0; k < LANES; k++) totals[k] = real_from_bits(bits[k]);
 #elif F64
     *(GLOBAL uint4 *)totals = make_uint4((uint)bits[0], (uint)(bits[0] >> 32), (uint)bits[1], (uint)(bits[1] >> 32));
 #else
     *(GLOBAL uint4 *)totals = make_uint4((uint)bits[0], (uint)bits[1], (uint)bits[2], (uint)bits[3]);
 #endif
+}
+
+DEVICE void store_sums(const Sums *sums, const Run *run, GLOBAL real *totals) {
+    real rounded[LANES];
+    UNROLL for (uint k = 0; k < LANES; k++) rounded[k] = (real)run->sum[k];
+    store_lanes(totals + (ulong)run->list * sums->columns + run->column, rounded);
 }
 
 DEVICE void load_lanes(GLOBAL const real *matrix, Strides strides, uint row, uint column, real *values) {

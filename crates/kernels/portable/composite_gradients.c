@@ -9,12 +9,6 @@
 // Keeps neighbouring pixels in different banks.
 #define PADDED(slot) ((slot) + (slot) / 32)
 
-DEVICE float effect_of(const Blending *job, GLOBAL const float *gradient, GLOBAL const float *values, long stride) {
-    float effect = 0;
-    for (uint channel = 0; channel < job->channels; channel++) effect += gradient[channel] * values[channel * stride];
-    return effect;
-}
-
 // `effects` becomes the gradients of the weights. `shares` says which slots are used, and becomes each
 // one's share of the pixel. The result is the background's share.
 DEVICE float sweep(const Blending *job, uint first, float behind, IN_SHARED const float *weights,
@@ -54,27 +48,38 @@ KERNEL composite_gradients(Blending job, GLOBAL const uint *indices, GLOBAL cons
     uint first_pixel = BLOCK * (SLOTS / job.k), pixels = min(SLOTS / job.k, (uint)job.pixels - first_pixel);
     uint first = first_pixel * job.k, slots = pixels * job.k, points[SLOTS_EACH];
     Layer layers[SLOTS_EACH];
+    float distances[SLOTS_EACH], own_effects[SLOTS_EACH];
+    GLOBAL const float *given[SLOTS_EACH];
     UNROLL for (uint n = 0; n < SLOTS_EACH; n++) {
-        uint slot = n * THREADS + THREAD;
-        points[n] = slot < slots ? indices[first + slot] : NONE;
+        uint slot = min(n * THREADS + THREAD, slots - 1);
+        points[n] = indices[first + slot];
+        distances[n] = distance2[first + slot];
+        given[n] = gradient + (ulong)(first_pixel + slot / job.k) * job.channels;
+        own_effects[n] = 0;
+    }
+    // The loads of all its slots are on their way at once.
+    for (uint channel = 0; channel < job.channels; channel++) {
+        float values[SLOTS_EACH];
+        UNROLL for (uint n = 0; n < SLOTS_EACH; n++) {
+            values[n] = points[n] != NONE ? features[points[n] * job.row_stride + channel * job.column_stride] : 0;
+        }
+        UNROLL for (uint n = 0; n < SLOTS_EACH; n++) own_effects[n] += given[n][channel] * values[n];
     }
     UNROLL for (uint n = 0; n < SLOTS_EACH; n++) {
         uint slot = n * THREADS + THREAD;
-        float weight = 0, effect = 0;
-        if (points[n] != NONE) {
-            layers[n] = layer_of(&job, radii, opacity, points[n], distance2[first + slot]);
-            weight = layers[n].weight;
-            effect = effect_of(&job, gradient + (ulong)(first_pixel + slot / job.k) * job.channels,
-                               features + points[n] * job.row_stride, job.column_stride);
-        }
-        weights[PADDED(slot)] = weight;
-        effects[PADDED(slot)] = effect;
-        shares[PADDED(slot)] = points[n] != NONE ? 1 : 0;
+        bool is_used = points[n] != NONE;
+        if (is_used) layers[n] = layer_of(&job, radii, opacity, points[n], distances[n]);
+        weights[PADDED(slot)] = is_used ? layers[n].weight : 0;
+        effects[PADDED(slot)] = is_used ? own_effects[n] : 0;
+        shares[PADDED(slot)] = is_used ? 1 : 0;
     }
     BARRIER();
     for (uint n = THREAD; n < pixels; n += THREADS) {
         ulong pixel = first_pixel + n;
-        float behind = job.blend == BLEND_OVER ? effect_of(&job, gradient + pixel * job.channels, background, 1) : 0;
+        float behind = 0;
+        for (uint channel = 0; job.blend == BLEND_OVER && channel < job.channels; channel++) {
+            behind += gradient[pixel * job.channels + channel] * background[channel];
+        }
         float share = sweep(&job, n * job.k, behind - (of_coverage ? of_coverage[pixel] : 0), weights, effects, shares);
         if (background_shares) background_shares[pixel] = share;
     }

@@ -1,5 +1,6 @@
 // The gradients of the points that were drawn.
 
+#define LANES 3
 #include "discs.h"
 #include "sums.h"
 
@@ -11,14 +12,15 @@ KERNEL rasterize_gradients(Sums sums, GLOBAL const long *splits, GLOBAL double *
     FOR_EACH_RUN(i, sums) {
         Run run;
         if (!begin_run(&sums, splits, i, &run)) continue;
-        GLOBAL const float *gradient = run.column == 2 ? depth : distance2;
-        Axis axis = run.column == 0 ? x : y;
-        float here;
-        load_lanes(points, strides, run.list, run.column, &here);
-        for (uint entry = run.first; gradient && entry < run.end; entry++) {
-            float given = gradient[positions ? positions[entry] : entry];
-            uint line = pixels[entry] / (run.column == 0 ? 1 : x.pixels) % axis.pixels;
-            run.sum[0] += run.column == 2 ? given : (2 * given) * (here - centre(axis, axis.pixels - 1 - line));
+        float here[3];
+        load_lanes(points, strides, run.list, 0, here);
+        for (uint entry = run.first; entry < run.end; entry++) {
+            uint slot = positions ? positions[entry] : entry, pixel = pixels[entry], line = pixel / x.pixels;
+            if (depth) run.sum[2] += depth[slot];
+            if (!distance2) continue;
+            uint row = line < y.pixels ? line : line % y.pixels, column = pixel - line * x.pixels;
+            run.sum[0] += (2 * distance2[slot]) * (here[0] - centre(x, x.pixels - 1 - column));
+            run.sum[1] += (2 * distance2[slot]) * (here[1] - centre(y, y.pixels - 1 - row));
         }
         if (end_run(&sums, &run, partials)) store_sums(&sums, &run, totals);
     }

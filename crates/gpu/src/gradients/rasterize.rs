@@ -34,6 +34,6 @@ pub fn rasterize(call: &dyn Grouping, job: &RasterizeBackwardJob<'_>) -> Result<
         totals: &totals,
     };
     // SAFETY: there is a list for each point, and each entry has its gradients.
-    unsafe { adder.add(call, 1, kernel) }?;
+    unsafe { adder.add(call, 3, kernel) }?;
     Ok(totals.shaped(DType::F32, &[links.limit, 3]))
 }

@@ -55,29 +55,29 @@ impl Readers {
     pub fn inverted(call: &dyn Grouping, links: &Checked) -> Result<Self> {
         Self::carrying::<u32>(call, links, &mut [], 0)
     }
+}
 
-    /// One reader or `NONE` for each row, without a sort, unless some row has several. It waits to learn
-    /// that if the lists are not `known` to be apart.
-    pub fn owners(call: &Call, links: &Checked, known: bool) -> Result<Option<Self>> {
-        if links.count > links.limit {
-            return Ok(None);
-        }
-        let (is_shared, owners) = (&call.scalar()?, call.filled(&[links.limit], NONE)?);
-        let kernel = ClaimRows {
-            indices: &links.indices,
-            entries: links.count as u32,
-            splits: links.splits.as_deref(),
-            lists: links.lists as u32,
-            width: links.width,
-            owners: &owners,
-            is_shared,
-        };
-        // SAFETY: the lists have been checked.
-        unsafe { call.launch(call.looping(links.count), &kernel) }?;
-        if !known && is_shared.read()? != 0 {
-            return Ok(None);
-        }
-        call.takes("gradients.owned");
-        Ok(Some(Self { terms: Terms::even(links.limit, 1), lists: owners, positions: None }))
+/// One reader or `NONE` for each row, without a sort, unless some row has several. It waits to learn
+/// that if the lists are not `known` to be apart.
+pub fn owners(call: &Call, links: &Checked, known: bool) -> Result<Option<Array<u32>>> {
+    if links.count > links.limit {
+        return Ok(None);
     }
+    let (is_shared, owners) = (&call.scalar()?, call.filled(&[links.limit], NONE)?);
+    let kernel = ClaimRows {
+        indices: &links.indices,
+        entries: links.count as u32,
+        splits: links.splits.as_deref(),
+        lists: links.lists as u32,
+        width: links.width,
+        owners: &owners,
+        is_shared,
+    };
+    // SAFETY: the lists have been checked.
+    unsafe { call.launch(call.looping(links.count), &kernel) }?;
+    if !known && is_shared.read()? != 0 {
+        return Ok(None);
+    }
+    call.takes("gradients.owned");
+    Ok(Some(owners))
 }

@@ -6,13 +6,12 @@ use crate::launch;
 
 pub const MODULE: launch::Module = launch::Module::new("reduce_gradients.c", &["F64", "VECTORS"]);
 
-/// `readers` has those lists, in rising order, or NONE. `members` and `list_splits` are the lists
-/// themselves, and `holders` has the row that gave each of their columns.
-pub struct ShareGradients<'a> {
+/// `readers` has each row's lists, in rising order.
+pub struct AddShares<'a> {
     pub f64: bool,
     pub vectors: bool,
     pub sums: crate::abi::Sums,
-    pub splits: Option<&'a launch::Memory<i64>>,
+    pub splits: &'a launch::Memory<i64>,
     pub partials: &'a launch::Memory<f64>,
     pub readers: &'a launch::Memory<u32>,
     pub gradient: &'a launch::Memory<launch::Real>,
@@ -24,11 +23,11 @@ pub struct ShareGradients<'a> {
     pub totals: &'a launch::Memory<launch::Real>,
 }
 
-impl launch::Binding for ShareGradients<'_> {
+impl launch::Binding for AddShares<'_> {
     fn kernel(&self) -> launch::Kernel {
         launch::Kernel {
             module: MODULE.with(&[self.f64, self.vectors]),
-            name: "share_gradients",
+            name: "add_shares",
             threads: None,
         }
     }
@@ -36,9 +35,50 @@ impl launch::Binding for ShareGradients<'_> {
     fn arguments(&self) -> impl AsRef<[launch::Argument<'_>]> {
         [
             launch::Argument::value(&self.sums),
-            launch::Argument::optional(self.splits),
+            launch::Argument::memory(self.splits),
             launch::Argument::memory(self.partials),
             launch::Argument::memory(self.readers),
+            launch::Argument::memory(self.gradient),
+            launch::Argument::value(&self.strides),
+            launch::Argument::value(&self.sharing),
+            launch::Argument::optional(self.members),
+            launch::Argument::optional(self.list_splits),
+            launch::Argument::optional(self.holders),
+            launch::Argument::memory(self.totals),
+        ]
+    }
+}
+
+/// The same where each row has one list or NONE. A thread takes some columns of ITEMS neighbouring rows.
+pub struct CopyShares<'a> {
+    pub f64: bool,
+    pub vectors: bool,
+    pub rows: u32,
+    pub columns: u32,
+    pub owners: &'a launch::Memory<u32>,
+    pub gradient: &'a launch::Memory<launch::Real>,
+    pub strides: crate::abi::Strides,
+    pub sharing: crate::abi::Sharing,
+    pub members: Option<&'a launch::Memory<u32>>,
+    pub list_splits: Option<&'a launch::Memory<i64>>,
+    pub holders: Option<&'a launch::Memory<u32>>,
+    pub totals: &'a launch::Memory<launch::Real>,
+}
+
+impl launch::Binding for CopyShares<'_> {
+    fn kernel(&self) -> launch::Kernel {
+        launch::Kernel {
+            module: MODULE.with(&[self.f64, self.vectors]),
+            name: "copy_shares",
+            threads: None,
+        }
+    }
+
+    fn arguments(&self) -> impl AsRef<[launch::Argument<'_>]> {
+        [
+            launch::Argument::value(&self.rows),
+            launch::Argument::value(&self.columns),
+            launch::Argument::memory(self.owners),
             launch::Argument::memory(self.gradient),
             launch::Argument::value(&self.strides),
             launch::Argument::value(&self.sharing),
