@@ -24,7 +24,7 @@ DEVICE uint2 touched_bins(Axis axis, uint size, float inverse, float position, f
     const float margin = 0.0625f;
     uint lowest = (uint)(fmax(from - margin, 0.0f) * inverse), highest = (uint)(fmax(to + margin, 0.0f) * inverse);
     bool clear = lowest == (uint)(fmax(from + margin, 0.0f) * inverse) && highest == (uint)(fmax(to - margin, 0.0f) * inverse);
-    if (clear && from > 0 && to < (float)axis.pixels) return make_uint2(lowest, highest + 1 - lowest);
+    if (clear && from > margin && to < (float)axis.pixels) return make_uint2(lowest, highest + 1 - lowest);
     uint bins = bin_count(axis, size);
     uint first = min((uint)(pixel_at(axis, low) + 1.0f) / size, bins);
     while (first > 0 && low <= bin_high(axis, size, first - 1)) first--;

@@ -55,6 +55,14 @@ pub(super) fn add(suite: &mut Suite) {
         };
         pairs.flat_map(on_edges).collect()
     });
+    suite.large("bins-at-the-border", |rng| {
+        // Whether a point on the image's edge is in a bin depends on how that edge rounds.
+        let on_edges = |(height, width)| {
+            let scene = scatter(rng, 300, [height, width], 0.0);
+            calls(&snapped(rng, scene), &[], &[1, 2])
+        };
+        [(5, 3), (3, 5), (7, 3), (6, 11), (13, 7), (9, 10)].into_iter().flat_map(on_edges).collect()
+    });
     suite.large("bin-sizes", |rng| {
         let scene = scatter(rng, 900, [33, 47], 2.0);
         let scene = hostile(rng, scene);
