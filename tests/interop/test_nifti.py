@@ -43,3 +43,12 @@ def test_a_mesh_says_how_the_patient_lies():
     # glTF is in metres; its +x is a figure's left, +y is up and +z the front.
     right, front, head = BOUNDS.T / 1000
     assert_allclose(trimesh.load("out.glb").bounds.T, [-right[::-1], head, front], atol=1e-9)
+
+
+@pytest.mark.parametrize(("stored", "slope", "label"), [(2**30 + 1, 1, 2**30 + 1), (3, 2, 6)])
+def test_a_label_is_compared_exactly_and_after_scaling(stored, slope, label):
+    image = nibabel.Nifti1Image(SPOT + np.int32(stored - 1), AFFINE)
+    image.header.set_slope_inter(slope, 0)
+    nibabel.save(image, "in.nii")
+    assert pointmill("mesh", "in.nii", "-o", "out.ply", f"--label={label}")["faces"] == 8
+    assert_allclose(trimesh.load("out.ply").bounds, BOUNDS, rtol=1e-6)
