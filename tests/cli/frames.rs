@@ -78,6 +78,7 @@ fn a_fault_in_a_tum_folder_is_named_with_its_line() {
         ((0, "0 0 0 0 0 1"), "line 2: a line must be the 8 numbers"),
         ((0, "0 0 0 0 0 0 0"), "line 2: the quaternion 0 0 0 0 has the length 0"),
         ((0, "0 0 zero 0 0 0 1"), "line 2: \"zero\" is not a number"),
+        ((0, "nan nan nan 0 0 0 1"), "groundtruth.txt lists no finite pose"),
         ((5_000_000, "0 0 0 0 0 0 1"), "groundtruth.txt at 1305031107 s"),
     ] {
         let folder = Folder::new();
@@ -86,6 +87,9 @@ fn a_fault_in_a_tum_folder_is_named_with_its_line() {
         fs::remove_dir_all(folder.path("tum/depth")).unwrap();
         refuses(&folder, "tum", &["depth.txt: line 4: there is no image"]);
     }
+    let folder = Folder::new();
+    folder.add_tum(&[], &[], &[(0, "0 0 0 0 0 0 1")]);
+    refuses(&folder, "tum", &["depth.txt lists no image"]);
 }
 
 #[test]

@@ -66,6 +66,12 @@ pub(super) fn list(
         Timeline::read(list, &["timestamp", "filename"], |name| image(folder, name).map(Some))
     };
     let (depths, poses) = (images(depths)?, Timeline::read(poses, &POSE_COLUMNS, pose)?);
+    if depths.0.is_empty() {
+        fail!("depth.txt lists no image");
+    }
+    if poses.0.is_empty() {
+        fail!("groundtruth.txt lists no finite pose");
+    }
     let colors = files.get("rgb.txt").filter(|_| wants_color).map(images).transpose()?;
     let entry = |(time, depth): &(i64, PathBuf)| {
         let color = colors.as_ref().and_then(|colors| colors.at(*time)).cloned();
