@@ -34,7 +34,7 @@ pub struct Bands {
     pub widening: [f32; 2],
     /// Rounding moves a point up to depth `Z` by less than `margin[0] + margin[1] * Z` samples.
     pub margin: [f32; 2],
-    /// The band of a reading `d` has at least the volume of `volume[0] + volume[1] * d * d` blocks.
+    /// The band of a reading `d` adds at least `volume[0] + volume[1] * d * d` to the blocks met.
     pub volume: [f32; 2],
     /// A reading beyond this is an error. Up to it, cells and boxes are few enough to count in 32 bits.
     pub furthest: f32,
@@ -87,7 +87,9 @@ impl Bands {
             ));
         }
         let density = dot(forward, cross(right, down)).abs() / BLOCK_SAMPLES as f64;
-        let volume = [truncation.powi(3) / 3.0, 2.0 * truncation].map(|part| part * density);
+        // A band that is thinner than a sample still meets the blocks that it passes through.
+        let thickness = (2.0 * truncation).max(1.0 / largest(forward));
+        let volume = [truncation.powi(3) / 3.0, thickness].map(|part| part * density);
         Ok(Self {
             eye: narrow(eye),
             forward: narrow(forward),

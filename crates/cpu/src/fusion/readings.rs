@@ -9,6 +9,9 @@ use crate::cpu::Cpu;
 use crate::memory::Array;
 use crate::simd::vectorized;
 
+/// Bands that meet fewer blocks than this for each pixel are quick to walk, and need no estimate.
+const NEGLIGIBLE_BLOCKS: f32 = 1.0 / 16.0;
+
 pub struct Readings {
     /// Row by row, with NaN where there is none.
     pub depths: Array<f32>,
@@ -55,18 +58,20 @@ impl Readings {
                         deepest = if kept { d.to_bits() } else { 0 }.max(deepest);
                         *depth = if kept { d } else { f32::NAN };
                     }
-                    let filled = |&d: &f32| u64::from((volume[0] + volume[1] * d * d) as u32);
-                    let is_wide = filled(&f32::from_bits(deepest)) > 0;
-                    let least = if is_wide { depths.iter().map(filled).sum() } else { 0 };
+                    let filled = |&d: &f32| (volume[0] + volume[1] * d * d).max(0.0);
+                    let is_wide = filled(&f32::from_bits(deepest)) > NEGLIGIBLE_BLOCKS;
+                    let least =
+                        if is_wide { depths.iter().map(filled).sum::<f32>() as u64 } else { 0 };
                     (missing, clipped, deepest, least)
                 },
             )
         };
         let least_rows = cpu.tuning.chunk_rows(image.nrows(), image.ncols());
         let rows = depths.par_chunks_mut(image.ncols()).enumerate().with_min_len(least_rows);
-        let (missing, clipped, deepest, least) = rows
-            .map(convert)
-            .reduce(Default::default, |a, b| (a.0 + b.0, a.1 + b.1, a.2.max(b.2), a.3 + b.3));
+        let (missing, clipped, deepest, least) =
+            rows.map(convert).reduce(Default::default, |a, b| {
+                (a.0 + b.0, a.1 + b.1, a.2.max(b.2), u64::saturating_add(a.3, b.3))
+            });
         Ok(Self {
             depths,
             missing: missing as usize,
