@@ -23,7 +23,12 @@ impl Engine {
         options: &TsdfOptions,
         blocks: impl Into<SavedBlocks<'a>>,
     ) -> Result<Tsdf> {
-        let storage = self.backend.tsdf(&TsdfJob::of_blocks(options, &blocks.into())?)?;
+        let mut blocks = blocks.into();
+        let copies: Vec<_> =
+            blocks.unreadable().map(|view| self.backend.upload(view)).collect::<Result<_>>()?;
+        let mut blocks: SavedBlocks<'_> = blocks;
+        blocks.unreadable().zip(&copies).for_each(|(view, copy)| *view = copy.view());
+        let storage = self.backend.tsdf(&TsdfJob::of_blocks(options, &blocks)?)?;
         Ok(Tsdf { engine: self.clone(), storage })
     }
 }

@@ -1,7 +1,9 @@
 //! Fusing some frames, and what the volume then holds.
 
 use ndarray::{Array1, arr1};
-use pointmill::{DepthFrame, Engine, ErrorKind, Integrated, MeshOptions, Tsdf, TsdfOptions};
+use pointmill::{
+    DepthFrame, Engine, ErrorKind, Integrated, MeshOptions, SavedBlocks, Tsdf, TsdfOptions,
+};
 
 use super::builders::set;
 use crate::case::Problem;
@@ -165,7 +167,17 @@ impl Problem for Fusing {
                 Step::Fuse(frame) => (frame, false),
                 Step::Refuse(frame, refusal) => (frame, refusal.kind == ErrorKind::OutOfMemory),
                 Step::Restore => {
-                    volume = engine.tsdf_from_blocks(&options, &volume.blocks()?)?;
+                    let blocks = volume.blocks()?;
+                    let (coords, values) =
+                        (blocks.coords.to_ndarray()?, blocks.values.to_ndarray()?);
+                    let (coords, values) =
+                        (self.layout.place(&coords, engine)?, self.layout.place(&values, engine)?);
+                    let colors = blocks.colors.as_ref().zip(blocks.color_weights.as_ref());
+                    let saved = SavedBlocks::new(coords.input(), values.input(), &blocks.weights);
+                    let saved = set(saved, colors, |saved, (colors, weights)| {
+                        saved.colors(colors, weights)
+                    });
+                    volume = engine.tsdf_from_blocks(&options, saved)?;
                     continue;
                 }
             };

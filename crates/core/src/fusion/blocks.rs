@@ -9,7 +9,7 @@ use crate::{Buffer, DType, DeviceArray, Error, Input, Result, View, check_count}
 pub(super) const NAMES: [&str; 4] = ["values", "weights", "colors", "color_weights"];
 
 /// A copy of the blocks of a TSDF that have an observed sample, sorted by z, then y, then x.
-/// Each is indexed `[z, y, x]`, and all is 0 where a weight is.
+/// Each is indexed `[z, y, x]`.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct TsdfBlocks {
@@ -77,6 +77,12 @@ impl<'a> SavedBlocks<'a> {
         self
     }
 
+    /// The arrays that the host cannot read as they are, such as another library's on a device.
+    #[doc(hidden)]
+    pub fn unreadable(&mut self) -> impl Iterator<Item = &mut View<'a>> {
+        [&mut self.coords].into_iter().chain(&mut self.arrays).filter(|view| !is_readable(view))
+    }
+
     pub(super) fn check_shapes(&self, lattice: &Lattice) -> Result<()> {
         self.coords.expect("coords", &[DType::I32], &["n", "3"])?;
         let count = check_count("blocks", self.coords.shape()[0] as u128)?;
@@ -100,6 +106,11 @@ impl<'a> SavedBlocks<'a> {
         }
         Ok(())
     }
+}
+
+pub(super) fn is_readable(view: &View<'_>) -> bool {
+    let bytes = view.len().saturating_mul(view.dtype().size());
+    view.device_memory().is_none_or(|memory| view.is_row_major() && bytes <= memory.byte_len())
 }
 
 impl<'a> From<&'a TsdfBlocks> for SavedBlocks<'a> {

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use ndarray::IxDyn;
 
-use super::blocks::{NAMES, SavedBlocks};
+use super::blocks::{NAMES, SavedBlocks, is_readable};
 use super::lattice::{BLOCK_SAMPLES, BLOCK_SIDE, Lattice, MAX_SAMPLE_INDEX};
 use super::options::TsdfOptions;
 use crate::{Element, Error, Result, View, host_vec};
@@ -75,7 +75,7 @@ fn on_host<'a, T: Element>(view: &View<'a>) -> Result<Cow<'a, [T]>> {
         elements.iter_mut().zip(array).for_each(|(to, from)| *to = *from);
         return Ok(elements.into());
     };
-    if !view.is_row_major() || memory.byte_len() < view.len() * size_of::<T>() {
+    if !is_readable(view) {
         let name = format_args!("the {} array of shape {:?}", view.dtype(), view.shape());
         let rule = "saved blocks must be on the host, or be an engine's results";
         return Err(Error::invalid(name, "another library's, on a device", rule));

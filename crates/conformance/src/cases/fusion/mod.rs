@@ -31,7 +31,8 @@ pub(super) fn add(suite: &mut Suite) {
     suite.large("odd-cameras", odd_cameras);
     suite.large("far-from-zero", far_from_zero);
     suite.large("layouts", |rng| {
-        let scene = scene(rng, [5, 7], 12.0, 2);
+        let mut scene = scene(rng, [5, 7], 12.0, 2);
+        scene.steps.push(Step::Restore);
         Layout::ALL
             .map(|layout| Call::new(format_args!("{layout:?}"), Fusing { layout, ..scene.clone() }))
             .into()
