@@ -21,16 +21,16 @@ def distances(vertices: Array, others: Array) -> Array:
 
 
 def expect_close(theirs: Array, ours: Array, spacing: float) -> None:
-    """Open3D also observes the empty samples of each block, which adds skirts to silhouettes."""
-    for name, gaps, least_share in [
-        ("our vertices from Open3D's", distances(ours, theirs), 0.95),
-        ("Open3D's vertices from ours", distances(theirs, ours), 0.85),
+    """Open3D updates whole blocks near readings and no others, so a few vertices differ."""
+    for name, gaps in [
+        ("our vertices from Open3D's", distances(ours, theirs)),
+        ("Open3D's vertices from ours", distances(theirs, ours)),
     ]:
         median, most = 1e3 * np.percentile(gaps, [50, 95])
         share = np.mean(gaps <= spacing)
-        found = f"median {median:.2f} mm, 95% within {most:.2f} mm, {share:.1%} within a spacing"
+        found = f"median {median:.4f} mm, 95% within {most:.2f} mm, {share:.1%} within a spacing"
         print(f"{len(gaps):,} of {name}: {found}")
-        if share < least_share or median > 1e3 * spacing / 10:
+        if share < 0.9 or median > 1e3 * spacing / 100:
             raise Disagreement(f"{name}: {found}")
 
 
