@@ -24,7 +24,7 @@ pub(super) fn add(suite: &mut Suite) {
     suite.small("ordinary", ordinary);
     suite.small("empty", |_| empty());
     suite.small("readings", |_| readings());
-    suite.small("wide-pixels", |rng| wide_pixels(rng, 60.0));
+    suite.small("wide-pixels", |rng| wide_pixels(rng, 30.0));
     suite.large("wider-pixels", |rng| wide_pixels(rng, 130.0));
     suite.large("ties", |_| ties());
     suite.large("truncations", truncations);
