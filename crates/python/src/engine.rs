@@ -57,7 +57,7 @@ impl Engine {
     #[staticmethod]
     fn on_stream(py: Python<'_>, index: usize, address: usize, owner: Py<PyAny>) -> PyResult<Self> {
         // SAFETY: the Python half passes a current stream of PyTorch or CuPy, which use the primary
-        // context. This engine holds its owner, and a Python result holds its engine.
+        // context. This engine holds its owner, and so does the record of each result.
         let open = || unsafe { StreamEngine::new(index, address) };
         let on_stream = detached(py, || start_driver(BackendKind::Cuda, open))?;
         let engine = Local::new(on_stream.engine().clone());
@@ -100,6 +100,14 @@ impl Engine {
         array.as_ref().map(|array| self.view(array)).transpose()
     }
 
+    fn keep(&self, py: Python<'_>, kept: Kept) -> Record {
+        Record {
+            kept: Local::new(kept),
+            backend: self.engine.device().backend,
+            _stream_owner: self.on_stream.as_ref().map(|(_, owner)| owner.clone_ref(py)),
+        }
+    }
+
     /// Records the call that `prepare` makes in the graph. It gives no arrays.
     ///
     /// By PyTorch's rules for graphs, the tensors that were made while recording last as long as the
@@ -109,12 +117,12 @@ impl Engine {
         py: Python<'py>,
         prepare: impl FnOnce(&StreamEngine) -> pointmill::Result<PreparedCall> + Send,
     ) -> Returned<'py> {
-        let backend = self.usable()?.device().backend;
+        self.usable()?;
         let refuse = || PyRuntimeError::new_err("this engine does not record graphs");
         let capture = self.capture.as_ref().ok_or_else(refuse)?;
         // SAFETY: the rules above keep the arrays.
         let status = detached(py, || unsafe { capture.record(prepare) }.map_err(exception))?;
-        Ok((Vec::new(), Record { kept: Local::new(Kept::Counts(status)), backend }))
+        Ok((Vec::new(), self.keep(py, Kept::Counts(status))))
     }
 
     /// Runs `work` without the interpreter lock, and hands its arrays to Python.
@@ -123,7 +131,7 @@ impl Engine {
         py: Python<'py>,
         work: impl FnOnce(&dyn Operations) -> pointmill::Result<(Arrays, Kept)> + Send,
     ) -> Returned<'py> {
-        let backend = self.usable()?.device().backend;
+        self.usable()?;
         let (buffers, kept) = detached(py, || {
             let (Arrays(buffers), kept) = work(self.engine.backend()).map_err(exception)?;
             if self.on_stream.is_some() {
@@ -137,6 +145,6 @@ impl Engine {
             None => arrays::to_numpy(py, buffer),
         };
         let exported = buffers.into_iter().map(|buffer| buffer.map(export).transpose());
-        Ok((exported.collect::<PyResult<_>>()?, Record { kept: Local::new(kept), backend }))
+        Ok((exported.collect::<PyResult<_>>()?, self.keep(py, kept)))
     }
 }

@@ -43,6 +43,8 @@ impl Arrays {
 pub struct Record {
     pub kept: Local<Kept>,
     pub backend: BackendKind,
+    /// The counts are read on the stream of their call, which lasts as long as this does.
+    pub _stream_owner: Option<Py<PyAny>>,
 }
 
 #[pymethods]

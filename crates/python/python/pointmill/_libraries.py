@@ -111,6 +111,7 @@ class PyTorch(NumPy):
         self.has_cuda = torch.version.cuda is not None
         # The public wrappers of these two add microseconds to every call.
         self.raw_stream = getattr(torch._C, "_cuda_getCurrentRawStream", None)
+        self.export = torch.utils.dlpack.to_dlpack
         self.adopt = getattr(torch._C, "_from_dlpack", torch.from_dlpack)
 
     def wrap(self, value: Any) -> Any:
@@ -168,7 +169,7 @@ class PyTorch(NumPy):
         return bool(self.torch.cuda.is_current_stream_capturing())
 
     def to_dlpack(self, array: Any) -> object:
-        return self.torch.utils.dlpack.to_dlpack(array)
+        return self.export(array)
 
     def from_dlpack(self, capsule: object) -> Any:
         return self.adopt(capsule)
