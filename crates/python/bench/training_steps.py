@@ -18,8 +18,15 @@ from pointmill.torch import composite, rasterize, reduce
 SIZE, POINTS = (1024, 1024), 1_000_000
 
 
-def step_ms(forward: Callable[[], Tensor], *inputs: Tensor) -> float:
-    """The median time from the call until the device is idle, with the engine warm."""
+def step_ms(forward: Callable[[], Tensor], *inputs: Tensor) -> dict[str, float]:
+    """With autograd's own thread for the device, and without it."""
+    usual = median_ms(forward, inputs)
+    with torch.autograd.set_multithreading_enabled(False):
+        return {"default": usual, "one-thread": median_ms(forward, inputs)}
+
+
+def median_ms(forward: Callable[[], Tensor], inputs: tuple[Tensor, ...]) -> float:
+    """The time from the call until the device is idle, with the engine warm."""
     gradient, times = torch.rand_like(forward()), []
     for _ in range(330):
         torch.cuda.synchronize()
@@ -30,7 +37,7 @@ def step_ms(forward: Callable[[], Tensor], *inputs: Tensor) -> float:
     return round(1000 * statistics.median(times[30:]), 3)
 
 
-def pooling_ms(scan: str, reduction: Reduction) -> float:
+def pooling_ms(scan: str, reduction: Reduction) -> dict[str, float]:
     points = pointmill.read_points(scan).points
     points -= points.min(0)
     both = np.concatenate([points, points + points.max(0) * (1, 0, 0)])
@@ -39,7 +46,7 @@ def pooling_ms(scan: str, reduction: Reduction) -> float:
     return step_ms(partial(reduce, features, voxels, reduction), features)
 
 
-def rendering_ms() -> float:
+def rendering_ms() -> dict[str, float]:
     points = torch.rand(POINTS, 3) * torch.tensor([2, 2, 1]) + torch.tensor([-1, -1, 1])
     points = points.cuda().requires_grad_()
     colours = torch.rand(POINTS, 3, device="cuda", requires_grad=True)
