@@ -32,7 +32,8 @@ def describe(name, value):
     for key, member in inspect.getmembers(value):
         if key.startswith("_") and key not in special:
             continue
-        if inspect.isfunction(member):
+        # What a class inherits from PyTorch changes with its version.
+        if inspect.isfunction(member) and member.__module__.startswith("pointmill"):
             yield f"{name}.{key}{signature(member)}"
         elif isinstance(member, property):
             yield f"{name}.{key}"
