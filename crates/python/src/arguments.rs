@@ -86,6 +86,16 @@ pub fn image(image_size: &Any<'_>) -> PyResult<Image> {
     Ok(Image { height: count("image height", height)?, width: count("image width", width)? })
 }
 
+/// The focal lengths and the principal point of OpenCV's camera matrix.
+pub fn intrinsics(value: &Any<'_>) -> PyResult<([f64; 2], [f64; 2])> {
+    let matrix: [[f64; 3]; 3] = extract("intrinsics", value, "a 3 x 3 matrix")?;
+    let [[fx, 0.0, cx], [0.0, fy, cy], [0.0, 0.0, 1.0]] = matrix else {
+        let rule = "it must be [[fx, 0, cx], [0, fy, cy], [0, 0, 1]]";
+        return Err(invalid("intrinsics", format_args!("{matrix:?}"), rule));
+    };
+    Ok(([fx, fy], [cx, cy]))
+}
+
 /// The upper three rows of a 3 × 4 or 4 × 4 matrix.
 pub fn affine(name: &str, value: &Any<'_>) -> PyResult<[[f64; 4]; 3]> {
     match extract::<Vec<[f64; 4]>>(name, value, "a 3 x 4 or 4 x 4 matrix")?[..] {

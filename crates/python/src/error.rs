@@ -26,3 +26,11 @@ pub fn file_exception(error: pointmill_io::Error) -> PyErr {
         None => PyValueError::new_err(message),
     }
 }
+
+pub fn stream_exception(error: pointmill_stream::Error) -> PyErr {
+    match error {
+        pointmill_stream::Error::File(error) => file_exception(error),
+        pointmill_stream::Error::Engine(error) => exception(error),
+        other => PyRuntimeError::new_err(other.to_string()),
+    }
+}

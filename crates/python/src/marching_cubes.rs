@@ -33,6 +33,11 @@ pub fn options(
     Ok((options, choice("dtype", &dtype, &[("float32", DType::F32), ("float64", DType::F64)])?))
 }
 
+pub fn offset(options: MeshOptions, index_offset: Option<Any<'_>>) -> PyResult<MeshOptions> {
+    let whole = |offset| extract("index_offset", &offset, "three integers, for x, y and z");
+    Ok(set(options, index_offset.map(whole).transpose()?, MeshOptions::index_offset))
+}
+
 /// The fields of Python's `Mesh`.
 pub fn outputs<T>(
     backend: &dyn Operations,
@@ -78,9 +83,7 @@ pub fn marching_cubes<'py>(
     triangles: bool,
 ) -> Returned<'py> {
     let (options, dtype) = options(arguments)?;
-    let whole = |offset| extract("index_offset", &offset, "three integers, for x, y and z");
-    let offset = index_offset.map(whole).transpose()?;
-    let options = set(options.edges(edges), offset, MeshOptions::index_offset);
+    let options = offset(options.edges(edges), index_offset)?;
     let attributes = engine.optional_view(&attributes)?.map(Input::new);
     let samples = set(samples(engine, &volume, &weights)?, attributes, Volume::attributes);
     engine.run(volume.py(), |backend| {

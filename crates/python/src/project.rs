@@ -4,7 +4,7 @@ use pointmill::Camera;
 use pointmill::backend::{ProjectBackwardJob, ProjectJob, View};
 use pyo3::prelude::*;
 
-use crate::arguments::{Any, affine, extract, image, invalid, set, splits};
+use crate::arguments::{self, Any, affine, image, set, splits};
 use crate::engine::{Engine, Returned};
 use crate::error::exception;
 use crate::outputs::{Arrays, Kept};
@@ -19,13 +19,9 @@ fn job<'a>(
     let image = image(&image_size)?;
     let lens = if orthographic { Camera::orthographic } else { Camera::pinhole };
     let camera = |(intrinsics, pose): (Any<'_>, Option<Any<'_>>)| {
-        let matrix: [[f64; 3]; 3] = extract("intrinsics", &intrinsics, "a 3 x 3 matrix")?;
-        let [[fx, 0.0, cx], [0.0, fy, cy], [0.0, 0.0, 1.0]] = matrix else {
-            let rule = "it must be [[fx, 0, cx], [0, fy, cy], [0, 0, 1]]";
-            return Err(invalid("intrinsics", format_args!("{matrix:?}"), rule));
-        };
+        let (focal, principal) = arguments::intrinsics(&intrinsics)?;
         let pose = pose.map(|pose| affine("pose", &pose)).transpose()?;
-        Ok(set(lens(image, [fx, fy], [cx, cy]), pose, Camera::pose))
+        Ok(set(lens(image, focal, principal), pose, Camera::pose))
     };
     let cameras = cameras.into_iter().map(camera).collect::<PyResult<Vec<_>>>()?;
     ProjectJob::batch(points, &cameras, splits(batch_splits)?.as_deref()).map_err(exception)

@@ -52,11 +52,13 @@ pub fn to_coordinates(points: &Any<'_>) -> PyResult<Coordinates> {
     })
 }
 
+/// The way back from [`triples`].
+pub fn rows<'py, T: numpy::Element>(py: Python<'py>, triples: &[[T; 3]]) -> PyResult<Any<'py>> {
+    let flat = PyArray1::from_slice(py, triples.as_flattened());
+    Ok(flat.reshape([triples.len(), 3])?.into_any())
+}
+
 pub fn to_points<'py>(py: Python<'py>, coordinates: &Coordinates) -> PyResult<Any<'py>> {
-    fn rows<'py, T: numpy::Element>(py: Python<'py>, points: &[[T; 3]]) -> PyResult<Any<'py>> {
-        let flat = PyArray1::from_slice(py, points.as_flattened());
-        Ok(flat.reshape([points.len(), 3])?.into_any())
-    }
     match coordinates {
         Coordinates::F32(points) => rows(py, points),
         Coordinates::F64(points) => rows(py, points),

@@ -1,13 +1,13 @@
 //! Grid sampling of files that may be larger than memory.
 
-use pointmill_stream::{Error, SampleOptions};
+use pointmill_stream::SampleOptions;
 use pyo3::prelude::*;
 
 use super::points::PointFile;
 use super::reading::{Source, SourceArguments};
 use crate::arguments::{self, GridArguments, choice};
 use crate::engine::Engine;
-use crate::error::{exception, file_exception};
+use crate::error::stream_exception;
 use crate::fork::detached;
 
 /// The points read, and of those the ones outside the box, unmatched, not finite and out of range.
@@ -39,13 +39,7 @@ pub fn sample_files(
     detached(py, || {
         let mut files = source.open()?;
         let sampled =
-            pointmill_stream::sample(engine, &mut files, &options).map_err(
-                |error| match error {
-                    Error::File(error) => file_exception(error),
-                    Error::Engine(error) => exception(error),
-                    other => pyo3::exceptions::PyRuntimeError::new_err(other.to_string()),
-                },
-            )?;
+            pointmill_stream::sample(engine, &mut files, &options).map_err(stream_exception)?;
         let (read, dropped) = (files.counts(), sampled.dropped);
         let [non_finite, out_of_range] =
             [dropped.non_finite, dropped.out_of_range].map(|n| n as u64);
