@@ -51,3 +51,23 @@ def test_what_a_mesh_file_cannot_hold_is_refused_or_warned_of(tmp_path):
             tmp_path / "a.stl", CORNERS, [[0, 1, 2]], colors=np.eye(3, dtype=int), narrow=True
         )
     assert (tmp_path / "a.stl").stat().st_size == 84 + 50
+
+
+def test_a_meshs_attributes_are_its_colours_if_they_can_be(tmp_path):
+    def write(*values):
+        attributes = np.broadcast_to(values, (*BALL.shape, len(values)))
+        write_mesh(tmp_path / "a.npz", pointmill.marching_cubes(BALL, attributes=attributes))
+        with np.load(tmp_path / "a.npz") as saved:
+            return saved["colors"][0].tolist() if "colors" in saved else None
+
+    assert write(0.5, 127.4, 255.2) == [1, 127, 255]
+    for values in [(1, 2), (-1, 0, 0), (0.2, 0.5, 1), (np.nan, 0, 0)]:
+        with pytest.warns(UserWarning, match="cannot hold: attributes"):
+            assert write(*values) is None
+    with pytest.raises(ValueError, match="fractions"):
+        write_mesh(tmp_path / "a.ply", CORNERS, [[0, 1, 2]], colors=np.eye(3) / 2)
+
+
+def test_one_label_of_a_map(tmp_path):
+    np.save(tmp_path / "labels.npy", np.array([[[0, 2**24 + 1, 2**24]]]))
+    assert read_volume(tmp_path / "labels.npy", label=2**24 + 1).values.tolist() == [[[0, 1, 0]]]

@@ -103,7 +103,7 @@ def sample_files(
     labels: list[str],
 ) -> tuple[PointFile, list[int], list[str], list[str]]: ...
 def read_volume(
-    path: _Path, array: str | None, volume: int | None
+    path: _Path, array: str | None, volume: int | None, label: int | None
 ) -> tuple[Any, Any, list[list[float]] | None, Any]: ...
 def write_mesh(
     path: _Path,

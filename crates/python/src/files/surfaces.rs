@@ -24,10 +24,12 @@ pub fn read_volume(
     path: PathBuf,
     array: Option<String>,
     volume: Option<i64>,
+    label: Option<i64>,
 ) -> PyResult<Volume<'_>> {
     let index = volume.map(|index| crate::arguments::count("volume", index)).transpose()?;
     let options = set(ReadOptions::default(), array, ReadOptions::array);
     let options = set(options, index.map(|index| index as u64), ReadOptions::volume);
+    let options = set(options, label, ReadOptions::label);
     let read = detached(py, || pointmill_io::read_volume(path, &options).map_err(file_exception))?;
     let space = SPACES.iter().find(|(_, space)| *space == read.space).map(|&(name, _)| name);
     let weights = read.weights.map(|weights| weights.into_pyarray(py));
