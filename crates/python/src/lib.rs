@@ -9,13 +9,16 @@
 
 mod arguments;
 mod arrays;
+mod blocks;
 mod capture;
 mod composite;
 mod dlpack;
 mod engine;
 mod error;
 mod files;
+mod finishing;
 mod fork;
+mod fusion;
 mod invert;
 mod marching_cubes;
 mod neighbors;
@@ -30,11 +33,15 @@ mod voxelize;
 mod _native {
     #[pymodule_export]
     use crate::{
+        blocks::marching_cubes_blocks,
         composite::{composite, composite_backward},
         engine::{Engine, devices},
+        files::frames::DepthFolder,
         files::points::{PointFile, read_points, stores_f32, write_points},
         files::sample::sample_files,
         files::surfaces::{read_volume, write_mesh},
+        finishing::{keep_parts, smooth, topology},
+        fusion::Tsdf,
         invert::invert,
         marching_cubes::{marching_cubes, marching_cubes_backward},
         neighbors::{Tree, distance2_backward, knn, radius_neighbors, sample_farthest},

@@ -11,10 +11,14 @@ GPU if there is one.
 signatures, and ``pointmill.dask`` samples on a cluster. Each is imported only on request.
 """
 
+from pointmill._blocks import marching_cubes_blocks
 from pointmill._cloud import Cloud
 from pointmill._composite import composite
 from pointmill._engines import Device, devices, release_memory
 from pointmill._files import read_points, write_points
+from pointmill._finishing import KeptParts, Topology, keep_parts, smooth, topology
+from pointmill._frames import Frame, Frames, read_frames
+from pointmill._fusion import Integrated, Tsdf, TsdfBlocks
 from pointmill._invert import Inverted, invert_neighbors
 from pointmill._marching_cubes import Mesh, marching_cubes
 from pointmill._native import VERSION as _VERSION
@@ -45,7 +49,11 @@ __all__ = [
     "Dropped",
     "FarthestPoints",
     "Fragments",
+    "Frame",
+    "Frames",
+    "Integrated",
     "Inverted",
+    "KeptParts",
     "Mesh",
     "NearestNeighbors",
     "NeighborIndex",
@@ -53,17 +61,23 @@ __all__ = [
     "RadiusNeighbors",
     "SampledFiles",
     "Samples",
+    "Topology",
+    "Tsdf",
+    "TsdfBlocks",
     "Volume",
     "Voxels",
     "bin_points",
     "composite",
     "devices",
     "invert_neighbors",
+    "keep_parts",
     "knn",
     "marching_cubes",
+    "marching_cubes_blocks",
     "project",
     "radius_neighbors",
     "rasterize",
+    "read_frames",
     "read_points",
     "read_volume",
     "reduce",
@@ -71,7 +85,9 @@ __all__ = [
     "sample",
     "sample_farthest",
     "sample_files",
+    "smooth",
     "spread",
+    "topology",
     "voxelize",
     "voxelize_padded",
     "write_mesh",

@@ -68,11 +68,11 @@ def own_dtype(name: str, library: NumPy, array: Any) -> str:
     return dtype
 
 
-def of_volume(volume: object, stays_on_gpu: bool) -> Elements:
+def of_volume(volume: object, stays_on_gpu: bool, axes: int = 3) -> Elements:
     """Narrow samples are read in place, unless a mask needs NaN or weights lie between them."""
     name = str(getattr(volume, "dtype", "")).removeprefix("torch.")
     # Host arrays pass through NumPy, which has no bfloat16.
     is_narrow = name in NARROW or (name == "bfloat16" and stays_on_gpu)
-    if is_narrow and getattr(volume, "ndim", 0) == 3 and not np.ma.is_masked(volume):
+    if is_narrow and getattr(volume, "ndim", 0) == axes and not np.ma.is_masked(volume):
         return FLOAT32.only(name)
     return FLOAT32

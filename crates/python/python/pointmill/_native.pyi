@@ -5,19 +5,23 @@ from typing_extensions import Self
 
 __all__ = [
     "VERSION",
+    "DepthFolder",
     "Engine",
     "PointFile",
     "Record",
     "Tree",
+    "Tsdf",
     "bin_points",
     "composite",
     "composite_backward",
     "devices",
     "distance2_backward",
     "invert",
+    "keep_parts",
     "knn",
     "marching_cubes",
     "marching_cubes_backward",
+    "marching_cubes_blocks",
     "padded_backward",
     "project",
     "project_backward",
@@ -31,8 +35,10 @@ __all__ = [
     "sample",
     "sample_farthest",
     "sample_files",
+    "smooth",
     "spread",
     "stores_f32",
+    "topology",
     "voxelize",
     "write_mesh",
     "write_points",
@@ -69,6 +75,37 @@ class Record:
 class Tree:
     def __new__(cls, engine: Engine, cloud: _Cloud) -> Self: ...
     def usable_backend(self) -> str: ...
+
+@final
+class Tsdf:
+    def __new__(
+        cls, engine: Engine, settings: tuple[object, ...], blocks: tuple[object, ...] | None
+    ) -> Self: ...
+    @staticmethod
+    def load(engine: Engine, path: _Path) -> Tsdf: ...
+    def save(self, path: _Path) -> None: ...
+    def settings(self) -> tuple[float, float, tuple[float, float, float], float | None, bool]: ...
+    def block_count(self) -> int: ...
+    def integrate(
+        self,
+        depth: object,
+        color: object,
+        intrinsics: object,
+        pose: object,
+        depth_scale: float | None,
+        near: float,
+        far: float,
+    ) -> tuple[int, int, int]: ...
+    def mesh(self, arguments: _MeshOptions, triangles: bool) -> _Returned: ...
+    def blocks(self) -> _Returned: ...
+
+@final
+class DepthFolder:
+    def __new__(
+        cls, folder: _Path, intrinsics: list[float] | None, depth_scale: float | None, color: bool
+    ) -> Self: ...
+    def counts(self) -> tuple[int, int, int]: ...
+    def read(self, index: int) -> tuple[Any, list[float], list[list[float]], Any, float, _Path]: ...
 
 @final
 class PointFile:
@@ -231,3 +268,20 @@ def marching_cubes(
     edges: bool,
     triangles: bool,
 ) -> _Returned: ...
+def marching_cubes_blocks(
+    engine: Engine,
+    blocks: object,
+    block_coords: object,
+    weights: object,
+    attributes: object,
+    arguments: _MeshOptions,
+    index_offset: object,
+    triangles: bool,
+) -> _Returned: ...
+def keep_parts(
+    vertices: int, faces: object, largest: bool, min_faces: int
+) -> tuple[Any, Any, int, int]: ...
+def smooth(
+    engine: Engine, vertices: object, faces: object, normals: object, rounds: int
+) -> tuple[Any, Any]: ...
+def topology(vertices: object, faces: object) -> tuple[int, int, int, int, bool]: ...

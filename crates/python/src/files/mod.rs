@@ -1,6 +1,7 @@
-//! Point, volume and mesh files.
+//! Point, volume and mesh files, and folders of frames.
 
-mod columns;
+pub mod columns;
+pub mod frames;
 pub mod points;
 mod reading;
 pub mod sample;

@@ -5,6 +5,9 @@ They work under ``torch.compile``, ``torch.export``, ``torch.jit.trace``, ``torc
 autocast. Gradients are the same bytes on every run and device. Those of ``reduce`` and ``spread``
 can be differentiated again, and the others raise an error if that is tried.
 
+``Tsdf``, ``read_frames``, ``keep_parts``, ``smooth`` and ``topology`` are not operators: they are
+those of :mod:`pointmill`, which take tensors too.
+
 Importing this module also lets ``torch.load`` read results.
 """
 
@@ -13,14 +16,26 @@ from pointmill import (
     Dropped,
     FarthestPoints,
     Fragments,
+    Frame,
+    Frames,
+    Integrated,
     Inverted,
+    KeptParts,
     Mesh,
     NearestNeighbors,
     PaddedVoxels,
     RadiusNeighbors,
     Samples,
+    Topology,
+    Tsdf,
+    TsdfBlocks,
     Voxels,
+    keep_parts,
+    read_frames,
+    smooth,
+    topology,
 )
+from pointmill.torch._blocks import marching_cubes_blocks
 from pointmill.torch._composite import composite
 from pointmill.torch._invert import invert_neighbors
 from pointmill.torch._marching_cubes import marching_cubes
@@ -37,26 +52,38 @@ __all__ = [
     "Dropped",
     "FarthestPoints",
     "Fragments",
+    "Frame",
+    "Frames",
+    "Integrated",
     "Inverted",
+    "KeptParts",
     "Mesh",
     "NearestNeighbors",
     "NeighborIndex",
     "PaddedVoxels",
     "RadiusNeighbors",
     "Samples",
+    "Topology",
+    "Tsdf",
+    "TsdfBlocks",
     "Voxels",
     "bin_points",
     "composite",
     "invert_neighbors",
+    "keep_parts",
     "knn",
     "marching_cubes",
+    "marching_cubes_blocks",
     "project",
     "radius_neighbors",
     "rasterize",
+    "read_frames",
     "reduce",
     "sample",
     "sample_farthest",
+    "smooth",
     "spread",
+    "topology",
     "voxelize",
     "voxelize_padded",
 ]
