@@ -4,7 +4,6 @@ use std::ops::{Deref, Range};
 
 use ndarray::{ArrayView2, ArrayView3, ArrayViewMutD, Axis, Dimension, IxDyn, Zip};
 use pointmill_core::{Buffer, DType, Element, Error, GatherJob, Index, Result, View};
-use rayon::prelude::*;
 
 use crate::cpu::Cpu;
 use crate::memory::{Array, copy_in_parallel};
@@ -260,8 +259,8 @@ pub fn checked_indices<'a>(
     error: impl FnOnce(usize, i64) -> Error,
 ) -> Result<Packed<'a, i32>> {
     fn first_bad<I: Index>(cpu: &Cpu, given: &[I], allowed: Range<i64>) -> Option<(usize, i64)> {
-        let is_bad = |&position: &usize| !allowed.contains(&given[position].into());
-        let position = cpu.chunks(given.len()).find_map_first(|mut range| range.find(is_bad))?;
+        let is_bad = |position: usize| !allowed.contains(&given[position].into());
+        let position = cpu.find_first(given.len(), is_bad)?;
         Some((position, given[position].into()))
     }
     let refuse = |(position, value)| Err(error(position, value));

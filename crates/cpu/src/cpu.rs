@@ -6,7 +6,7 @@ use bytemuck::Pod;
 use pointmill_core::{DeviceInfo, PathLog, Result, View};
 
 use crate::memory::{Array, Pool};
-use crate::threads::with_live_threads;
+use crate::threads;
 use crate::tuning::Tuning;
 
 #[derive(Clone)]
@@ -34,7 +34,6 @@ impl Cpu {
         input: &View<'_>,
         call: impl FnOnce() -> Result<R> + Send,
     ) -> Result<R> {
-        let is_small = input.len() <= self.tuning.least_chunk;
-        with_live_threads(|| if is_small { call() } else { rayon::scope(|_| call()) })
+        threads::run(input.len() > self.tuning.least_chunk, call)
     }
 }

@@ -8,7 +8,6 @@ use ndarray::{ArrayView1, Ix1};
 use pointmill_core::{
     AnyElement, Buffer, DType, Dropped, Index, InvertJob, Inverted, Result, Rows, View,
 };
-use rayon::prelude::*;
 
 use crate::copy::{Flat, take_rows};
 use crate::cpu::Cpu;
@@ -178,13 +177,13 @@ impl<'a> RowLayout<'a> {
         };
         let (last, end) = (job.row_count(), job.indices().len() as i64);
         let previous = |position: usize| position.checked_sub(1).map_or(0, |n| splits[n]);
-        let is_bad = |&position: &usize| {
+        let is_bad = |position: usize| {
             let value = splits[position];
             !(previous(position)..=end).contains(&value)
                 || (position == 0 && value != 0)
                 || (position == last && value != end)
         };
-        match cpu.chunks(splits.len()).find_map_first(|mut range| range.find(is_bad)) {
+        match cpu.find_first(splits.len(), is_bad) {
             Some(position) => Err(job.bad_split(position, previous(position), splits[position])),
             None => Ok(Self::Splits(splits)),
         }

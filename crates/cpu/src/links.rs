@@ -24,14 +24,13 @@ impl<'a> Checked<'a> {
             }
         };
         let previous = |position: usize| splits[position.saturating_sub(1)];
-        let is_bad = |&position: &usize| {
+        let is_bad = |position: usize| {
             let least = if position == lists { entries as i64 } else { previous(position) };
             !(least..=if position == 0 { 0 } else { entries as i64 }).contains(&splits[position])
                 || splits[position] < 0
         };
         if !links.is_trusted()
-            && let Some(position) =
-                cpu.chunks(lists + 1).find_map_first(|mut range| range.find(is_bad))
+            && let Some(position) = cpu.find_first(lists + 1, is_bad)
         {
             return Err(links.bad_split(position, previous(position), splits[position]));
         }

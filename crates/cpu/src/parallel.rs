@@ -131,6 +131,15 @@ pub fn lower_to(table: &[AtomicU64], slots: &[u32], values: &[u64]) {
     }
 }
 
+type FillBytes<'a> = dyn Fn(Range<usize>, &mut [u8]) + Sync + 'a;
+
+/// It is not generic, because rayon's code for each caller would be most of this crate's.
+fn fill_bytes(bytes: &mut [u8], row_bytes: usize, chunk: usize, fill: &FillBytes<'_>) {
+    let tasks =
+        par_pieces(bytes.len() / row_bytes, chunk).zip(bytes.par_chunks_mut(chunk * row_bytes));
+    tasks.for_each(|(rows, bytes)| fill(rows, bytes));
+}
+
 impl Cpu {
     /// `0..len` in pieces of one task each.
     pub fn chunks(&self, len: usize) -> impl IndexedParallelIterator<Item = Range<usize>> + use<> {
@@ -146,11 +155,22 @@ impl Cpu {
     ) -> Result<Array<T>> {
         let mut array = self.array(&[rows, width])?;
         if !array.is_empty() {
-            let chunk = self.tuning.chunk_rows(rows, width);
-            let tasks = par_pieces(rows, chunk).zip(array.par_chunks_mut(chunk * width));
-            tasks.for_each(|(rows, elements)| fill(rows, elements));
+            let (chunk, bytes) = (self.tuning.chunk_rows(rows, width), size_of::<T>() * width);
+            let fill = |rows, bytes: &mut [u8]| fill(rows, bytemuck::cast_slice_mut(bytes));
+            fill_bytes(bytemuck::cast_slice_mut(&mut array), bytes, chunk, &fill);
         }
         Ok(array)
+    }
+
+    /// The first of `0..len` that `is_wanted`.
+    pub fn find_first(
+        &self,
+        len: usize,
+        is_wanted: impl Fn(usize) -> bool + Sync,
+    ) -> Option<usize> {
+        let in_chunk = |mut range: Range<usize>| range.find(|&position| is_wanted(position));
+        self.chunks(len)
+            .find_map_first(&in_chunk as &(dyn Fn(Range<usize>) -> Option<usize> + Sync))
     }
 
     /// A `[rows, width]` array, written row by row.

@@ -3,7 +3,6 @@
 use ndarray::{Axis, Ix2, Ix3, IxDyn};
 use pointmill_core::Result;
 use pointmill_core::gradients::{MeshBackwardJob, MeshGradients};
-use rayon::prelude::*;
 
 use super::sums::total;
 use crate::copy::{Packed, by_size};
@@ -15,9 +14,8 @@ use crate::reduce::{Bits, Number};
 pub fn backward<T: Float>(cpu: &Cpu, job: &MeshBackwardJob<'_>) -> Result<MeshGradients> {
     let (edges, shape) = (Packed::<i64>::of(cpu, job.edges())?, job.shape());
     let edges = edges.as_chunks::<2>().0;
-    let is_bad =
-        |&n: &usize| axis_of(shape, edges[n]).is_none() || n > 0 && edges[n - 1] >= edges[n];
-    if let Some(vertex) = cpu.chunks(edges.len()).find_map_first(|mut range| range.find(is_bad)) {
+    let is_bad = |n: usize| axis_of(shape, edges[n]).is_none() || n > 0 && edges[n - 1] >= edges[n];
+    if let Some(vertex) = cpu.find_first(edges.len(), is_bad) {
         return Err(MeshBackwardJob::bad_edge(vertex, edges[vertex]));
     }
     let values = by_size!(job.samples().dtype(), values_at(cpu, job, edges))?;
