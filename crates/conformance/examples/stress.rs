@@ -5,9 +5,9 @@ use clap::{Parser, ValueEnum};
 use ndarray::{Array2, Array3};
 use pointmill::backend::Buffer;
 use pointmill::{
-    BackendKind, Engine, FarthestOptions, Grid, Image, InvertOptions, KnnOptions, MeshOptions,
-    NeighborLists, Order, RadiusOptions, RasterizeOptions, Result, SampleOptions, Volume,
-    VoxelizeOptions,
+    BackendKind, Blend, CompositeOptions, DepthFrame, Engine, FarthestOptions, Grid, Image,
+    InvertOptions, KnnOptions, MeshOptions, NeighborLists, Order, RadiusOptions, RasterizeOptions,
+    Result, SampleOptions, TsdfOptions, Volume, VoxelizeOptions, Wanted,
 };
 use pointmill_conformance::parse_backend;
 use rayon::prelude::*;
@@ -123,7 +123,37 @@ fn farthest(count: usize) -> Call {
     Box::new(move |engine| buffers!(engine.sample_farthest(&points, &options); indices))
 }
 
-fn ordinary(count: usize) -> [(&'static str, Call); 9] {
+fn gradients(count: usize) -> Call {
+    let (points, side) = (points(count) * 2.0 - 1.0, count.isqrt() / 3);
+    let image = Image { height: side, width: side };
+    let (drawing, over) = (RasterizeOptions::new(image).k(5), CompositeOptions::new(Blend::Over));
+    Box::new(move |engine| {
+        let fragments = engine.rasterize(&points, image.radius_of_pixels(2.0), &drawing)?;
+        let images = engine.composite(&fragments, &points, &over)?;
+        let wanted = Wanted::default().features(true).distance2(true);
+        let of = engine.composite_backward(&fragments, &points, &over, &images, None, wanted)?;
+        let of_distance2 = of.distance2.as_ref().map(Into::into);
+        let of_points =
+            engine.rasterize_backward(&points, &fragments.indices, None, of_distance2)?;
+        Ok(of.features.iter().chain([&of_points]).map(|array| array.buffer().clone()).collect())
+    })
+}
+
+fn fusion(pixels: usize) -> Call {
+    let side = pixels.isqrt();
+    let depth = Array2::from_shape_fn((side, side), |(y, x)| 1.0 + 0.05 * uniform(y * side + x));
+    let (focal, principal) = ([side as f64; 2], [side as f64 / 2.0; 2]);
+    Box::new(move |engine| {
+        let mut volume = engine.tsdf(&TsdfOptions::new(8.0 / side as f64))?;
+        for x in [0.0, 0.3] {
+            let pose = [[1.0, 0.0, 0.0, x], [0.0, 1.0, 0.0, 0.0], [0.0, 0.0, 1.0, 0.0]];
+            volume.integrate(&DepthFrame::new(&depth, focal, principal, pose))?;
+        }
+        buffers!(volume.mesh(&MeshOptions::new(0.0)); vertices, faces)
+    })
+}
+
+fn ordinary(count: usize) -> [(&'static str, Call); 11] {
     [
         ("voxelize", voxelize(count)),
         ("voxelize, padded", voxelize_padded(count)),
@@ -134,6 +164,8 @@ fn ordinary(count: usize) -> [(&'static str, Call); 9] {
         ("knn", knn(count)),
         ("radius lists", radius_lists(count)),
         ("farthest points", farthest(count)),
+        ("gradients", gradients(count)),
+        ("fusion", fusion(count)),
     ]
 }
 
