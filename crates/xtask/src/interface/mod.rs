@@ -14,7 +14,7 @@ use rustdoc::public_items;
 pub use rustdoc::stand_in_for_rustdoc;
 
 /// The crates that programs depend on. `pointmill` re-exports items of `pointmill-core`.
-const LIBRARIES: [&str; 2] = ["pointmill", "pointmill-io"];
+const LIBRARIES: [&str; 3] = ["pointmill", "pointmill-io", "pointmill-stream"];
 
 pub fn update(root: &Path, check: bool) -> Result<()> {
     let core = public_items(root, "pointmill-core")?;
