@@ -14,9 +14,24 @@ pub(super) fn refused<R>(
     message: &str,
     call: impl Fn(&Engine) -> pointmill::Result<R> + 'static,
 ) -> Call {
-    let expected = Refusal { kind, message: message.into() };
+    bad_call(Refusal { kind, message: message.into() }, false, call)
+}
+
+fn bad_call<R>(
+    expected: Refusal,
+    needs_f64: bool,
+    call: impl Fn(&Engine) -> pointmill::Result<R> + 'static,
+) -> Call {
     let call = Box::new(move |engine: &Engine| call(engine).map(drop));
-    Call::new("refused", BadCall { expected, call })
+    Call::new("refused", BadCall { expected, needs_f64, call })
+}
+
+/// A call that needs f64, and whose arrays' contents break a rule.
+pub(super) fn invalid_with_f64<R>(
+    message: &str,
+    call: impl Fn(&Engine) -> pointmill::Result<R> + 'static,
+) -> Call {
+    bad_call(Refusal::invalid(message), true, call)
 }
 
 /// A call whose parameters break a rule.

@@ -8,6 +8,8 @@ use crate::output::{Outcome, Output, Refusal};
 /// A call with a bad parameter, and the error that it must give.
 pub(crate) struct BadCall {
     pub expected: Refusal,
+    /// Whether a device without f64 refuses it for that, before it finds the fault.
+    pub needs_f64: bool,
     pub call: Box<Attempt>,
 }
 
@@ -15,7 +17,7 @@ type Attempt = dyn Fn(&Engine) -> pointmill::Result<()>;
 
 impl Problem for BadCall {
     fn needs_f64(&self) -> bool {
-        false
+        self.needs_f64
     }
 
     fn reference(&self) -> Outcome {

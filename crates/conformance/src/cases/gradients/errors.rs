@@ -4,7 +4,7 @@ use ndarray::{Array2, Array3, Array4, arr2, array};
 use pointmill::{MeshOptions, NeighborLists, Reduction, Volume};
 
 use crate::case::Call;
-use crate::cases::refusals::invalid;
+use crate::cases::refusals::{invalid, invalid_with_f64};
 use crate::cases::suite::Suite;
 
 pub(super) fn add(suite: &mut Suite) {
@@ -31,13 +31,13 @@ pub(super) fn add(suite: &mut Suite) {
     });
     suite.small("bad-indices", |_| {
         let calls = [
-            invalid("owners[1] is 2, but it must be at least -1 and less than the number of rows, 2", |engine| {
+            invalid_with_f64("owners[1] is 2, but it must be at least -1 and less than the number of rows, 2", |engine| {
                 engine.spread_backward(2, &array![0i64, 2], &array![[1f32], [1.0]])
             }),
             invalid("point_to_voxel[0] is -2, but it must be at least -1 and less than the number of voxels, 1", |engine| {
                 engine.voxelize_padded_backward(&array![-2], &array![[[1f32]]])
             }),
-            invalid("indices[0, 0, 1, 0] is 1, but it must be at least -1 and less than the points, 1", |engine| {
+            invalid_with_f64("indices[0, 0, 1, 0] is 1, but it must be at least -1 and less than the points, 1", |engine| {
                 engine.rasterize_backward(&array![[0.0, 0.0, 0.0]], &array![[[[0], [1]]]], None, None)
             }),
         ];
@@ -49,7 +49,7 @@ pub(super) fn add(suite: &mut Suite) {
 
 fn bad_edge(ends: [i64; 2]) -> Call {
     let rule = "the rows must be pairs of neighbouring samples, in rising order";
-    invalid(&format!("edges[1] is {ends:?}, but {rule}"), move |engine| {
+    invalid_with_f64(&format!("edges[1] is {ends:?}, but {rule}"), move |engine| {
         let (samples, gradient) = (Array3::zeros((2, 2, 2)), Array2::<f32>::zeros((2, 3)));
         engine.marching_cubes_backward(
             Volume::new(&samples),
