@@ -36,7 +36,7 @@ def arrays_of(result):
         return [array for part in result for array in arrays_of(part)]
     if is_dataclass(result):
         return arrays_of([getattr(result, f.name) for f in fields(result) if f.name[0] != "_"])
-    return [] if result is None or type(result) in (str, float) else [result]
+    return [] if result is None else [result]
 
 
 def assert_same(got, expected):

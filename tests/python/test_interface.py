@@ -25,8 +25,8 @@ def describe(name, value):
     yield f"class {name}"
     if name.startswith("pointmill.torch.") and value is getattr(pointmill, value.__name__, None):
         return
-    fields = dataclasses.fields(value) if dataclasses.is_dataclass(value) else ()
-    names = [field.name for field in fields] or getattr(value, "_fields", ())
+    fields = value.__dataclass_fields__ if dataclasses.is_dataclass(value) else ()
+    names = list(fields) or getattr(value, "_fields", ())
     yield from (f"{name}.{field}" for field in names if not field.startswith("_"))
     special = ("__call__", "__len__") if names else ("__init__", "__call__", "__len__")
     for key, member in inspect.getmembers(value):

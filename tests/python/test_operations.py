@@ -93,8 +93,10 @@ def test_pixels_and_bins_are_those_of_pytorch3d(backend, path):
     _, height, width, k = golden["indices"].shape
     scene = golden["points"], golden["radius"], (height, width)
     options = {"batch_splits": golden["batch_splits"], "backend": backend}
-    expected = [golden[name] for name in ("indices", "depth", "distance2", "radius")]
-    assert_same(pointmill.rasterize(*scene, k, **options), expected)
+    expected = [golden[name] for name in ("indices", "depth", "distance2")]
+    fragments = pointmill.rasterize(*scene, k, **options)
+    assert_same(fragments, expected)
+    assert_same(fragments.radius, golden["radius"])
     bins = pointmill.bin_points(*scene, golden["bin_size"], **options)
     assert_same(bins, [golden["bin_point_indices"], golden["bin_row_splits"]])
 

@@ -1,8 +1,8 @@
 """Drawing points as discs."""
 
 import math
-from dataclasses import dataclass, field
-from typing import Any, Generic
+from dataclasses import InitVar, dataclass, field
+from typing import TYPE_CHECKING, Any, Generic
 
 import numpy as np
 
@@ -32,8 +32,18 @@ class Fragments(Result, Generic[Array]):
     indices: Array
     depth: Array
     distance2: Array
-    radius: Array | float | None = None
-    footprint: Footprint = "disc"
+    if TYPE_CHECKING:
+        radius: Array | float | None = None
+        footprint: Footprint = "disc"
+    else:
+        # `dataclasses.fields` leaves these out, for programs that take each field for an array.
+        radius: InitVar[Array | float | None] = None
+        footprint: InitVar[Footprint] = "disc"
+
+        def __post_init__(self, radius: Array | float | None, footprint: Footprint) -> None:
+            object.__setattr__(self, "radius", radius)
+            object.__setattr__(self, "footprint", footprint)
+
     # N where it is known, so that `composite` can refuse the features of other points.
     _points: int | None = field(default=None, repr=False, kw_only=True)
 
