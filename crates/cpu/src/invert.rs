@@ -11,6 +11,7 @@ use pointmill_core::{
 
 use crate::copy::{Flat, take_rows};
 use crate::cpu::Cpu;
+use crate::links::check_splits;
 use crate::memory::Array;
 use crate::parallel::{Shared, for_each_segment, pieces};
 use crate::simd::{prefetch_for_scatter, vectorized};
@@ -175,18 +176,10 @@ impl<'a> RowLayout<'a> {
             Rows::Splits(splits) => splits.host::<i64, Ix1>()?,
             &Rows::Width(width) => return Ok(Self::Width(width)),
         };
-        let (last, end) = (job.row_count(), job.indices().len() as i64);
-        let previous = |position: usize| position.checked_sub(1).map_or(0, |n| splits[n]);
-        let is_bad = |position: usize| {
-            let value = splits[position];
-            !(previous(position)..=end).contains(&value)
-                || (position == 0 && value != 0)
-                || (position == last && value != end)
-        };
-        match cpu.find_first(splits.len(), is_bad) {
-            Some(position) => Err(job.bad_split(position, previous(position), splits[position])),
-            None => Ok(Self::Splits(splits)),
-        }
+        check_splits(cpu, splits, job.indices().len(), |at, before, value| {
+            job.bad_split(at, before, value)
+        })?;
+        Ok(Self::Splits(splits))
     }
 
     fn fill_rows(&self, entries: Range<usize>, rows: &mut [u32]) {

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use pointmill_core::{Links, Result, Rows};
+use ndarray::{ArrayView1, aview1};
+use pointmill_core::{Error, Links, Result, Rows};
 use rayon::prelude::*;
 
 use crate::copy::{Packed, checked_indices};
@@ -23,16 +24,10 @@ impl<'a> Checked<'a> {
                 Packed::Made(cpu.tabulate(lists + 1, |list| (list * width) as i64)?)
             }
         };
-        let previous = |position: usize| splits[position.saturating_sub(1)];
-        let is_bad = |position: usize| {
-            let least = if position == lists { entries as i64 } else { previous(position) };
-            !(least..=if position == 0 { 0 } else { entries as i64 }).contains(&splits[position])
-                || splits[position] < 0
-        };
-        if !links.is_trusted()
-            && let Some(position) = cpu.find_first(lists + 1, is_bad)
-        {
-            return Err(links.bad_split(position, previous(position), splits[position]));
+        if !links.is_trusted() {
+            check_splits(cpu, aview1(&splits), entries, |at, before, value| {
+                links.bad_split(at, before, value)
+            })?;
         }
         Ok(Self { indices: entries_of(cpu, links)?, splits })
     }
@@ -59,6 +54,25 @@ impl<'a> Checked<'a> {
         let splits = cpu.running_totals(self.lists(), members)?;
         Ok(Self { indices: Packed::Made(kept), splits: Packed::Made(splits) })
     }
+}
+
+/// Gives the `error` for the position, the predecessor and the value of the first bad split.
+pub fn check_splits(
+    cpu: &Cpu,
+    splits: ArrayView1<'_, i64>,
+    entries: usize,
+    error: impl FnOnce(usize, i64, i64) -> Error,
+) -> Result<()> {
+    let (last, end) = (splits.len() - 1, entries as i64);
+    let previous = |position: usize| position.checked_sub(1).map_or(0, |n| splits[n]);
+    let is_bad = |position: usize| {
+        let value = splits[position];
+        !(previous(position)..=end).contains(&value)
+            || (position == 0 && value != 0)
+            || (position == last && value != end)
+    };
+    let first = cpu.find_first(splits.len(), is_bad);
+    first.map_or(Ok(()), |position| Err(error(position, previous(position), splits[position])))
 }
 
 /// The checked entries alone.
