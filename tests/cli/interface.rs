@@ -168,4 +168,10 @@ fn a_dense_tsdf_of_the_first_release_still_meshes() {
     folder.write("in.npz", fs::read(recorded("stored/0.1/tsdf.npz")).unwrap());
     assert_eq!(folder.run("mesh in.npz -o out.ply")["faces"], 72);
     assert!(folder.points("out.ply").iter().all(|vertex| (vertex[2] - 1.01).abs() < 1e-6));
+
+    // Only the weights keep a false wall from appearing where the observed samples end.
+    folder.run("mesh in.npz -o out.ply --min-weight -1");
+    let vertices = folder.points("out.ply");
+    let off_the_wall = vertices.iter().filter(|vertex| (vertex[2] - 1.01).abs() > 0.02).count();
+    assert!(off_the_wall * 10 > vertices.len() * 4, "{off_the_wall} of {}", vertices.len());
 }
