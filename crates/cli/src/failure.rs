@@ -37,8 +37,19 @@ pub fn silence_caught_panics() {
     }));
 }
 
+/// The messages of our libraries already tell of their sources.
+fn causes(error: &anyhow::Error) -> Vec<String> {
+    let is_ours = |cause: &(dyn std::error::Error + 'static)| {
+        cause.is::<pointmill::Error>()
+            || cause.is::<pointmill_io::Error>()
+            || cause.is::<pointmill_stream::Error>()
+    };
+    let count = error.chain().position(is_ours).map_or(usize::MAX, |last| last + 1);
+    error.chain().take(count).map(ToString::to_string).collect()
+}
+
 pub fn report(error: &anyhow::Error) -> ExitCode {
-    let mut message = format!("error: {}\n", printable(&format!("{error:#}")));
+    let mut message = format!("error: {}\n", printable(&causes(error).join(": ")));
     if let Some((option, example)) = error.downcast_ref().and_then(pointmill_io::Error::remedy) {
         message += &match shlex::try_quote(&printable(example)) {
             Ok(example) if example != "''" => {
@@ -53,4 +64,20 @@ pub fn report(error: &anyhow::Error) -> ExitCode {
     // There is nowhere left to report a failure to write this.
     let _ = io::stderr().write_all(message.as_bytes());
     ExitCode::from(if error.is::<Usage>() { 2 } else { 1 })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_source_is_told_once() {
+        let file = || pointmill_io::Error::from(io::Error::other("no disk"));
+        let joined = pointmill_stream::Error::from(file());
+        for error in
+            [anyhow::Error::from(file()), joined.into(), io::Error::other("no disk").into()]
+        {
+            assert_eq!(causes(&error.context("reading")), ["reading", "no disk"]);
+        }
+    }
 }

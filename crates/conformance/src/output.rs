@@ -23,10 +23,28 @@ impl Refusal {
     }
 }
 
+/// Every case that fails also checks that the error's fields agree with its message.
 impl From<pointmill::Error> for Refusal {
     fn from(error: pointmill::Error) -> Self {
-        Self { kind: error.kind(), message: error.to_string() }
+        let message = error.to_string();
+        let element =
+            error.array().zip(error.position()).map(|(array, at)| format!("{array}{at:?}"));
+        assert_eq!(element.as_deref(), named_element(&message), "the position of: {message}");
+        assert_eq!(error.bytes_needed(), named_bytes(&message), "the bytes of: {message}");
+        Self { kind: error.kind(), message }
     }
+}
+
+/// Such as `indices[2, 0]`, if the message is about that element.
+fn named_element(message: &str) -> Option<&str> {
+    let (array, _) = message.split_once('[')?;
+    let is_name = !array.contains(" is ") && array.ends_with(char::is_alphanumeric);
+    message.split_inclusive(']').next().filter(|_| is_name)
+}
+
+fn named_bytes(message: &str) -> Option<u64> {
+    let (bytes, _) = message.strip_prefix("out of memory: ")?.split_once(' ')?;
+    Some(bytes.parse().unwrap_or(u64::MAX))
 }
 
 impl Display for Refusal {

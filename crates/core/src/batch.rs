@@ -37,7 +37,7 @@ impl Batch {
         let mut previous = 0;
         for (position, &value) in splits.iter().enumerate() {
             if let Some(rule) = broken_split_rule(position, clouds, previous, value, end, unit) {
-                return Err(Error::invalid(format_args!("{name}[{position}]"), value, rule));
+                return Err(Error::invalid_at(name, &[position], value, rule));
             }
             previous = value;
         }

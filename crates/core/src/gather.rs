@@ -60,6 +60,6 @@ impl<'a> GatherJob<'a> {
         let (rows, least) = (self.rows.shape()[0], self.least_index());
         let name = if self.fill.is_some() { "owners" } else { "indices" };
         let rule = format!("it must be at least {least} and less than the number of rows, {rows}");
-        Error::invalid(format_args!("{name}[{position}]"), value, rule)
+        Error::invalid_at(name, &[position], value, rule)
     }
 }

@@ -120,8 +120,9 @@ impl Grid {
         let finite = |name: &str, values: &PerAxis| -> Result<Vec<f64>> {
             let values = values.expand(name, axes, "axis")?;
             match values.iter().position(|&value| !dtype.round(value).is_finite()) {
-                Some(axis) => Err(Error::invalid(
-                    format_args!("{name}[{axis}]"),
+                Some(axis) => Err(Error::invalid_at(
+                    name,
+                    &[axis],
                     format_args!("{:?}", values[axis]),
                     format_args!("it must be finite as an {dtype}"),
                 )),
@@ -142,8 +143,9 @@ impl Grid {
         if let Some(max) = &max
             && let Some(axis) = (0..axes).find(|&axis| origin[axis] > max[axis])
         {
-            return Err(Error::invalid(
-                format_args!("range min[{axis}]"),
+            return Err(Error::invalid_at(
+                "range min",
+                &[axis],
                 format_args!("{:?}", origin[axis]),
                 format_args!("it must not be more than range max[{axis}], {:?}", max[axis]),
             ));
@@ -163,16 +165,16 @@ impl Grid {
                 let counts = counts.expand("cell_counts", min.len(), "axis")?;
                 if let Some(axis) = counts.iter().position(|n| !(1..=MAX_COUNT).contains(n)) {
                     let rule = format!("it must be from 1 to {MAX_COUNT}");
-                    let name = format!("cell_counts[{axis}]");
-                    return Err(Error::invalid(name, counts[axis], rule));
+                    return Err(Error::invalid_at("cell_counts", &[axis], counts[axis], rule));
                 }
                 (0..min.len()).map(|axis| (max[axis] - min[axis]) / counts[axis] as f64).collect()
             }
         };
         let usable = |size: f64| size > 0.0 && size.is_finite();
         match size.iter().position(|&size| !usable(dtype.round(size))) {
-            Some(axis) => Err(Error::invalid(
-                format_args!("cell_size[{axis}]"),
+            Some(axis) => Err(Error::invalid_at(
+                "cell_size",
+                &[axis],
                 format_args!("{:?}", size[axis]),
                 format_args!("it must be positive and finite as an {dtype}"),
             )),
@@ -217,8 +219,9 @@ impl CellRange {
             let cells = (exact - FACE_TOLERANCE).ceil().max(1.0);
             if cells > MAX_COUNT as f64 {
                 let works = workable_size(max[axis] / 2.0 - min[axis] / 2.0);
-                return Err(Error::invalid(
-                    format_args!("cell_size[{axis}]"),
+                return Err(Error::invalid_at(
+                    "cell_size",
+                    &[axis],
                     format_args!("{:?}", size[axis]),
                     format_args!(
                         "the range may have at most {MAX_COUNT} cells on an axis; \
@@ -269,8 +272,9 @@ impl GridLayout {
         const EXPONENT: u64 = 0x7ff << 52;
         let half_bound = f64::from_bits(largest.to_bits() & EXPONENT);
         let works = workable_size(half_bound + self.origin[axis].abs() / 2.0);
-        Error::invalid(
-            format_args!("points[{point}, {axis}]"),
+        Error::invalid_at(
+            "points",
+            &[point, axis],
             self.dtype.show(value),
             format_args!(
                 "its cell on axis {axis} must fit a 32-bit integer, and at size {} it does not; \

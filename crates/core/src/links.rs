@@ -1,5 +1,6 @@
 //! Lists whose entries name rows of another array, or are -1.
 
+use crate::error::position_in;
 use crate::lists::Lists;
 use crate::{Error, Result, Rows, View, Voxels, check_count};
 
@@ -65,7 +66,7 @@ impl<'a> Links<'a> {
         let (limit_name, limit) = (self.limit_name, self.limit);
         move |position, value| {
             let rule = format!("it must be at least -1 and less than {limit_name}, {limit}");
-            Error::invalid(crate::lists::element(name, &shape, position), value, rule)
+            Error::invalid_at(name, &position_in(&shape, position), value, rule)
         }
     }
 }

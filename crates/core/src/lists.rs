@@ -5,6 +5,7 @@ use std::marker::PhantomData;
 use ndarray::{Dimension, Ix1, Ix2};
 
 use crate::batch::broken_split_rule;
+use crate::error::position_in;
 use crate::{DType, Element, Error, Index, Input, Result, View, check_count};
 
 /// For each row, the targets that it names, with indices of type `I` and attributes of type `A`.
@@ -105,17 +106,11 @@ impl<'a> Lists<'a> {
         let end = self.indices.len() as i64;
         let rule = broken_split_rule(position, self.row_count(), previous, value, end, "entries")
             .expect("the backend found a broken rule");
-        Error::invalid(format_args!("row_splits[{position}]"), value, rule)
+        Error::invalid_at("row_splits", &[position], value, rule)
     }
 
     /// `position` is counted row by row.
     pub fn bad_index(&self, position: usize, value: i64, rule: &str) -> Error {
-        Error::invalid(element(self.name, self.indices.shape(), position), value, rule)
+        Error::invalid_at(self.name, &position_in(self.indices.shape(), position), value, rule)
     }
-}
-
-/// Such as `indices[2, 0]`, for a position that is counted row by row.
-pub(crate) fn element(name: &str, shape: &[usize], position: usize) -> String {
-    let along = |axis: usize| position / shape[axis + 1..].iter().product::<usize>() % shape[axis];
-    format!("{name}{:?}", (0..shape.len()).map(along).collect::<Vec<_>>())
 }

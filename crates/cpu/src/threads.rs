@@ -33,6 +33,7 @@ fn dispatch(on_a_worker: bool, work: &mut (dyn FnMut() + Send)) -> Result<()> {
     let start = || {
         ThreadPoolBuilder::new().build().map_err(|error| {
             Error::new(ErrorKind::Unavailable, format!("cpu cannot start its threads: {error}"))
+                .caused_by(error)
         })
     };
     POOL.get().get_or_init(start).as_ref().map_err(Error::clone)?.install(work);

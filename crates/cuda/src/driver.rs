@@ -30,6 +30,7 @@ impl<T> While<T> for Result<T, DriverError> {
             let kind =
                 if is_out_of_memory(error) { ErrorKind::OutOfMemory } else { ErrorKind::Device };
             Error::new(kind, format!("cuda failed while {doing}: {}", describe(error)))
+                .caused_by(error)
         })
     }
 }
@@ -62,8 +63,9 @@ fn discover() -> Result<Vec<DeviceInfo>> {
             "the driver supports CUDA {major}.{minor}, and 12.4 (driver 550) or later is needed"
         )));
     }
-    let not_started =
-        |error| unavailable(format_args!("the driver did not start: {}", describe(error)));
+    let not_started = |error| {
+        unavailable(format_args!("the driver did not start: {}", describe(error))).caused_by(error)
+    };
     result::init().map_err(not_started)?;
     fork::note_driver(BackendKind::Cuda);
     match result::device::get_count().map_err(not_started)? {

@@ -1,9 +1,8 @@
 //! Refusing what cannot fit before reading it, where a failed allocation would end the process.
 
 use std::alloc::{GlobalAlloc, Layout, System};
-use std::io;
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 
 /// Fails if this process cannot have `bytes` more bytes now. `what` is what would take them.
 #[doc(hidden)]
@@ -14,7 +13,7 @@ pub fn expect_memory(bytes: u128, what: &str) -> Result<()> {
     let gibibytes = bytes as f64 / f64::from(1 << 30);
     let cause =
         format!("there is not enough memory: {what} would take {bytes} bytes ({gibibytes:.1} GiB)");
-    Err(io::Error::new(io::ErrorKind::OutOfMemory, cause).into())
+    Err(Error::out_of_memory(bytes, cause))
 }
 
 /// Asks for the memory without touching it.

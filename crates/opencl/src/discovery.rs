@@ -45,6 +45,7 @@ impl<T> While<T> for cl::Result<T> {
                 if is_out_of_memory(&error) { ErrorKind::OutOfMemory } else { ErrorKind::Device };
             let cause = error.api_status().map_or_else(|| error.to_string(), |s| format!("{s:?}"));
             Error::new(kind, format!("opencl failed while {doing}: {}", cause.trim()))
+                .caused_by(error)
         })
     }
 }

@@ -191,7 +191,8 @@ fn passing_the_memory_limit_is_an_error_that_holds_nothing() {
             engine.set_memory_limit(Some(limit));
             let error = all_operations(&engine, 30_000).map(drop).unwrap_err();
             assert_eq!(error.kind(), ErrorKind::OutOfMemory, "{error}");
-            assert!(error.to_string().contains("more bytes were needed"), "{error}");
+            let needed = format!(" {} more bytes were needed", error.bytes_needed().unwrap());
+            assert!(error.to_string().contains(&needed), "{error}");
             engine.synchronize().unwrap();
             assert!(engine.memory_use().peak <= limit, "{engine:?}");
             assert_eq!(engine.memory_use().in_use, idle.in_use, "{engine:?}");
@@ -211,7 +212,8 @@ fn a_result_that_cannot_fit_is_refused() {
         for options in slots.map(|k| largest.clone().k(k.min(256))).iter().chain([&batch]) {
             let error = engine.rasterize(&scattered(1), 0.1, options).unwrap_err();
             assert_eq!(error.kind(), ErrorKind::OutOfMemory, "{error}");
-            assert!(error.to_string().contains("more bytes were needed"), "{error}");
+            let needed = format!(" {} more bytes were needed", error.bytes_needed().unwrap());
+            assert!(error.to_string().contains(&needed), "{error}");
         }
         all_operations(&engine, 500).unwrap();
     }

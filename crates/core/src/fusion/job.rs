@@ -66,12 +66,11 @@ impl<'a> IntegrateJob<'a> {
     /// `pixel` is the first whose `reading` is past [`Bands::furthest`].
     pub fn too_far(&self, pixel: usize, reading: f32) -> Error {
         let message = format!(
-            "{} is {reading:?} in world units, but beyond about {:.1e} a reading's band would fill \
+            "is {reading:?} in world units, but beyond about {:.1e} a reading's band would fill \
              the memory or leave the volume; check depth_scale, or set far",
-            self.name(pixel),
             self.bands.furthest
         );
-        Error::new(ErrorKind::TooLarge, message)
+        self.refuse(pixel, &message)
     }
 
     /// Says what a refusal of memory has to do with this frame.
@@ -79,30 +78,30 @@ impl<'a> IntegrateJob<'a> {
         if error.kind() != ErrorKind::OutOfMemory {
             return error;
         }
-        let message = format!(
-            "{error}. This frame's furthest reading is {deepest:?} in world units; check \
+        error.advising(format_args!(
+            "This frame's furthest reading is {deepest:?} in world units; check \
              depth_scale, set far, or use a larger spacing than {:?}",
             self.lattice.spacing
-        );
-        Error::new(ErrorKind::OutOfMemory, message)
+        ))
     }
 
     /// `pixel` is the first that would update a sample past [`MAX_SAMPLE_INDEX`].
     pub fn out_of_range(&self, pixel: usize) -> Error {
         let message = format!(
-            "{} would update a sample more than {MAX_SAMPLE_INDEX} spacings from origin, which is \
-             as far as a volume reaches",
-            self.name(pixel)
+            "would update a sample more than {MAX_SAMPLE_INDEX} spacings from origin, which is \
+             as far as a volume reaches"
         );
-        Error::new(ErrorKind::TooLarge, message)
+        self.refuse(pixel, &message)
     }
 
     pub fn result(&self, updated: u64, missing: usize, clipped: usize) -> Integrated {
         Integrated { updated, missing, clipped }
     }
 
-    fn name(&self, pixel: usize) -> String {
+    fn refuse(&self, pixel: usize, complaint: &str) -> Error {
         let width = self.sensor.size[0];
-        format!("depth[{}, {}]", pixel / width, pixel % width)
+        let position = [pixel / width, pixel % width];
+        Error::new(ErrorKind::TooLarge, format_args!("depth{position:?} {complaint}"))
+            .at("depth", &position)
     }
 }

@@ -8,6 +8,7 @@ use ndarray::IxDyn;
 use super::blocks::{NAMES, SavedBlocks, is_readable};
 use super::lattice::{BLOCK_SAMPLES, BLOCK_SIDE, Lattice, MAX_SAMPLE_INDEX};
 use super::options::TsdfOptions;
+use crate::error::position_in;
 use crate::{Element, Error, Result, View, host_vec};
 
 /// A checked request for a new volume.
@@ -95,7 +96,7 @@ fn check_coords(coords: &[[i32; 3]]) -> Result<()> {
         } else {
             continue;
         };
-        return Err(Error::invalid(format_args!("coords[{row}]"), format_args!("{block:?}"), rule));
+        return Err(Error::invalid_at("coords", &[row], format_args!("{block:?}"), rule));
     }
     Ok(())
 }
@@ -108,9 +109,7 @@ fn check_numbers(name: &str, numbers: &[f32], shape: &[usize]) -> Result<()> {
     let Some(bad) = numbers.iter().position(|number| !(least..=f32::MAX).contains(number)) else {
         return Ok(());
     };
-    let index = |axis: usize| bad / shape[axis + 1..].iter().product::<usize>() % shape[axis];
-    let place: Vec<usize> = (0..shape.len()).map(index).collect();
-    Err(Error::invalid(format_args!("{name}{place:?}"), format_args!("{:?}", numbers[bad]), rule))
+    Err(Error::invalid_at(name, &position_in(shape, bad), format_args!("{:?}", numbers[bad]), rule))
 }
 
 fn keep_rows<T: Clone>(elements: &mut Cow<'_, [T]>, kept: &[bool]) {

@@ -67,7 +67,7 @@ impl<'a> MeshBackwardJob<'a> {
     /// The error for the first row that is no edge of the grid, or does not follow the one before it.
     pub fn bad_edge(vertex: usize, ends: [i64; 2]) -> Error {
         let rule = "the rows must be pairs of neighbouring samples, in rising order";
-        Error::invalid(format_args!("edges[{vertex}]"), format_args!("{ends:?}"), rule)
+        Error::invalid_at("edges", &[vertex], format_args!("{ends:?}"), rule)
     }
 
     pub fn result(&self, samples: Buffer, level: Buffer) -> MeshGradients {

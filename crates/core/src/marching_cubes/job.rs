@@ -79,7 +79,7 @@ impl<'a> MeshJob<'a> {
             true => "an earlier row is the same, and a block must be given once".into(),
             false => format!("each must be from {} to {}", range.start(), range.end()),
         };
-        Error::invalid(format_args!("block_coords[{row}]"), format_args!("{coords:?}"), rule)
+        Error::invalid_at("block_coords", &[row], format_args!("{coords:?}"), rule)
     }
 
     /// Always f32 if interleaved. A backend converts each sample to f32 as it reads it.

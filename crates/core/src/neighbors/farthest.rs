@@ -53,7 +53,7 @@ impl<'a> FarthestJob<'a> {
             if start != -1 && !usize::try_from(start).is_ok_and(|start| range.contains(&start)) {
                 let (first, end) = (range.start, range.end);
                 let rule = format!("it must be in its cloud, at least {first} and less than {end}");
-                return Err(Error::invalid(format_args!("start[{cloud}]"), start, rule));
+                return Err(Error::invalid_at("start", &[cloud], start, rule));
             }
         }
         Ok(Self { points, counts, starts, width })
@@ -84,7 +84,7 @@ impl<'a> FarthestJob<'a> {
     /// The error for the first cloud whose start is not finite.
     pub fn bad_start(&self, cloud: usize) -> Error {
         let rule = "that point must have finite coordinates";
-        Error::invalid(format_args!("start[{cloud}]"), self.starts[cloud], rule)
+        Error::invalid_at("start", &[cloud], self.starts[cloud], rule)
     }
 
     pub fn result(&self, indices: Buffer, non_finite: usize) -> FarthestPoints {

@@ -159,7 +159,7 @@ impl<'a> Scene<'a> {
 
     /// The error for the first radius that is not valid.
     pub fn bad_radius(point: usize, radius: f32) -> Error {
-        Error::invalid(format_args!("radius[{point}]"), format_args!("{radius:?}"), RADIUS_RULE)
+        Error::invalid_at("radius", &[point], format_args!("{radius:?}"), RADIUS_RULE)
     }
 }
 

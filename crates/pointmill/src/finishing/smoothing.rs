@@ -34,7 +34,7 @@ pub fn smooth<T: Real>(engine: &Engine, surface: &mut Surface<T>, rounds: usize)
     // It would spread to two more rings of neighbours in every round.
     if let Some(at) = positions.iter().position(|it: &Vector| !it.iter().all(|x| x.is_finite())) {
         let value = format!("{:?}", surface.vertices[at]);
-        return Err(Error::invalid(format!("vertices[{at}]"), value, "it must be finite"));
+        return Err(Error::invalid_at("vertices", &[at], value, "it must be finite"));
     }
     if rounds == 0 || surface.faces.is_empty() {
         return Ok(());

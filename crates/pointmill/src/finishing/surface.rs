@@ -40,8 +40,7 @@ impl<T: Real> Surface<T> {
         let corners = self.faces.as_flattened();
         if let Some(at) = corners.iter().position(|&index| !(0..count as i32).contains(&index)) {
             let rule = format!("it must be at least 0 and less than the {count} vertices");
-            let place = format!("faces[{}, {}]", at / 3, at % 3);
-            return Err(Error::invalid(place, corners[at], rule));
+            return Err(Error::invalid_at("faces", &[at / 3, at % 3], corners[at], rule));
         }
         let normals = self.normals.as_ref().map(|normals| ("normals", normals.len()));
         let attributes = self.attributes.as_ref().map(|values| ("attributes", values.nrows()));
