@@ -79,7 +79,8 @@ impl<T, D> fmt::Debug for DeviceArray<T, D> {
     }
 }
 
-/// An array that a call reads: an ndarray array or view with any strides, a slice, or a result.
+/// An array that a call reads: an ndarray array or view with any strides, a slice, a result, or
+/// borrowed device memory.
 #[derive(Clone, Debug)]
 pub struct Input<'a, T, D> {
     view: View<'a>,
@@ -119,6 +120,22 @@ impl<'a, T: Element, D> From<&'a DeviceArray<T, D>> for Input<'a, T, D> {
     }
 }
 
+impl<'a, T: Element, D> From<&Input<'a, T, D>> for Input<'a, T, D> {
+    fn from(input: &Self) -> Self {
+        Self::new(input.view.clone())
+    }
+}
+
+/// Fails unless the view has elements of `T` and the axes of `D`.
+impl<'a, T: Element, D: Dimension> TryFrom<View<'a>> for Input<'a, T, D> {
+    type Error = Error;
+
+    fn try_from(view: View<'a>) -> Result<Self> {
+        view.expect("the view", &[T::DTYPE], &vec!["_"; D::NDIM.unwrap_or(view.shape().len())])?;
+        Ok(Self::new(view))
+    }
+}
+
 impl<'a, T: Element> From<&'a [T]> for Input<'a, T, Ix1> {
     fn from(elements: &'a [T]) -> Self {
         aview1(elements).into()
@@ -128,5 +145,28 @@ impl<'a, T: Element> From<&'a [T]> for Input<'a, T, Ix1> {
 impl<'a, T: Element, const COLUMNS: usize> From<&'a [[T; COLUMNS]]> for Input<'a, T, Ix2> {
     fn from(rows: &'a [[T; COLUMNS]]) -> Self {
         aview2(rows).into()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use ndarray::{Array2, Ix3};
+
+    use super::*;
+
+    #[test]
+    fn a_view_becomes_an_input_only_of_its_own_type() {
+        let array = Array2::<f32>::zeros((2, 3));
+        let view = || View::from(array.view());
+        assert_eq!(Input::<f32, Ix2>::try_from(view()).unwrap().into_view().shape(), [2, 3]);
+        assert!(Input::<f32, IxDyn>::try_from(view()).is_ok());
+        assert_eq!(
+            Input::<i32, Ix2>::try_from(view()).unwrap_err().to_string(),
+            "the type of the view is f32, but it must be i32"
+        );
+        assert_eq!(
+            Input::<f32, Ix3>::try_from(view()).unwrap_err().to_string(),
+            "the shape of the view is [2, 3], but it must be [_, _, _]"
+        );
     }
 }

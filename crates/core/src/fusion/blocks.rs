@@ -58,6 +58,7 @@ impl<'a> SavedBlocks<'a> {
     }
 
     /// As [`new`](Self::new), for arrays whose types are known only at run time.
+    #[doc(hidden)]
     pub fn from_views(coords: View<'a>, values: View<'a>, weights: View<'a>) -> Self {
         Self { coords, arrays: vec![values, weights] }
     }
@@ -72,6 +73,7 @@ impl<'a> SavedBlocks<'a> {
     }
 
     /// As [`colors`](Self::colors), for arrays whose types are known only at run time.
+    #[doc(hidden)]
     pub fn color_views(mut self, colors: View<'a>, color_weights: View<'a>) -> Self {
         self.arrays.splice(2.., [colors, color_weights]);
         self

@@ -52,6 +52,7 @@ impl<'a> DepthFrame<'a> {
     }
 
     /// As [`new`](Self::new), for an image whose type is known only at run time.
+    #[doc(hidden)]
     pub fn from_view(
         depth: View<'a>,
         focal: [f64; 2],
@@ -68,6 +69,7 @@ impl<'a> DepthFrame<'a> {
     }
 
     /// As [`color`](Self::color), for an image whose type is known only at run time.
+    #[doc(hidden)]
     pub fn color_view(mut self, color: View<'a>) -> Self {
         self.color = Some(color);
         self
