@@ -211,7 +211,7 @@ pub trait Gradients: Backend {
     fn reduce_backward(&self, job: &ReduceBackwardJob<'_>) -> Result<Buffer>;
 
     /// Of the points of padded voxels, `[N, F]`.
-    fn padded_backward(&self, job: &PaddedBackwardJob<'_>) -> Result<Buffer>;
+    fn voxelize_padded_backward(&self, job: &PaddedBackwardJob<'_>) -> Result<Buffer>;
 
     /// Of world points and cameras.
     fn project_backward(

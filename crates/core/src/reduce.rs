@@ -63,7 +63,7 @@ impl<'a> ReduceJob<'a> {
 
     /// Checks the shapes of `features` (`[N, F]`, any type) and of lists of their rows. Without
     /// `row_splits`, `indices` is a dense `[R, k]` array.
-    pub fn over_lists(
+    pub fn of_lists(
         features: View<'a>,
         indices: View<'a>,
         row_splits: Option<View<'a>>,
@@ -89,7 +89,7 @@ impl<'a> ReduceJob<'a> {
         lists: NeighborLists<'a, I>,
         reduction: Reduction,
     ) -> Result<Self> {
-        Self::over_lists(features, lists.indices, lists.row_splits, reduction)
+        Self::of_lists(features, lists.indices, lists.row_splits, reduction)
     }
 
     pub fn features(&self) -> &View<'a> {

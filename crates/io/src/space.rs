@@ -8,7 +8,7 @@ pub enum Space {
     #[default]
     Unknown,
     /// Millimetres, in no known direction.
-    Millimetres,
+    Millimeters,
     /// Millimetres towards a patient's right, front (anterior) and head (superior).
     Ras,
 }

@@ -62,7 +62,7 @@ impl Engine {
     ) -> Result<DeviceArray<T, Ix2>> {
         let (owners, gradient) = (point_to_voxel.into().into_view(), gradient.into().into_view());
         self.backend
-            .padded_backward(&PaddedBackwardJob::new(gradient, owners)?)
+            .voxelize_padded_backward(&PaddedBackwardJob::new(gradient, owners)?)
             .map(DeviceArray::new)
     }
 

@@ -49,11 +49,12 @@ pub use pointmill_core::{
     DeviceInfo, Dropped, DroppedCounts, Element, Error, ErrorKind, Footprint, Fragments, Grid,
     Image, Index, Input, InvertOptions, Inverted, Layers, MemoryUse, NeighborLists, Order,
     PaddedVoxels, PerAxis, Radius, RasterizeOptions, Real, Reduction, Result, Rule, SampleOptions,
-    Samples, VoxelizeOptions, Voxels,
+    Samples, VolumeElement, VoxelizeOptions, Voxels,
 };
 
 /// What one call takes or gives at most. More is an error.
 pub mod limits {
+    pub use crate::finishing::smoothing::MAX_SMOOTHING_ROUNDS;
     pub use pointmill_core::fusion::MAX_SAMPLE_INDEX;
     pub use pointmill_core::marching_cubes::{MAX_BLOCK_COORD, MAX_VOLUME_SAMPLES};
     pub use pointmill_core::neighbors::MAX_NEIGHBORS;

@@ -1,8 +1,7 @@
 //! Parts, smoothing and topology, on meshes small enough to work out by hand.
 
-use pointmill::finishing::{
-    MAX_SMOOTHING_ROUNDS, PartOptions, Surface, keep_parts, smooth, topology,
-};
+use pointmill::finishing::{PartOptions, Surface, keep_parts, smooth, topology};
+use pointmill::limits::MAX_SMOOTHING_ROUNDS;
 use pointmill::ndarray::{Array2, Array3};
 use pointmill::{BackendKind, Engine, MeshOptions, Volume};
 

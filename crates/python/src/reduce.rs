@@ -37,7 +37,7 @@ pub fn reduce<'py>(
     let (indices, row_splits) = (engine.view(&indices)?, engine.optional_view(&row_splits)?);
     engine.run(features.py(), |backend| {
         let reduced =
-            backend.reduce(&ReduceJob::over_lists(view, indices, row_splits, reduction)?)?;
+            backend.reduce(&ReduceJob::of_lists(view, indices, row_splits, reduction)?)?;
         Ok(Arrays::only(reduced))
     })
 }

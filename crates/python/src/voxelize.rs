@@ -73,6 +73,6 @@ pub fn padded_backward<'py>(
 ) -> Returned<'py> {
     let (view, owners) = (engine.view(&gradient)?, engine.view(&point_to_voxel)?);
     engine.run(gradient.py(), |backend| {
-        Ok(Arrays::only(backend.padded_backward(&PaddedBackwardJob::new(view, owners)?)?))
+        Ok(Arrays::only(backend.voxelize_padded_backward(&PaddedBackwardJob::new(view, owners)?)?))
     })
 }

@@ -5,7 +5,7 @@ use ndarray::{Ix1, Ix2, Ix4};
 use crate::{Buffer, CompositeJob, DType, DeviceArray, Result, View, check_count};
 
 /// Which gradients of a composite to compute. By default, none.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Wanted {
     #[doc(hidden)]
     pub features: bool,

@@ -30,12 +30,13 @@ pub struct ReduceBackwardJob<'a> {
 
 impl<'a> ReduceBackwardJob<'a> {
     /// Checks `gradient` (f32 or f64 `[R, F]`) against the job that it belongs to.
+    #[doc(hidden)]
     pub fn of(forward: ReduceJob<'a>, gradient: View<'a>) -> Result<Self> {
         Self::checked(gradient, forward.links, forward.reduction, Some(forward.features))
     }
 
-    /// The same for features of `rows` rows, which only a minimum or a maximum needs to see. Without
-    /// `row_splits`, `indices` is a dense `[R, k]` array.
+    /// Checks `gradient` (f32 or f64 `[R, F]`) for features of `rows` rows, which only a minimum or a
+    /// maximum needs to see. Without `row_splits`, `indices` is a dense `[R, k]` array.
     pub fn new(
         gradient: View<'a>,
         indices: View<'a>,

@@ -34,7 +34,7 @@ impl Gradients for Cpu {
         by_float!(job.gradient(), reduce::backward(self, job))
     }
 
-    fn padded_backward(&self, job: &PaddedBackwardJob<'_>) -> Result<Buffer> {
+    fn voxelize_padded_backward(&self, job: &PaddedBackwardJob<'_>) -> Result<Buffer> {
         self.enter(job.gradient(), || reduce::padded_backward(self, job))
     }
 

@@ -25,7 +25,7 @@ macro_rules! gradient_methods {
     () => {
         $crate::gradient_methods! {
             reduce_backward = reduce(ReduceBackwardJob) -> pointmill_core::Buffer,
-            padded_backward = padded(PaddedBackwardJob) -> pointmill_core::Buffer,
+            voxelize_padded_backward = padded(PaddedBackwardJob) -> pointmill_core::Buffer,
             project_backward = project(ProjectBackwardJob)
                 -> pointmill_core::gradients::ProjectGradients<pointmill_core::AnyElement>,
             rasterize_backward = rasterize(RasterizeBackwardJob) -> pointmill_core::Buffer,

@@ -44,6 +44,13 @@ pub struct PointFiles {
     progress: Box<dyn FnMut(u64, u64) + Send>,
 }
 
+impl std::fmt::Debug for PointFiles {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let paths = Vec::from_iter(self.files.iter().map(|file| &file.path));
+        f.debug_struct("PointFiles").field("files", &paths).finish_non_exhaustive()
+    }
+}
+
 pub(super) struct File {
     path: PathBuf,
     len: u64,

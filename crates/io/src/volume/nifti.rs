@@ -129,7 +129,7 @@ impl Header {
         };
         let affine =
             [0, 1, 2].map(|row| [0, 1, 2, 3].map(|column| element(row, column) * millimetres));
-        (affine, if has_qform || has_sform { Space::Ras } else { Space::Millimetres })
+        (affine, if has_qform || has_sform { Space::Ras } else { Space::Millimeters })
     }
 }
 

@@ -25,14 +25,14 @@
 //! ```
 
 mod parts;
-mod smoothing;
+pub(crate) mod smoothing;
 mod surface;
 mod topology;
 
 use ndarray::{Array3, ArrayView3};
 
 pub use parts::{KeptParts, PartOptions, keep_parts};
-pub use smoothing::{MAX_SMOOTHING_ROUNDS, smooth};
+pub use smoothing::smooth;
 pub use surface::Surface;
 pub use topology::{Topology, topology};
 

@@ -7,7 +7,8 @@ use rayon::prelude::*;
 use super::surface::Surface;
 use crate::engine::Engine;
 
-/// The most rounds of [`smooth`]. Each also swells broad waves a little: by 19% after this many.
+/// The most rounds of [`smooth`](crate::finishing::smooth).
+/// Each also swells broad waves a little: by 19% after this many.
 pub const MAX_SMOOTHING_ROUNDS: usize = 200;
 
 /// Taubin's λ and μ.

@@ -11,7 +11,7 @@ use crate::arguments::{Any, choice, invalid, set};
 use crate::error::file_exception;
 use crate::fork::detached;
 
-const SPACES: [(&str, Space); 2] = [("mm", Space::Millimetres), ("ras", Space::Ras)];
+const SPACES: [(&str, Space); 2] = [("mm", Space::Millimeters), ("ras", Space::Ras)];
 
 type Samples<'py> = Bound<'py, PyArray3<f32>>;
 /// The values, the weights, the affine and the space.
