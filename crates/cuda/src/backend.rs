@@ -1,5 +1,7 @@
 //! The operations on CUDA: the shared stages, and its own kernels where they are quicker.
 
+use std::sync::Arc;
+
 use pointmill_core::fusion::{IntegrateJob, Integrated, TsdfJob, TsdfStorage};
 use pointmill_core::neighbors::{
     FarthestJob, FarthestPoints, IndexJob, KnnJob, NearestNeighbors, RadiusJob, RadiusNeighbors,
@@ -46,6 +48,21 @@ impl Cuda {
     pub unsafe fn on_stream(index: usize, stream: usize) -> Result<Self> {
         // SAFETY: the caller promises the same.
         unsafe { Queue::borrowed(Context::of(index)?, stream) }.map(Self::on)
+    }
+
+    /// As [`on_stream`](Self::on_stream), and holds `keeper` until it and its results are gone.
+    ///
+    /// # Safety
+    /// The same, but the stream need only live as long as `keeper`.
+    pub unsafe fn on_kept_stream(
+        index: usize,
+        stream: usize,
+        keeper: Arc<dyn Send + Sync>,
+    ) -> Result<Self> {
+        // SAFETY: the caller promises the stream, and the queue holds its keeper.
+        let mut queue = unsafe { Queue::borrowed(Context::of(index)?, stream) }?;
+        queue.keeper = Some(keeper);
+        Ok(Self::on(queue))
     }
 
     fn on(queue: Queue) -> Self {

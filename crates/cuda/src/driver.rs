@@ -21,6 +21,7 @@ fn describe(error: DriverError) -> String {
 
 /// Adds what was being done to a driver's failure.
 pub trait While<T> {
+    /// `doing` goes after "cuda failed while".
     fn during(self, doing: impl Display) -> Result<T>;
 }
 

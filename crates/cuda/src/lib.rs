@@ -30,6 +30,7 @@ use pointmill_core::{BackendKind, Buffer, DeviceInfo, Operations, Result};
 pub use pointmill_gpu::prepared::Prepared;
 
 pub use crate::backend::Cuda;
+pub use crate::driver::While;
 
 /// The GPUs that the driver offers, or why there are none.
 pub fn devices() -> Result<Vec<DeviceInfo>> {

@@ -2,6 +2,7 @@
 
 use std::ffi::c_void;
 use std::ptr;
+use std::sync::Arc;
 
 use cudarc::driver::result::stream::StreamKind;
 use cudarc::driver::{DriverError, result, sys};
@@ -24,6 +25,8 @@ pub struct Queue {
     pub context: &'static Context,
     stream: sys::CUstream,
     owned: bool,
+    /// What keeps a borrowed stream alive, if the caller does not.
+    pub keeper: Option<Arc<dyn Send + Sync>>,
 }
 
 // SAFETY: the driver lets any thread use a stream.
@@ -35,7 +38,7 @@ impl Queue {
     pub fn new(context: &'static Context) -> Result<Self> {
         let _current = context.enter()?;
         let stream = result::stream::create(StreamKind::NonBlocking).during("creating a stream")?;
-        Ok(Self { context, stream, owned: true })
+        Ok(Self { context, stream, owned: true, keeper: None })
     }
 
     /// # Safety
@@ -46,7 +49,12 @@ impl Queue {
             let rule = "the per-thread default stream is not one queue; create a stream instead";
             return Err(Error::invalid("the stream", stream, rule));
         }
-        Ok(Self { context, stream: ptr::with_exposed_provenance_mut(stream), owned: false })
+        Ok(Self {
+            context,
+            stream: ptr::with_exposed_provenance_mut(stream),
+            owned: false,
+            keeper: None,
+        })
     }
 
     fn copier(&self) -> Copier {

@@ -11,6 +11,7 @@ use pointmill_kernels::memory::{FetchElement, Fill};
 
 use crate::array::Array;
 use crate::device::{Limits, STATUS_BYTES, Shape};
+use crate::loan::WaitOnDrop;
 use crate::pool::{Allocation, Pool};
 use crate::state::State;
 use crate::status::{Block, Scalar};
@@ -37,6 +38,7 @@ pub struct Call {
     status: OnceCell<Block>,
     status_used: Cell<usize>,
     tape: Option<RefCell<Tape>>,
+    at_end: OnceCell<WaitOnDrop>,
 }
 
 impl Call {
@@ -50,6 +52,7 @@ impl Call {
             status: OnceCell::new(),
             status_used: 0.into(),
             tape: None,
+            at_end: OnceCell::new(),
         }
     }
 
@@ -66,6 +69,11 @@ impl Call {
     pub(crate) fn using<T>(&self, memory: Arc<Allocation>) -> Array<T> {
         self.tape.iter().for_each(|tape| tape.borrow_mut().keep(&memory));
         Array::new(memory)
+    }
+
+    /// Makes the call wait for its queue when it ends.
+    pub(crate) fn wait_at_end(&self) {
+        self.at_end.get_or_init(|| WaitOnDrop(self.pool().clone()));
     }
 
     /// Its device and memory.

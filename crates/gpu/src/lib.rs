@@ -18,6 +18,7 @@ pub mod grid;
 pub mod invert;
 mod links;
 pub mod lists;
+pub mod loan;
 pub mod marching_cubes;
 pub mod neighbors;
 pub mod pool;

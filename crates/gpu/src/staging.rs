@@ -8,6 +8,7 @@ use pointmill_kernels::memory::Pack;
 
 use crate::array::Array;
 use crate::call::Call;
+use crate::loan::Loan;
 use crate::pool::Allocation;
 
 /// A matrix on the device.
@@ -109,6 +110,7 @@ impl Call {
     fn placed<T>(&self, view: &View<'_>) -> Result<(Array<T>, bool)> {
         Ok(match view.device_memory() {
             Some(memory) => {
+                let memory = Loan::inside(memory).inspect(|_| self.wait_at_end()).unwrap_or(memory);
                 (self.using(self.pool().own(memory).ok_or_else(|| view.belongs_elsewhere())?), true)
             }
             None => {

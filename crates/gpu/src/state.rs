@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use pointmill_core::{Operations, PathLog, Strategy};
+use pointmill_core::{Buffer, Operations, PathLog, Result, Strategy};
 use pointmill_kernels::launch::Handle;
 
 use crate::device::Device;
+use crate::loan::Loan;
 use crate::pool::{Allocation, Pool};
 use crate::tuning::{Forced, Tuning};
 
@@ -37,6 +38,21 @@ impl State {
     /// work that reads them is done.
     pub unsafe fn borrow(&self, handle: Handle) -> Allocation {
         self.pool.borrow(handle, 0)
+    }
+
+    /// As [`borrow`](Self::borrow), but each call that takes it waits for its kernels.
+    ///
+    /// # Safety
+    /// `handle` is on this device. What views reach from it stays allocated and unchanged during those
+    /// calls.
+    pub unsafe fn loan(&self, handle: Handle) -> Loan {
+        Loan(Arc::new(self.pool.borrow(handle, 0)))
+    }
+
+    /// Where `buffer` is, unless it is another engine's.
+    pub fn handle_of(&self, buffer: &Buffer) -> Result<Handle> {
+        let own = self.pool.own(buffer.memory());
+        own.map(|memory| memory.handle).ok_or_else(|| buffer.view().belongs_elsewhere())
     }
 
     /// The backend that `wrap` makes of this state under a `forced` tuning.
