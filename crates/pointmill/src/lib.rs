@@ -16,7 +16,8 @@
 //! [`DeviceArray`]s of earlier results, so that a chain of calls stays on the device.
 //!
 //! The features `cpu` and `cuda` are on by default, and `opencl` is optional. None needs a toolkit
-//! to build or a driver to start.
+//! to build or a driver to start. The feature `cudarc-0-19` adds `interop::cudarc_0_19`, for programs
+//! that have that crate's streams and slices.
 
 mod devices;
 mod engine;

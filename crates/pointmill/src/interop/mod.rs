@@ -1,5 +1,8 @@
-//! Sharing a CUDA stream and device memory with other libraries, without copies or waits.
+//! Sharing a CUDA stream and device memory with other libraries, without copies.
 
+#[cfg(feature = "cudarc-0-19")]
+pub mod cudarc_0_19;
+mod layout;
 mod prepared;
 mod stream;
 

@@ -32,6 +32,7 @@ pub fn public_items(root: &Path, package: &str) -> Result<Vec<PublicItem>> {
         .env(STANDING_IN, "1")
         .args(["rustdoc", "--quiet", "--locked", "--lib", "--package", package, "--target-dir"])
         .arg(&target)
+        .args((package == "pointmill").then_some("--features=cudarc-0-19"))
         .args(["--", "-Zunstable-options", "--output-format=json", "--deny=warnings"])
         .status()?;
     ensure!(status.success(), "documenting {package} failed");
