@@ -99,7 +99,8 @@ fn add_typed<T: Float>(suite: &mut Suite) {
 }
 
 pub(super) fn random(rng: &mut Rng, items: usize) -> Call {
-    rng.pick(&[random_as::<f32>, random_as::<f32>, random_as::<f64>])(rng, items)
+    let makers = [random_as::<f32>, random_as::<f32>, random_as::<f64>];
+    rng.pick(&makers)(rng, items)
 }
 
 fn random_as<T: Float>(rng: &mut Rng, items: usize) -> Call {

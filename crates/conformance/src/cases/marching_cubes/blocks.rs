@@ -147,7 +147,8 @@ pub(super) fn random(rng: &mut Rng, dense: Meshing) -> Meshing {
         let side = rng.between(1, 3) as i32;
         coords.extend(cube(rng, low, side).into_iter().take(rng.between(0, most)));
     }
-    let volume = rng.pick(&[noise, steps, hostile]);
+    let volumes = [noise, steps, hostile];
+    let volume = rng.pick(&volumes);
     let Meshing { samples, block_coords, .. } = filled(rng, coords, volume);
     let (wide_coords, weights, attributes) = (rng.one_in(2), None, None);
     let mut problem = Meshing { samples, block_coords, wide_coords, weights, attributes, ..dense };

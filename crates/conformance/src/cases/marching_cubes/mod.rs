@@ -162,7 +162,8 @@ pub(super) fn random(rng: &mut Rng, items: usize) -> Call {
     let ny = rng.between(2, (2 * items / nx).isqrt().max(2));
     let mut shape = [rng.between(2, (items / nx / ny).max(2)), ny, nx];
     shape.rotate_left(rng.pick(&[0, 0, 0, 1, 2]));
-    let mut problem = Meshing::new(rng.pick(&[noise, steps, ball, hostile])(rng, shape));
+    let volumes = [noise, steps, ball, hostile];
+    let mut problem = Meshing::new(rng.pick(&volumes)(rng, shape));
     if rng.one_in(2) {
         let interleaved = rng.one_in(2);
         problem = weighted(rng, problem, interleaved);

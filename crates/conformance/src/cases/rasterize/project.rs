@@ -111,5 +111,6 @@ pub(super) fn random(rng: &mut Rng, items: usize) -> Call {
         return view(views::<f32>(rng, count, cameras, shared));
     }
     let (count, pinhole, layout) = (rng.count(items), rng.one_in(2), rng.pick(&Layout::ALL));
-    rng.pick(&[projected::<f32>, projected::<f64>])(rng, count, pinhole, layout)
+    let makers = [projected::<f32>, projected::<f64>];
+    rng.pick(&makers)(rng, count, pinhole, layout)
 }
