@@ -1,6 +1,22 @@
-//! Run-time choice of the instruction set.
+//! Run-time choice of the instruction set, and the few steps that compilers do not vectorise.
 
-/// Runs `work` with the widest vectors that this processor has.
+#[cfg(target_arch = "aarch64")]
+mod aarch64;
+#[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
+mod portable;
+#[cfg(target_arch = "x86_64")]
+mod x86_64;
+
+#[cfg(target_arch = "aarch64")]
+use aarch64 as native;
+#[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
+use portable as native;
+#[cfg(target_arch = "x86_64")]
+use x86_64 as native;
+
+pub use native::{f32_at_most, f64_at_most, mask_below, mask_of};
+
+/// Runs `work` with the widest vectors that this processor has. Every aarch64 has NEON.
 ///
 /// Only what is inlined into it gains, so mark the closure and its callees `#[inline(always)]`.
 #[multiversion::multiversion(targets("x86_64+avx2+bmi1+bmi2+lzcnt+popcnt"))]
@@ -33,69 +49,38 @@ pub fn prefetch_for_scatter<T>(items: &[T]) {
 
 #[inline(always)]
 fn prefetch_to<T, const FIRST_LEVEL: bool>(items: &[T]) {
-    #[cfg(target_arch = "x86_64")]
     for offset in (0..size_of_val(items)).step_by(64) {
-        use std::arch::x86_64::{_MM_HINT_T0, _MM_HINT_T1, _mm_prefetch};
-        let line = items.as_ptr().cast::<i8>().wrapping_add(offset);
-        // SAFETY: every x86-64 has the instruction, and it reads nothing that a program can see.
-        unsafe {
-            match FIRST_LEVEL {
-                true => _mm_prefetch::<_MM_HINT_T0>(line),
-                false => _mm_prefetch::<_MM_HINT_T1>(line),
-            }
+        native::prefetch_line::<FIRST_LEVEL>(items.as_ptr().cast::<u8>().wrapping_add(offset));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const EDGES: [f64; 9] =
+        [f64::NEG_INFINITY, -1.0, -0.0, 0.0, 1e-40, 1.0, 1.5, f64::INFINITY, f64::NAN];
+
+    fn mask(bits: impl DoubleEndedIterator<Item = bool>) -> u32 {
+        bits.rev().fold(0, |mask, bit| mask << 1 | u32::from(bit))
+    }
+
+    #[test]
+    fn each_byte_becomes_its_own_bit() {
+        for bits in 0..=u16::MAX {
+            assert_eq!(mask_of(std::array::from_fn(|n| 255 * (bits >> n & 1) as u8)), bits);
         }
     }
-    #[cfg(not(target_arch = "x86_64"))]
-    let _ = items;
-}
 
-/// Bit `n` is set where byte `n` is 255. The other bytes must be 0.
-#[inline(always)]
-pub fn mask_of(bytes: [u8; 16]) -> u16 {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: SSE2 is part of every x86-64.
-    return unsafe { std::arch::x86_64::_mm_movemask_epi8(bytemuck::cast(bytes)) as u16 };
-    #[cfg(not(target_arch = "x86_64"))]
-    bytes.iter().enumerate().fold(0, |mask, (n, &byte)| mask | u16::from(byte & 1) << n)
-}
-
-/// Bit `n` is set where `values[n] < limit`.
-#[inline(always)]
-pub fn mask_below(values: [f32; 8], limit: f32) -> u8 {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: SSE is part of every x86-64.
-    return unsafe {
-        use std::arch::x86_64::{__m128, _mm_cmplt_ps, _mm_movemask_ps, _mm_set1_ps};
-        let [low, high]: [__m128; 2] = bytemuck::cast(values);
-        let below = |half| _mm_movemask_ps(_mm_cmplt_ps(half, _mm_set1_ps(limit)));
-        (below(low) | below(high) << 4) as u8
-    };
-    #[cfg(not(target_arch = "x86_64"))]
-    values.iter().enumerate().fold(0, |mask, (n, &value)| mask | u8::from(value < limit) << n)
-}
-
-/// Defines a function that sets bit `n` where `values[n] <= limit`.
-macro_rules! at_most {
-    ($name:ident, $type:ident, $lanes:literal, $splat:ident, $compare:ident, $mask:ident) => {
-        #[inline(always)]
-        pub fn $name<const N: usize>(values: &[$type; N], limit: $type) -> u32 {
-            let mut mask = 0;
-            #[cfg(target_arch = "x86_64")]
-            for (n, &vector) in values.as_chunks::<$lanes>().0.iter().enumerate() {
-                use std::arch::x86_64::{$compare, $mask, $splat};
-                // SAFETY: SSE2 is part of every x86-64.
-                let bits = unsafe { $mask($compare(bytemuck::cast(vector), $splat(limit))) };
-                mask |= (bits as u32) << (n * $lanes);
-            }
-            #[cfg(not(target_arch = "x86_64"))]
-            values
-                .iter()
-                .enumerate()
-                .for_each(|(n, &value)| mask |= u32::from(value <= limit) << n);
-            mask
+    #[test]
+    fn every_lane_compares_as_a_scalar_does() {
+        for (shift, limit) in (0..EDGES.len()).flat_map(|shift| EDGES.map(|limit| (shift, limit))) {
+            let wide: [f64; 32] = std::array::from_fn(|n| EDGES[(n + shift) % EDGES.len()]);
+            assert_eq!(f64_at_most(&wide, limit), mask(wide.iter().map(|&x| x <= limit)));
+            let (narrow, limit) = (wide.map(|x| x as f32), limit as f32);
+            assert_eq!(f32_at_most(&narrow, limit), mask(narrow.iter().map(|&x| x <= limit)));
+            let eight = *narrow.first_chunk().unwrap();
+            assert_eq!(mask_below(eight, limit), mask(eight.iter().map(|&x| x < limit)) as u8);
         }
-    };
+    }
 }
-
-at_most!(f32_at_most, f32, 4, _mm_set1_ps, _mm_cmple_ps, _mm_movemask_ps);
-at_most!(f64_at_most, f64, 2, _mm_set1_pd, _mm_cmple_pd, _mm_movemask_pd);
