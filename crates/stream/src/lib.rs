@@ -1,5 +1,5 @@
 //! What joins an engine of `pointmill` to the files of `pointmill-io`: sampling point files that may
-//! be larger than memory, fusing a folder of depth frames, and saving the volume.
+//! be larger than memory, fusing a folder of depth frames, saving the volume, and writing meshes.
 //!
 //! ```
 //! use pointmill::{Engine, Grid};
@@ -32,7 +32,7 @@ pub use error::{Error, Result};
 pub use fusion::{depth_frame, load_tsdf, save_tsdf};
 #[doc(hidden)]
 pub use matrix::{Float, Matrix, axis_named};
-pub use meshes::file_mesh;
+pub use meshes::{file_mesh, write_mesh};
 pub use options::SampleOptions;
 pub use sample::{Sampled, sample};
 
