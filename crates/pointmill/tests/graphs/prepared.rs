@@ -1,12 +1,9 @@
 //! Prepared calls, captured in a CUDA graph and replayed on new contents, against the CPU's results.
-//!
-//! These tests exist only where `POINTMILL_TEST_BACKENDS` names `cuda`.
 
 use std::sync::Arc;
 
 use cudarc::driver::sys::{CUgraphInstantiate_flags, CUstreamCaptureMode};
 use cudarc::driver::{CudaContext, CudaGraph, CudaSlice, CudaStream, DevicePtr};
-use libtest_mimic::{Arguments, Trial};
 use pointmill::DType::{self, F32, I32, I64};
 use pointmill::backend::{Buffer, View};
 use pointmill::interop::{FragmentOutputs, PaddedOutputs, PreparedCall, StreamEngine};
@@ -181,22 +178,10 @@ fn refuses() {
     says(points.view.clone(), &options, &into, "`borrow`");
 }
 
-fn main() {
-    let tests: [(&str, fn()); 5] = [
-        ("a_batch_is_voxelized", || voxelizes(3)),
-        ("more_clouds_than_one_launch_takes_are_voxelized", || voxelizes(600)),
-        ("small_discs_are_rendered", || renders(1, false)),
-        ("a_bad_radius_is_skipped_and_reported", || renders(8, true)),
-        ("what_cannot_be_prepared_is_refused", refuses),
-    ];
-    let named = std::env::var("POINTMILL_TEST_BACKENDS").is_ok_and(|names| names.contains("cuda"));
-    let trial = |(name, test): (&str, fn())| {
-        Trial::test(name, move || {
-            test();
-            Ok(())
-        })
-    };
-    // While one thread captures, no other may allocate.
-    let arguments = Arguments { test_threads: Some(1), ..Arguments::from_args() };
-    libtest_mimic::run(&arguments, tests.into_iter().filter(|_| named).map(trial).collect()).exit();
-}
+pub const TESTS: [(&str, fn()); 5] = [
+    ("a_batch_is_voxelized", || voxelizes(3)),
+    ("more_clouds_than_one_launch_takes_are_voxelized", || voxelizes(600)),
+    ("small_discs_are_rendered", || renders(1, false)),
+    ("a_bad_radius_is_skipped_and_reported", || renders(8, true)),
+    ("what_cannot_be_prepared_is_refused", refuses),
+];
