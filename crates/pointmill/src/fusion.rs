@@ -12,12 +12,40 @@ use crate::marching_cubes::{Blocks, Mesh, MeshOptions};
 
 impl Engine {
     /// An empty volume to fuse depth frames into.
+    ///
+    /// ```
+    /// # use pointmill::*;
+    /// # let engine = Engine::new()?;
+    /// let volume = engine.tsdf(&TsdfOptions::new(0.02).color(true))?;
+    /// assert_eq!(volume.block_count(), 0);
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// `InvalidArgument`: a spacing, truncation, origin or `max_weight` that is out of its range.
     pub fn tsdf(&self, options: &TsdfOptions) -> Result<Tsdf> {
         Ok(Tsdf { engine: self.clone(), storage: self.backend.tsdf(&TsdfJob::new(options)?)? })
     }
 
     /// The volume that had these `options` and gave these [`blocks`](Tsdf::blocks), on any engine.
     /// It goes on to the same bytes as the original.
+    ///
+    /// ```
+    /// # use pointmill::{*, ndarray::{Array4, array}};
+    /// # let engine = Engine::new()?;
+    /// let options = TsdfOptions::new(0.02);
+    /// let (values, weights) = (Array4::zeros([1, 8, 8, 8]), Array4::ones([1, 8, 8, 8]));
+    /// let coords = array![[0, 0, 5]];
+    /// let volume = engine.tsdf_from_blocks(&options, SavedBlocks::new(&coords, &values, &weights))?;
+    /// let copy = engine.tsdf_from_blocks(&options, &volume.blocks()?)?;
+    /// assert_eq!(copy.block_count(), 1);
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// `InvalidArgument`: what [`tsdf`](Self::tsdf) refuses, arrays that disagree with one another or
+    /// with the options, a block that is repeated or out of range, a number that is not finite, or a
+    /// negative weight.
     pub fn tsdf_from_blocks<'a>(
         &self,
         options: &TsdfOptions,

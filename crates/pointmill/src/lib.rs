@@ -29,6 +29,7 @@ pub mod interop;
 mod marching_cubes;
 mod neighbors;
 mod operations;
+mod rasterize;
 
 pub use devices::devices;
 pub use engine::Engine;
@@ -88,3 +89,7 @@ pub mod backend {
 #[cfg(doctest)]
 #[doc = include_str!("../../../README.md")]
 struct Readme;
+
+#[cfg(all(doctest, feature = "cudarc-0-19"))]
+#[doc = include_str!("../../../docs/embedding.md")]
+struct EmbeddingGuide;

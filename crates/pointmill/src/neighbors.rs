@@ -22,6 +22,9 @@ impl Engine {
     /// assert_eq!(nearest.distance2.to_vec()?, [1.0, 1.0, 16.0]);
     /// # Ok::<(), pointmill::Error>(())
     /// ```
+    ///
+    /// # Errors
+    /// `InvalidArgument`: a bad `k`, radius or `batch_splits`, or more than three dimensions.
     pub fn knn<'a, T: Real>(
         &self,
         points: impl Into<Points<'a, T>>,
@@ -31,6 +34,20 @@ impl Engine {
     }
 
     /// The neighbours within a radius of each of `points`, in its own cloud.
+    ///
+    /// ```
+    /// # use pointmill::{*, ndarray::{array}};
+    /// # let engine = Engine::new()?;
+    /// let points = array![[0.0f32], [1.0], [5.0]];
+    /// let near = engine.radius_neighbors(&points, &RadiusOptions::new(1.0).exclude_self(true))?;
+    /// assert_eq!(near.indices.to_vec()?, [1, 0]);
+    /// assert_eq!(near.row_splits.to_vec()?, [0, 1, 2, 2]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// - `InvalidArgument`: a bad radius or `batch_splits`, or more than three dimensions.
+    /// - `TooLarge`: the lists would have 2³¹ entries or more. The message estimates how many.
     pub fn radius_neighbors<'a, T: Real>(
         &self,
         points: impl Into<Points<'a, T>>,
@@ -41,6 +58,19 @@ impl Engine {
     }
 
     /// Picks some of each cloud of `points`, each as far as can be from those before it.
+    ///
+    /// ```
+    /// # use pointmill::{*, ndarray::{array}};
+    /// # let engine = Engine::new()?;
+    /// let points = array![[0.0f32], [1.0], [5.0]];
+    /// let picked = engine.sample_farthest(&points, &FarthestOptions::new(2))?;
+    /// assert_eq!(picked.indices.to_vec()?, [0, 2]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// `InvalidArgument`: bad counts or `batch_splits`, more than three dimensions, or a start that is
+    /// outside its cloud or not finite.
     pub fn sample_farthest<'a, T: Real>(
         &self,
         points: impl Into<Points<'a, T>>,
@@ -50,6 +80,18 @@ impl Engine {
     }
 
     /// Copies the coordinates of `points` into an index, which can be searched any number of times.
+    ///
+    /// ```
+    /// # use pointmill::{*, ndarray::{array}};
+    /// # let engine = Engine::new()?;
+    /// let index = engine.neighbor_index(&array![[0.0f32], [1.0], [5.0]])?;
+    /// let nearest = index.knn_of(&array![[4.0]], &KnnOptions::new(2))?;
+    /// assert_eq!(nearest.indices.to_vec()?, [2, 1]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// `InvalidArgument`: bad `batch_splits`, or more than three dimensions.
     pub fn neighbor_index<'a, T: Real>(
         &self,
         points: impl Into<Points<'a, T>>,

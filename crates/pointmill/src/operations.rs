@@ -1,19 +1,29 @@
-//! The operations, with typed arrays in and out.
+//! The operations on grids and lists, with typed arrays in and out.
 
-use ndarray::{Ix1, Ix2, Ix4, IxDyn};
-use pointmill_core::{
-    BinJob, CompositeJob, DenseTableJob, GatherJob, PadBinsJob, PaddedJob, ProjectJob,
-    RasterizeJob, ReduceJob, SampleJob, VoxelizeJob,
-};
+use ndarray::{Ix1, Ix2, IxDyn};
+use pointmill_core::{DenseTableJob, GatherJob, PaddedJob, ReduceJob, SampleJob, VoxelizeJob};
 
 use crate::{
-    Bins, Camera, CompositeOptions, Composited, DeviceArray, Element, Engine, Fragments, Index,
-    Input, InvertOptions, Inverted, Layers, NeighborLists, PaddedVoxels, Radius, RasterizeOptions,
-    Real, Reduction, Result, SampleOptions, Samples, VoxelizeOptions, Voxels,
+    DeviceArray, Element, Engine, Index, Input, InvertOptions, Inverted, NeighborLists,
+    PaddedVoxels, Real, Reduction, Result, SampleOptions, Samples, VoxelizeOptions, Voxels,
 };
 
 impl Engine {
     /// Groups `points` (`[N, F]`, coordinates first) by grid cell.
+    ///
+    /// ```
+    /// # use pointmill::{*, ndarray::{array}};
+    /// # let engine = Engine::new()?;
+    /// let points = array![[0.5f32, 0.5], [3.5, 0.5], [0.25, 0.75]];
+    /// let voxels = engine.voxelize(&points, &VoxelizeOptions::new(Grid::new(1.0)))?;
+    /// assert_eq!(voxels.coords.to_ndarray()?, array![[0, 0], [3, 0]]);
+    /// assert_eq!(voxels.point_indices.to_vec()?, [0, 2, 1]);
+    /// assert_eq!(voxels.row_splits.to_vec()?, [0, 2, 3]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// `InvalidArgument`: a bad grid, cap or `batch_splits`, or a point whose cell does not fit an i32.
     pub fn voxelize<'a, T: Real>(
         &self,
         points: impl Into<Input<'a, T, Ix2>>,
@@ -23,6 +33,21 @@ impl Engine {
     }
 
     /// Groups `points` by grid cell into blocks of `max_points_per_voxel` rows, for detectors.
+    ///
+    /// ```
+    /// # use pointmill::{*, ndarray::{array}};
+    /// # let engine = Engine::new()?;
+    /// let points = array![[0.5f32, 0.5], [3.5, 0.5], [0.25, 0.75]];
+    /// let options = VoxelizeOptions::new(Grid::new(1.0)).max_points_per_voxel(4);
+    /// let padded = engine.voxelize_padded(&points, &options)?;
+    /// assert_eq!(padded.voxels.shape(), [2, 4, 2]);
+    /// assert_eq!(padded.counts.to_vec()?, [2, 1]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// `InvalidArgument`: what [`voxelize`](Self::voxelize) refuses, or options without
+    /// `max_points_per_voxel`.
     pub fn voxelize_padded<'a, T: Real>(
         &self,
         points: impl Into<Input<'a, T, Ix2>>,
@@ -33,6 +58,20 @@ impl Engine {
     }
 
     /// Reduces `features` (`[N, F]`, a row for each point) over each voxel's kept points: `[V, F]`.
+    ///
+    /// ```
+    /// # use pointmill::{*, ndarray::{array}};
+    /// # let engine = Engine::new()?;
+    /// let points = array![[0.5f32, 0.5], [3.5, 0.5], [0.25, 0.75]];
+    /// let voxels = engine.voxelize(&points, &VoxelizeOptions::new(Grid::new(1.0)))?;
+    /// let centroids = engine.reduce(&points, &voxels, Reduction::Mean)?;
+    /// assert_eq!(centroids.to_ndarray()?, array![[0.375, 0.625], [3.5, 0.5]]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// - `InvalidArgument`: `features` has not one row for each point.
+    /// - `Unsupported`: a sum or a mean on a device without f64.
     pub fn reduce<'a, T: Real>(
         &self,
         features: impl Into<Input<'a, T, Ix2>>,
@@ -46,6 +85,20 @@ impl Engine {
     /// Reduces `features` (`[N, F]`) over any lists of their rows, such as a result's `lists()`.
     ///
     /// Entries of -1 are skipped, and an empty list gives 0. Integers have no sum or mean.
+    ///
+    /// ```
+    /// # use pointmill::{*, ndarray::{array}};
+    /// # let engine = Engine::new()?;
+    /// let (features, lists) = (array![[5], [6], [7]], array![[0, 2], [1, -1]]);
+    /// let most = engine.reduce_lists(&features, NeighborLists::dense(&lists), Reduction::Max)?;
+    /// assert_eq!(most.to_vec()?, [7, 6]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// - `InvalidArgument`: an entry that is neither a row nor -1, bad `row_splits`, or a sum or a mean
+    ///   of integers.
+    /// - `Unsupported`: a sum or a mean on a device without f64.
     pub fn reduce_lists<'a, T: Element, I: Index>(
         &self,
         features: impl Into<Input<'a, T, Ix2>>,
@@ -57,6 +110,17 @@ impl Engine {
     }
 
     /// The way back from a reduction: the `rows` that `owners` name, and `fill` where one is -1.
+    ///
+    /// ```
+    /// # use pointmill::{*, ndarray::{array}};
+    /// # let engine = Engine::new()?;
+    /// let labels = engine.spread(&array![[7u8], [9]], &array![1, -1, 0], 255)?;
+    /// assert_eq!(labels.to_vec()?, [9, 255, 7]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// `InvalidArgument`: an owner that is neither a row nor -1.
     pub fn spread<'a, T: Element, I: Index>(
         &self,
         rows: impl Into<Input<'a, T, Ix2>>,
@@ -68,6 +132,19 @@ impl Engine {
     }
 
     /// Keeps one of `points` (`[N, F]`, coordinates first) in each occupied grid cell.
+    ///
+    /// ```
+    /// # use pointmill::{*, ndarray::{array}};
+    /// # let engine = Engine::new()?;
+    /// let points = array![[0.5f32, 0.5], [3.5, 0.5], [0.25, 0.75]];
+    /// let samples = engine.sample(&points, &SampleOptions::new(Grid::new(1.0)))?;
+    /// assert_eq!(samples.indices.to_vec()?, [0, 1]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// `InvalidArgument`: a bad grid or `batch_splits`, a rule that names no column, or a point whose
+    /// cell does not fit an i32.
     pub fn sample<'a, T: Real>(
         &self,
         points: impl Into<Input<'a, T, Ix2>>,
@@ -79,11 +156,37 @@ impl Engine {
     /// The kept point of every cell, or -1: `[B, nz, ny, nx]` in three dimensions.
     ///
     /// `samples` must come from a grid with a range, with [`SampleOptions::coords`] set.
+    ///
+    /// ```
+    /// # use pointmill::{*, ndarray::{array}};
+    /// # let engine = Engine::new()?;
+    /// let options = SampleOptions::new(Grid::new(1.0).range(0.0, 3.0)).coords(true);
+    /// let samples = engine.sample(&array![[2.5f32], [0.5]], &options)?;
+    /// assert_eq!(engine.dense_table(&samples)?.to_vec()?, [1, -1, 0]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// `InvalidArgument`: the samples lack a range or `coords`.
     pub fn dense_table(&self, samples: &Samples) -> Result<DeviceArray<i32, IxDyn>> {
         self.backend.dense_table(&DenseTableJob::new(samples)?).map(DeviceArray::new)
     }
 
     /// The `rows` that `indices` name, such as the points that [`sample`](Self::sample) kept.
+    ///
+    /// ```
+    /// # use pointmill::{*, ndarray::{array}};
+    /// # let engine = Engine::new()?;
+    /// let rows = array![[1, 2], [3, 4]];
+    /// assert_eq!(engine.gather(&rows, &array![1, 1])?.to_vec()?, [3, 4, 3, 4]);
+    ///
+    /// let error = engine.gather(&rows, &array![0, 2]).unwrap_err();
+    /// assert_eq!((error.array(), error.position()), (Some("indices"), Some(&[1][..])));
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// `InvalidArgument`: an index that names no row.
     pub fn gather<'a, T: Element>(
         &self,
         rows: impl Into<Input<'a, T, Ix2>>,
@@ -94,97 +197,25 @@ impl Engine {
     }
 
     /// Lists, for each target, the rows of `lists` that name it.
+    ///
+    /// ```
+    /// # use pointmill::{*, ndarray::{array}};
+    /// # let engine = Engine::new()?;
+    /// let nearest = array![[1], [0], [1]];
+    /// let inverted = engine.invert_neighbors(NeighborLists::dense(&nearest), &InvertOptions::new(3))?;
+    /// assert_eq!(inverted.indices.to_vec()?, [1, 0, 2]);
+    /// assert_eq!(inverted.row_splits.to_vec()?, [0, 1, 3, 3]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// `InvalidArgument`: an entry that is neither a target nor the padding, bad `row_splits`, or
+    /// attributes of another shape.
     pub fn invert_neighbors<I: Index, A: Element>(
         &self,
         lists: NeighborLists<'_, I, A>,
         options: &InvertOptions,
     ) -> Result<Inverted<I, A>> {
         Ok(self.backend.invert_neighbors(&lists.job(options)?)?.typed())
-    }
-
-    /// Takes world `points` (`[N, F]`, x, y and z first) to the rasterizer's frame: `[N, 3]`.
-    pub fn project<'a, T: Real>(
-        &self,
-        points: impl Into<Input<'a, T, Ix2>>,
-        camera: &Camera,
-    ) -> Result<DeviceArray<f32, Ix2>> {
-        let job = ProjectJob::new(points.into().into_view(), camera)?;
-        self.backend.project(&job).map(DeviceArray::new)
-    }
-
-    /// As [`project`](Self::project) for each of `cameras`, as a packed batch. Each sees all the
-    /// points, which gives `[B * N, 3]`, or with `batch_splits` its own cloud, which gives `[N, 3]`.
-    pub fn project_batch<'a, T: Real>(
-        &self,
-        points: impl Into<Input<'a, T, Ix2>>,
-        cameras: &[Camera],
-        batch_splits: Option<&[i64]>,
-    ) -> Result<DeviceArray<f32, Ix2>> {
-        let job = ProjectJob::batch(points.into().into_view(), cameras, batch_splits)?;
-        self.backend.project(&job).map(DeviceArray::new)
-    }
-
-    /// Lists the projected `points` whose squares touch each bin of `bin_size` pixels a side.
-    pub fn bin_points<'a>(
-        &self,
-        points: impl Into<Input<'a, f32, Ix2>>,
-        radius: impl Into<Radius<'a>>,
-        bin_size: usize,
-        options: &RasterizeOptions,
-    ) -> Result<Bins> {
-        self.backend.bin_points(&BinJob::new(
-            points.into().into_view(),
-            radius.into(),
-            bin_size,
-            options,
-        )?)
-    }
-
-    /// The lists of `bins` padded with -1: `[B, bins_y, bins_x, max_points_per_bin]`.
-    ///
-    /// If a bin has more points than that, the error says how many slots are needed.
-    pub fn pad_bins(
-        &self,
-        bins: &Bins,
-        max_points_per_bin: usize,
-    ) -> Result<DeviceArray<i32, Ix4>> {
-        self.backend.pad_bins(&PadBinsJob::new(bins, max_points_per_bin)?).map(DeviceArray::new)
-    }
-
-    /// Finds the nearest of the projected `points` whose discs cover each pixel's centre.
-    pub fn rasterize<'a>(
-        &self,
-        points: impl Into<Input<'a, f32, Ix2>>,
-        radius: impl Into<Radius<'a>>,
-        options: &RasterizeOptions,
-    ) -> Result<Fragments> {
-        self.backend.rasterize(&RasterizeJob::new(
-            points.into().into_view(),
-            radius.into(),
-            options,
-        )?)
-    }
-
-    /// Blends `features` (`[N, C]`, a row for each point) into images: `[B, H, W, C]`.
-    pub fn composite<'a>(
-        &self,
-        fragments: &Fragments,
-        features: impl Into<Input<'a, f32, Ix2>>,
-        options: &CompositeOptions,
-    ) -> Result<DeviceArray<f32, Ix4>> {
-        let job = CompositeJob::new(fragments, features.into().into_view(), options)?;
-        self.backend.composite(&job).map(DeviceArray::new)
-    }
-
-    /// As [`composite`](Self::composite), for fragments with opacities or from anywhere, and with the
-    /// coverage on request.
-    pub fn composite_layers<'a>(
-        &self,
-        layers: impl Into<Layers<'a>>,
-        features: impl Into<Input<'a, f32, Ix2>>,
-        options: &CompositeOptions,
-    ) -> Result<Composited> {
-        let job = CompositeJob::of_layers(layers.into(), features.into().into_view(), options)?;
-        self.backend.composite_layers(&job)
     }
 }
