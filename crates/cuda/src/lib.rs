@@ -3,6 +3,7 @@
 //! Programs should depend on `pointmill`, not on this crate.
 
 mod backend;
+mod borrowed;
 mod call;
 mod card;
 mod context;
@@ -16,6 +17,7 @@ mod prepare;
 mod primitives;
 mod queue;
 mod sample;
+mod sent;
 mod sort;
 mod sparse;
 mod transfer;
@@ -30,6 +32,7 @@ use pointmill_core::{BackendKind, Buffer, DeviceInfo, Operations, Result};
 pub use pointmill_gpu::prepared::Prepared;
 
 pub use crate::backend::Cuda;
+pub use crate::borrowed::{StreamWatch, without_borrowed_streams};
 pub use crate::driver::While;
 
 /// The GPUs that the driver offers, or why there are none.

@@ -12,8 +12,10 @@ use pointmill_kernels::launch::{Argument, Binding, Handle, Kernel, Memory};
 use pointmill_kernels_cuda::mailbox::PostStatus;
 use pointmill_kernels_cuda::tuning::{DIGIT_BITS, MAILBOX_WORDS, THREADS};
 
+use crate::borrowed;
 use crate::context::Context;
 use crate::driver::{self, While};
+use crate::sent::Sent;
 use crate::transfer::Copier;
 
 /// No kernel takes more arguments.
@@ -27,6 +29,7 @@ pub struct Queue {
     owned: bool,
     /// What keeps a borrowed stream alive, if the caller does not.
     pub keeper: Option<Arc<dyn Send + Sync>>,
+    sent: Sent,
 }
 
 // SAFETY: the driver lets any thread use a stream.
@@ -38,7 +41,7 @@ impl Queue {
     pub fn new(context: &'static Context) -> Result<Self> {
         let _current = context.enter()?;
         let stream = result::stream::create(StreamKind::NonBlocking).during("creating a stream")?;
-        Ok(Self { context, stream, owned: true, keeper: None })
+        Ok(Self { context, stream, owned: true, keeper: None, sent: Sent::default() })
     }
 
     /// # Safety
@@ -49,16 +52,33 @@ impl Queue {
             let rule = "the per-thread default stream is not one queue; create a stream instead";
             return Err(Error::invalid("the stream", stream, rule));
         }
-        Ok(Self {
-            context,
-            stream: ptr::with_exposed_provenance_mut(stream),
-            owned: false,
-            keeper: None,
-        })
+        let stream = ptr::with_exposed_provenance_mut(stream);
+        Ok(Self { context, stream, owned: false, keeper: None, sent: Sent::default() })
     }
 
-    fn copier(&self) -> Copier {
-        Copier { context: self.context, stream: self.stream }
+    /// Gives `work` a live stream, on which what it queues has its place in this queue's order.
+    fn in_order<T>(&self, work: impl FnOnce(sys::CUstream) -> Result<T>) -> Result<T> {
+        if self.owned || !borrowed::may_be_gone(self.stream) {
+            return work(self.stream);
+        }
+        let _current = self.context.enter()?;
+        let wait = || result::ctx::synchronize().during("running kernels");
+        wait()?;
+        work(ptr::null_mut()).and_then(|done| wait().map(|()| done))
+    }
+
+    fn copier(&self, stream: sys::CUstream) -> Copier {
+        Copier { context: self.context, stream }
+    }
+
+    /// Waits for the queued work, and frees what was kept for it. The context must be current.
+    fn finish(&self) {
+        self.sent.free_after(|| match self.owned {
+            // SAFETY: the stream is ours.
+            true => unsafe { result::stream::synchronize(self.stream) },
+            // A borrowed stream may have been destroyed by now, so wait for all.
+            false => result::ctx::synchronize(),
+        });
     }
 }
 
@@ -88,8 +108,7 @@ impl Device for Queue {
     unsafe fn free(&self, handles: &[Handle]) {
         // A failure here means that the context is gone, and its memory with it.
         let Ok(_current) = self.context.enter() else { return };
-        // A borrowed stream may have been destroyed by now, so wait for all.
-        let _ = if self.owned { self.synchronize().ok() } else { result::ctx::synchronize().ok() };
+        self.finish();
         for &address in handles {
             // SAFETY: the caller gives up these allocations, and the work on them is done.
             let _ = unsafe { result::free_sync(address) };
@@ -98,12 +117,12 @@ impl Device for Queue {
 
     unsafe fn write(&self, to: Handle, bytes: &[u8]) -> Result<()> {
         // SAFETY: the caller promises the same.
-        unsafe { self.copier().upload(to, bytes) }
+        self.in_order(|stream| unsafe { self.copier(stream).upload(to, bytes, &self.sent) })
     }
 
     unsafe fn read(&self, from: Handle, into: &mut [u8]) -> Result<()> {
         // SAFETY: the caller promises the same.
-        unsafe { self.copier().download(from, into) }
+        self.in_order(|stream| unsafe { self.copier(stream).download(from, into) })
     }
 
     unsafe fn read_status(&self, from: Handle, into: &mut [u8; STATUS_BYTES]) -> Result<()> {
@@ -145,27 +164,33 @@ impl Device for Queue {
             ((kernel.threads.unwrap_or(THREADS), 1, 1), shape.shared_bytes as u32);
         let launch =
             if shape.together { result::launch_cooperative_kernel } else { result::launch_kernel };
-        // SAFETY: the caller vouches for the arguments, which the driver copies and does not write.
-        match unsafe { launch(function, grid, block, shared, self.stream, &mut parameters) } {
-            Err(DriverError(sys::CUresult::CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE)) => {
-                Err(Error::new(ErrorKind::Unsupported, "cuda cannot start these blocks together"))
+        self.in_order(|stream| {
+            // SAFETY: the caller vouches for the arguments, which the driver copies and does not write.
+            match unsafe { launch(function, grid, block, shared, stream, &mut parameters) } {
+                Err(DriverError(sys::CUresult::CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE)) => Err(
+                    Error::new(ErrorKind::Unsupported, "cuda cannot start these blocks together"),
+                ),
+                launched => launched.during(format_args!("launching {}", kernel.name)),
             }
-            launched => launched.during(format_args!("launching {}", kernel.name)),
-        }
+        })
     }
 
     fn synchronize(&self) -> Result<()> {
         let _current = self.context.enter()?;
-        // SAFETY: the stream is live: it is ours, or its owner has promised so.
-        unsafe { result::stream::synchronize(self.stream) }.during("running kernels")
+        self.in_order(|stream| {
+            // SAFETY: the stream is live: it is ours, or its owner has promised so.
+            unsafe { result::stream::synchronize(stream) }.during("running kernels")
+        })
     }
 }
 
 impl Drop for Queue {
     fn drop(&mut self) {
-        if self.owned
-            && let Ok(_current) = self.context.enter()
-        {
+        let Ok(_current) = self.context.enter() else { return };
+        if !self.sent.is_empty() {
+            self.finish();
+        }
+        if self.owned {
             // SAFETY: the stream is ours and is not used again. The driver lets its work finish.
             let _ = unsafe { result::stream::destroy(self.stream) };
         }

@@ -9,9 +9,8 @@ use pointmill_kernels::launch::Handle;
 
 use crate::context::{Context, Stage};
 use crate::driver::While;
+use crate::sent::{SMALL_BYTES, Sent};
 
-/// Up to this size the driver takes pageable bytes at once, without waiting for the stream.
-const INLINE_BYTES: usize = 64 << 10;
 const SENDING: &str = "copying to the device";
 const FETCHING: &str = "running kernels or copying from the device";
 
@@ -72,24 +71,22 @@ impl Pinning for Copier {
 impl Copier {
     /// # Safety
     /// `to` is a live allocation that holds `bytes`.
-    pub unsafe fn upload(&self, to: Handle, bytes: &[u8]) -> Result<()> {
+    pub unsafe fn upload(&self, to: Handle, bytes: &[u8], sent: &Sent) -> Result<()> {
         let _current = self.context.enter()?;
-        if bytes.len() > INLINE_BYTES || self.context.reads_pageable_late {
-            // SAFETY: the caller promises the same.
-            return unsafe { self.context.transfers.upload(self, to, bytes) };
+        // SAFETY: the caller promises the same.
+        unsafe {
+            match bytes.len() {
+                ..=SMALL_BYTES => sent.upload(to, bytes, self.stream).during(SENDING),
+                _ => self.context.transfers.upload(self, to, bytes),
+            }
         }
-        // The caller's memory may be pinned, and then the driver would read it after we return.
-        let pageable = bytes.to_vec();
-        // SAFETY: this device cannot read pageable bytes, so the driver has staged them when it returns.
-        // `to` holds them.
-        unsafe { result::memcpy_htod_async(to, &pageable, self.stream) }.during(SENDING)
     }
 
     /// # Safety
     /// `from` is a live allocation that holds as many bytes as `into`.
     pub unsafe fn download(&self, from: Handle, into: &mut [u8]) -> Result<()> {
         let _current = self.context.enter()?;
-        if into.len() > INLINE_BYTES {
+        if into.len() > SMALL_BYTES {
             // SAFETY: the caller promises the same.
             return unsafe { self.context.transfers.download(self, from, into) };
         }

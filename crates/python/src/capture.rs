@@ -15,20 +15,27 @@ pub struct Capture {
     address: usize,
     recorded: StreamEngine,
     /// Preparing a call copies and waits, so it is done on a stream of our own.
-    pub aside: StreamEngine,
+    aside: StreamEngine,
+}
+
+/// An engine on a new stream of device `index`, which can serve all its captures.
+pub fn aside(index: usize) -> Result<StreamEngine> {
+    // Opening any engine retains the primary context for ever, and the stream below needs that.
+    // SAFETY: the default stream always exists.
+    unsafe { StreamEngine::new(index, 0) }?;
+    let own =
+        beside_capture(index, || result::stream::create(StreamKind::NonBlocking).map_err(failure))?;
+    // SAFETY: the stream is of the primary context, and is never destroyed.
+    unsafe { StreamEngine::new(index, own.expose_provenance()) }
 }
 
 impl Capture {
     /// # Safety
-    /// As for [`StreamEngine::new`].
-    pub unsafe fn new(index: usize, address: usize) -> Result<Self> {
+    /// `address` is a stream of the primary context of `aside`, and is live whenever a call is recorded.
+    pub unsafe fn new(aside: StreamEngine, address: usize) -> Result<Self> {
+        let index = aside.engine().device().index;
         // SAFETY: the caller promises the same.
         let recorded = unsafe { StreamEngine::new(index, address) }?;
-        let own = beside_capture(index, || {
-            result::stream::create(StreamKind::NonBlocking).map_err(failure)
-        })?;
-        // SAFETY: the stream is of the primary context, and is never destroyed.
-        let aside = unsafe { StreamEngine::new(index, own.expose_provenance()) }?;
         Ok(Self { index, address, recorded, aside })
     }
 
@@ -103,4 +110,5 @@ fn beside_capture<T>(index: usize, work: impl FnOnce() -> Result<T>) -> Result<T
 
 fn failure(error: DriverError) -> Error {
     Error::new(ErrorKind::Device, format!("cuda failed while working with a graph: {:?}", error.0))
+        .caused_by(error)
 }

@@ -3,12 +3,13 @@
 use pointmill::BackendKind;
 use pointmill::backend::{Operations, View};
 use pointmill::interop::{PreparedCall, StreamEngine};
+use pointmill_cuda::StreamWatch;
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
 use crate::arguments::{Any, choice};
-use crate::capture::Capture;
+use crate::capture::{self, Capture};
 use crate::error::exception;
 use crate::fork::{Local, check_driver, detached, start_driver};
 use crate::outputs::{Arrays, Kept, Record};
@@ -19,8 +20,10 @@ pub type Returned<'py> = PyResult<(Vec<Option<Any<'py>>>, Record)>;
 #[pyclass(frozen, module = "pointmill._native")]
 pub struct Engine {
     engine: Local<pointmill::Engine>,
-    /// Set if results stay on the device. The object is the stream's owner.
-    on_stream: Option<(Local<StreamEngine>, Py<PyAny>)>,
+    /// Set if results stay on the device.
+    on_stream: Option<Local<StreamEngine>>,
+    /// Set if that stream is the caller's, who may destroy it between calls.
+    watch: Option<StreamWatch>,
     /// Set if calls are recorded in a graph.
     capture: Option<Local<Capture>>,
 }
@@ -49,32 +52,41 @@ impl Engine {
             None => pointmill::Engine::with_backend(backend),
         };
         let engine = detached(py, || start_driver(backend, open))?;
-        Ok(Self { engine: Local::new(engine), on_stream: None, capture: None })
+        Ok(Self { engine: Local::new(engine), on_stream: None, watch: None, capture: None })
     }
 
-    /// An engine that works on the CUDA stream at `address`, which lasts as long as `owner` does.
+    /// An engine that works on the CUDA stream at `address`, and on any later one with that handle.
     /// It gives DLPack capsules, and takes NumPy arrays or pairs of an array and its capsule.
     #[staticmethod]
-    fn on_stream(py: Python<'_>, index: usize, address: usize, owner: Py<PyAny>) -> PyResult<Self> {
-        // SAFETY: the Python half passes a current stream of PyTorch or CuPy, which use the primary
-        // context. This engine holds its owner, and so does the record of each result.
-        let open = || unsafe { StreamEngine::new(index, address) };
-        let on_stream = detached(py, || start_driver(BackendKind::Cuda, open))?;
-        let engine = Local::new(on_stream.engine().clone());
-        Ok(Self { engine, on_stream: Some((Local::new(on_stream), owner)), capture: None })
+    fn on_stream(py: Python<'_>, index: usize, address: usize) -> PyResult<Self> {
+        // SAFETY: the Python half calls an engine only while its handle is the current stream of PyTorch
+        // or CuPy, which use the primary context. Results are read without that handle.
+        let open = || unsafe {
+            Ok((StreamEngine::new(index, address)?, StreamWatch::new(index, address)?))
+        };
+        let (on_stream, watch) = detached(py, || start_driver(BackendKind::Cuda, open))?;
+        Ok(Self { watch: Some(watch), ..Self::on(on_stream) })
     }
 
-    /// An engine for the calls that a graph records on the stream at `address`.
+    /// An engine that prepares calls for the graphs of device `index`.
     #[staticmethod]
-    fn capturing(py: Python<'_>, index: usize, address: usize) -> PyResult<Self> {
-        // SAFETY: the Python half passes a stream of PyTorch, which never destroys one.
-        let open = || unsafe { Capture::new(index, address) };
-        let capture = detached(py, || start_driver(BackendKind::Cuda, open))?;
-        Ok(Self {
-            engine: Local::new(capture.aside.engine().clone()),
-            on_stream: Some((Local::new(capture.aside.clone()), py.None())),
-            capture: Some(Local::new(capture)),
-        })
+    fn beside_graphs(py: Python<'_>, index: usize) -> PyResult<Self> {
+        detached(py, || start_driver(BackendKind::Cuda, || capture::aside(index))).map(Self::on)
+    }
+
+    /// From an engine beside graphs, one for a call that a graph records on the stream at `address`.
+    fn capturing(&self, address: usize) -> PyResult<Self> {
+        self.usable()?;
+        let refuse = || PyRuntimeError::new_err("this engine does not prepare graphs");
+        let aside = StreamEngine::clone(self.on_stream.as_ref().ok_or_else(refuse)?);
+        // SAFETY: the Python half passes PyTorch's current stream, and keeps the engine for one call.
+        let capture = unsafe { Capture::new(aside.clone(), address) }.map_err(exception)?;
+        Ok(Self { capture: Some(Local::new(capture)), ..Self::on(aside) })
+    }
+
+    /// The bytes that it keeps for later calls.
+    fn pooled(&self) -> u64 {
+        self.engine.memory_use().pooled
     }
 
     fn release_memory(&self, py: Python<'_>) {
@@ -83,15 +95,24 @@ impl Engine {
 }
 
 impl Engine {
-    /// The library's engine, unless its driver was started before a fork.
+    fn on(stream: StreamEngine) -> Self {
+        let engine = Local::new(stream.engine().clone());
+        Self { engine, on_stream: Some(Local::new(stream)), watch: None, capture: None }
+    }
+
+    /// The library's engine, ready for a call, unless its driver was started before a fork.
     pub fn usable(&self) -> PyResult<&pointmill::Engine> {
         check_driver(self.engine.device().backend)?;
+        if let Some(watch) = &self.watch {
+            // SAFETY: the Python half calls an engine only while its handle is the current stream.
+            unsafe { watch.follow() }.map_err(exception)?;
+        }
         Ok(&self.engine)
     }
 
     pub fn view<'a>(&self, array: &'a Any<'_>) -> PyResult<View<'a>> {
         match (&self.on_stream, array.cast::<PyTuple>()) {
-            (Some((engine, _)), Ok(pair)) => dlpack::borrow(engine, array, &pair.get_item(1)?),
+            (Some(engine), Ok(pair)) => dlpack::borrow(engine, array, &pair.get_item(1)?),
             _ => arrays::borrow(array),
         }
     }
@@ -100,12 +121,8 @@ impl Engine {
         array.as_ref().map(|array| self.view(array)).transpose()
     }
 
-    fn keep(&self, py: Python<'_>, kept: Kept) -> Record {
-        Record {
-            kept: Local::new(kept),
-            backend: self.engine.device().backend,
-            _stream_owner: self.on_stream.as_ref().map(|(_, owner)| owner.clone_ref(py)),
-        }
+    fn keep(&self, kept: Kept) -> Record {
+        Record { kept: Local::new(kept), backend: self.engine.device().backend }
     }
 
     /// Records the call that `prepare` makes in the graph. It gives no arrays.
@@ -122,7 +139,7 @@ impl Engine {
         let capture = self.capture.as_ref().ok_or_else(refuse)?;
         // SAFETY: the rules above keep the arrays.
         let status = detached(py, || unsafe { capture.record(prepare) }.map_err(exception))?;
-        Ok((Vec::new(), self.keep(py, Kept::Counts(status))))
+        Ok((Vec::new(), self.keep(Kept::Counts(status))))
     }
 
     /// Runs `work` without the interpreter lock, and hands its arrays to Python.
@@ -141,10 +158,10 @@ impl Engine {
             Ok((fetched.collect::<Result<Vec<_>, _>>().map_err(exception)?, kept))
         })?;
         let export = |buffer| match &self.on_stream {
-            Some((engine, _)) => dlpack::to_capsule(py, engine, buffer),
+            Some(engine) => dlpack::to_capsule(py, engine, buffer),
             None => arrays::to_numpy(py, buffer),
         };
         let exported = buffers.into_iter().map(|buffer| buffer.map(export).transpose());
-        Ok((exported.collect::<PyResult<_>>()?, self.keep(py, kept)))
+        Ok((exported.collect::<PyResult<_>>()?, self.keep(kept)))
     }
 }

@@ -43,8 +43,6 @@ impl Arrays {
 pub struct Record {
     pub kept: Local<Kept>,
     pub backend: BackendKind,
-    /// The counts are read on the stream of their call, which lasts as long as this does.
-    pub _stream_owner: Option<Py<PyAny>>,
 }
 
 #[pymethods]
@@ -56,7 +54,9 @@ impl Record {
             Kept::Nothing => return Ok([0; 8]),
             Kept::Counts(counts) => counts,
         };
-        let lost = detached(py, || counts.read().map_err(exception))?;
+        // The stream of their call may have been destroyed since.
+        let read = || pointmill_cuda::without_borrowed_streams(|| counts.read());
+        let lost = detached(py, || read().map_err(exception))?;
         Ok([
             lost.non_finite,
             lost.out_of_range,

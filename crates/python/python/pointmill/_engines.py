@@ -9,11 +9,14 @@ from pointmill import _native
 _BACKENDS = ("cuda", "opencl", "cpu")
 
 # Each stream's engine has a memory pool, and a program may make any number of streams.
-_MOST_STREAMS = 32
+# PyTorch deals out 32 of each priority in turn, so many are remembered while they hold little.
+_MOST_STREAMS = 256
+_SMALL_POOLS = 1 << 30
+_MOST_BUSY_STREAMS = 32
 
 _named: dict[str, _native.Engine] = {}
 _on_streams: dict[tuple[int, int], _native.Engine] = {}
-_capturing: dict[tuple[int, int], _native.Engine] = {}
+_beside_graphs: dict[int, _native.Engine] = {}
 
 
 @dataclass(frozen=True)
@@ -40,7 +43,7 @@ def devices(backend: str | None = None) -> list[Device]:
 
 def release_memory() -> None:
     """Give back the memory that is pooled for later calls, on every device. Results stay valid."""
-    for engine in [*_named.values(), *_on_streams.values(), *_capturing.values()]:
+    for engine in [*_named.values(), *_on_streams.values(), *_beside_graphs.values()]:
         engine.release_memory()
 
 
@@ -72,25 +75,33 @@ def named_engine(backend: str) -> _native.Engine:
     return _named.get(backend) or _named.setdefault(backend, _open(backend))
 
 
-def stream_engine(index: int, address: int, owner: object) -> _native.Engine:
+def stream_engine(index: int, address: int) -> _native.Engine:
     engine = _on_streams.get((index, address))
     if engine is None:
-        for oldest in list(_on_streams)[: 1 - _MOST_STREAMS]:
-            _on_streams.pop(oldest, None)
-        engine = _native.Engine.on_stream(index, address, owner)
-        engine = _on_streams.setdefault((index, address), engine)
+        _forget_old_streams()
+        engine = _on_streams.setdefault((index, address), _native.Engine.on_stream(index, address))
     return engine
 
 
+def _forget_old_streams() -> None:
+    """Make room for one more. Nothing tells us that a stream has been destroyed."""
+    pooled = 0
+    for newer, (stream, engine) in enumerate(reversed(_on_streams.copy().items()), start=1):
+        pooled += engine.pooled()
+        if newer >= (_MOST_STREAMS if pooled <= _SMALL_POOLS else _MOST_BUSY_STREAMS):
+            _on_streams.pop(stream, None)
+            # A result that is still alive keeps the whole pool.
+            engine.release_memory()
+
+
 def capturing_engine(index: int, address: int) -> _native.Engine:
-    known = _capturing.get((index, address))
-    return known or _capturing.setdefault(
-        (index, address), _native.Engine.capturing(index, address)
-    )
+    known = _beside_graphs.get(index)
+    aside = known or _beside_graphs.setdefault(index, _native.Engine.beside_graphs(index))
+    return aside.capturing(address)
 
 
 def forget_engines() -> None:
-    _capturing.clear()
+    _beside_graphs.clear()
     _named.clear()
     _on_streams.clear()
 

@@ -68,11 +68,11 @@ class NumPy:
         return array
 
     def current_stream(self, index: int) -> tuple[int, object]:
-        """The address of the current stream of a CUDA device, and what keeps that stream alive."""
+        """The address of the current stream of a CUDA device, and any object that it has."""
         raise NotImplementedError
 
     def is_capturing(self, stream: object) -> bool:
-        """Whether a CUDA graph is recording the current stream, which ``stream`` keeps alive."""
+        """Whether a CUDA graph is recording the current stream, whose object is ``stream``."""
         raise NotImplementedError
 
     def to_dlpack(self, array: Any) -> object:
@@ -160,7 +160,6 @@ class PyTorch(NumPy):
         return tensor if device is None else tensor.to(device)
 
     def current_stream(self, index: int) -> tuple[int, object]:
-        # PyTorch never destroys its streams.
         if self.raw_stream is None:
             return self.torch.cuda.current_stream(index).cuda_stream, None
         return self.raw_stream(index), None

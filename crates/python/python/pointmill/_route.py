@@ -30,7 +30,7 @@ class Route:
                     )
                 self.is_captured, self.engine = True, capturing_engine(index, self.stream)
             else:
-                self.engine = stream_engine(index, self.stream, owner)
+                self.engine = stream_engine(index, self.stream)
         else:
             self.cuda_index = None
             self.device = library.device(first)
