@@ -5,6 +5,8 @@ mod check;
 mod columns;
 mod damaged;
 mod denoise;
+#[cfg(target_os = "linux")]
+mod drivers;
 mod farthest;
 mod filters;
 mod finishing;

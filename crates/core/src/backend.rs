@@ -59,13 +59,24 @@ pub struct DeviceInfo {
     pub has_f64: bool,
     /// Its memory in bytes; `None` for the CPU backend.
     pub memory_bytes: Option<u64>,
+    /// The most bytes that its driver promises to give in one piece, if it states such a limit.
+    pub largest_allocation: Option<u64>,
 }
 
 impl DeviceInfo {
     /// A device with f64 that is not a GPU and has no memory of its own.
     #[doc(hidden)]
     pub fn new(backend: BackendKind, index: usize, name: String) -> Self {
-        Self { backend, index, name, is_gpu: false, has_f64: true, memory_bytes: None }
+        let (memory_bytes, largest_allocation) = (None, None);
+        Self {
+            backend,
+            index,
+            name,
+            is_gpu: false,
+            has_f64: true,
+            memory_bytes,
+            largest_allocation,
+        }
     }
 }
 

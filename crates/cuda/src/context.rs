@@ -6,10 +6,8 @@ use std::marker::PhantomData;
 use std::sync::{Mutex, PoisonError, RwLock};
 
 use cudarc::driver::sys::CUdevice_attribute::{
-    CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH,
-    CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN,
+    CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN,
     CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT,
-    CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES,
 };
 use cudarc::driver::sys::CUfunction_attribute::{
     CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES,
@@ -22,9 +20,6 @@ use pointmill_kernels::launch::{Kernel, Module};
 use crate::card::Card;
 use crate::driver::{self, While};
 use crate::mailbox::Mailboxes;
-
-/// The PTX is compiled for this generation and later ones.
-const OLDEST_CAPABILITY: i32 = 7;
 
 /// A pinned buffer, and the event after the last copy that used it. Neither is ever freed.
 pub struct Stage {
@@ -41,8 +36,6 @@ pub struct Context {
     pub card: Card,
     pub transfers: Transfers<Stage>,
     pub mailboxes: Mailboxes,
-    /// Whether a queued copy may read pageable memory in place, after the call has returned.
-    pub reads_pageable_late: bool,
     raw: sys::CUcontext,
     modules: Mutex<HashMap<Module, sys::CUmodule>>,
     functions: RwLock<HashMap<Kernel, sys::CUfunction>>,
@@ -62,8 +55,8 @@ pub struct Current {
 impl Context {
     pub fn of(index: usize) -> Result<&'static Self> {
         static OPEN: Mutex<Vec<&'static Context>> = Mutex::new(Vec::new());
-        let info = driver::devices()?.get(index);
-        let info = info.ok_or_else(|| driver::unavailable(format!("it has no device {index}")))?;
+        // Before the lock, which a forked child may have inherited.
+        let info = driver::usable_device(index)?;
         let mut open = OPEN.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(context) = open.iter().find(|context| context.info.index == index) {
             return Ok(context);
@@ -78,16 +71,6 @@ impl Context {
         let device = result::device::get(info.index as i32).during(&doing)?;
         // SAFETY: the driver has just given this device.
         let ask = |what| unsafe { result::device::get_attribute(device, what) }.during(&doing);
-        let major = ask(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
-        if major < OLDEST_CAPABILITY {
-            return Err(driver::unavailable(format_args!(
-                "{} has compute capability {major}, and {OLDEST_CAPABILITY} or later is needed; \
-                 the opencl backend may run on it",
-                info.name
-            )));
-        }
-        let reads_pageable_late =
-            ask(CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES)? != 0;
         let card = Card {
             multiprocessors: ask(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)? as usize,
             shared_bytes: ask(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)? as usize,
@@ -96,7 +79,7 @@ impl Context {
         // SAFETY: as above.
         let raw = unsafe { result::primary_ctx::retain(device) }.during(&doing)?;
         let (transfers, mailboxes, modules, functions) = Default::default();
-        Ok(Self { info, card, transfers, mailboxes, reads_pageable_late, raw, modules, functions })
+        Ok(Self { info, card, transfers, mailboxes, raw, modules, functions })
     }
 
     pub fn enter(&self) -> Result<Current> {

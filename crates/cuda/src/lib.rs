@@ -20,6 +20,8 @@ mod sample;
 mod sent;
 mod sort;
 mod sparse;
+#[cfg(target_os = "linux")]
+mod stub;
 mod transfer;
 mod tuning;
 mod turn;
@@ -38,6 +40,11 @@ pub use crate::driver::While;
 /// The GPUs that the driver offers, or why there are none.
 pub fn devices() -> Result<Vec<DeviceInfo>> {
     driver::devices().map(<[_]>::to_vec)
+}
+
+/// Device `index`, or why it would be refused. This starts no context on it.
+pub fn examine(index: usize) -> Result<DeviceInfo> {
+    driver::usable_device(index).cloned()
 }
 
 /// An engine with a stream of its own on device `index`.

@@ -28,6 +28,11 @@ pub fn devices() -> Result<Vec<DeviceInfo>> {
     Ok(discovery::devices()?.iter().map(|found| found.info.clone()).collect())
 }
 
+/// Device `index` as its self-test finds it, or why it is refused.
+pub fn examine(index: usize) -> Result<DeviceInfo> {
+    Ok(programs::Programs::of(index, &Restrictions::default())?.info.clone())
+}
+
 /// An engine with a queue of its own on device `index`.
 pub fn open(index: usize) -> Result<Arc<dyn Operations>> {
     open_restricted(index, &Restrictions::default())

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use ndarray::Dimension;
 use pointmill_core::{Operation, Operations};
 
-use crate::devices::{devices, open};
+use crate::devices::{open, open_first};
 use crate::{
     BackendKind, DeviceArray, DeviceInfo, Element, Error, ErrorKind, Input, MemoryUse, Result,
 };
@@ -44,18 +44,15 @@ impl Engine {
     pub fn new() -> Result<Self> {
         let mut reasons = Vec::new();
         for backend in [BackendKind::Cuda, BackendKind::OpenCl, BackendKind::Cpu] {
-            match Self::with_backend(backend) {
-                Ok(engine) if engine.device().is_gpu || backend == BackendKind::Cpu => {
-                    return Ok(engine);
-                }
-                Ok(_) => reasons.push(format!("{backend} has no GPU")),
+            match open_first(backend, |device| device.is_gpu || backend == BackendKind::Cpu) {
+                Ok(backend) => return Ok(Self { backend }),
                 Err(error) => reasons.push(error.to_string()),
             }
         }
         Err(Error::new(ErrorKind::Unavailable, format!("no device: {}", reasons.join("; "))))
     }
 
-    /// The first GPU of `backend`, or else its first device. It never falls back to another backend.
+    /// The first device of `backend` that opens, GPUs first. It never falls back to another backend.
     ///
     /// ```
     /// # use pointmill::*;
@@ -68,11 +65,10 @@ impl Engine {
     /// `Unavailable`: the build lacks the backend, or it has no driver or no device that opens. The
     /// message says which.
     pub fn with_backend(backend: BackendKind) -> Result<Self> {
-        let first_gpu = devices(backend)?.iter().position(|device| device.is_gpu);
-        Self::with_device(backend, first_gpu.unwrap_or(0))
+        Ok(Self { backend: open_first(backend, |_| true)? })
     }
 
-    /// Device `index` of `backend`, as [`devices`] lists them.
+    /// Device `index` of `backend`, as [`devices`](crate::devices()) lists them.
     ///
     /// ```
     /// # use pointmill::*;

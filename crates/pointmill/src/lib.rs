@@ -31,7 +31,7 @@ mod neighbors;
 mod operations;
 mod rasterize;
 
-pub use devices::devices;
+pub use devices::{devices, examine_device};
 pub use engine::Engine;
 pub use fusion::{
     DepthElement, DepthFrame, Integrated, SavedBlocks, Tsdf, TsdfBlocks, TsdfOptions,

@@ -1,0 +1,5 @@
+//! Awkward drivers, as imitated by the libraries in `tests/mocks`.
+
+#[cfg(feature = "cuda")]
+mod cuda;
+mod mocks;
