@@ -87,6 +87,15 @@ def variants(figures: Figures, name: str, key: str = "cuda_ms") -> dict[str, flo
     }
 
 
+def slowest_for_its_bytes(figures: Figures, name: str) -> str:
+    rates = {
+        full: {"cuda_ms": values["cuda_ms"] / values["moved_bytes"]}
+        for full, values in figures.items()
+        if "cuda_ms" in values
+    }
+    return slowest_variant(rates, name)
+
+
 def slowest_variant(figures: Figures, name: str) -> str:
     times, usual = variants(figures, name), figures.get(name, {}).get("cuda_ms")
     if not times or not usual:
@@ -110,6 +119,7 @@ def other_inputs() -> str:
     run = read("h100")
     columns: dict[str, tuple[Callable[[Figures, str], str], str]] = {
         "slowest nearby input": (slowest_variant, "h100-nearby"),
+        "for each byte": (slowest_for_its_bytes, "h100-nearby"),
         "slowest skewed input": (slowest_variant, "h100-skew"),
         "steepest doubling": (steepest_step, "h100-sweep"),
         "time and memory at 10×": (growth, "h100-growth"),

@@ -60,6 +60,11 @@ impl Arrays {
         self.named.iter().map(|(name, array)| (*name, array))
     }
 
+    /// The size of the named arrays together.
+    pub fn bytes(&self) -> u64 {
+        self.iter().map(|(_, array)| (array.len() * array.dtype().size()) as u64).sum()
+    }
+
     /// Copies of the arrays in the memory of `engine`.
     pub fn upload(&self, engine: &Engine) -> Result<Self> {
         self.iter().try_fold(Self::default(), |copies, (name, array)| {

@@ -21,6 +21,8 @@ pub struct Figures {
     pub peak_bytes: u64,
     /// That, less the result.
     pub scratch_bytes: u64,
+    /// The input and the result.
+    pub moved_bytes: u64,
 }
 
 pub struct Runner {
@@ -75,6 +77,7 @@ impl Runner {
             if let Some(figures) = self.report.attempt(name, label, || contender.install(work)) {
                 self.report.record(name, format!("{label}_ms"), figures.ms);
                 self.report.record(name, format!("{label}_scratch_bytes"), figures.scratch_bytes);
+                self.report.record(name, "moved_bytes", figures.moved_bytes);
                 let earlier_ms = self.earlier["workloads"][name][format!("{label}_ms")].as_f64();
                 all.push(Figures { earlier_ms, ..figures });
             }
@@ -115,6 +118,7 @@ fn measure_one(
     if let Some(expected) = expected {
         result.check_against(expected).context("the result is not the CPU's")?;
     }
+    let moved_bytes = inputs.bytes() + result.bytes();
     drop(result);
     Ok(Figures {
         label: contender.label.clone(),
@@ -123,5 +127,6 @@ fn measure_one(
         earlier_ms: None,
         peak_bytes: after.peak.saturating_sub(before.in_use),
         scratch_bytes: after.peak.saturating_sub(after.in_use),
+        moved_bytes,
     })
 }

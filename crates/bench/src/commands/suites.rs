@@ -69,7 +69,11 @@ fn compare(options: Options, variants: fn(&Workload) -> Result<Vec<Workload>>) -
         runner.report.print(&workload.name, usual.iter().map(time))?;
         for variant in variants {
             let column = |figures: &Figures| match same_contender(&usual, figures) {
-                Some(usual) => format!("{} ({:.2}x)", time(figures), figures.ms / usual.ms),
+                Some(usual) => {
+                    let times = figures.ms / usual.ms;
+                    let a_byte = times * usual.moved_bytes as f64 / figures.moved_bytes as f64;
+                    format!("{} ({times:.2}x, {a_byte:.2}x a byte)", time(figures))
+                }
                 None => time(figures),
             };
             let all = runner.measure(&variant);
