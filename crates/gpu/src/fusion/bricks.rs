@@ -10,6 +10,9 @@ use crate::array::Array;
 use crate::call::Call;
 use crate::pool::Pool;
 
+/// Room for this many bricks more is 128 MiB or so.
+const MOST_DOUBLED: usize = 1 << 15;
+
 /// The first `count` slots of each array hold a brick.
 #[derive(Clone)]
 pub(super) struct Bricks {
@@ -52,10 +55,12 @@ impl Bricks {
         })
     }
 
-    /// A copy with room for `needed` bricks, and for as many again if the memory allows.
+    /// A copy with room for `needed` bricks, and for more if the memory allows: as many again, or half
+    /// as many once they are numerous.
     pub fn grown(&self, call: &Call, needed: usize) -> Result<Self> {
         call.takes("fusion.grown");
-        let roomy = self.with_capacity(call, (2 * needed).min(MAX_COUNT).max(needed) as u64);
+        let spare = needed.min(MOST_DOUBLED).max(needed / 2);
+        let roomy = self.with_capacity(call, (needed + spare).min(MAX_COUNT).max(needed) as u64);
         let grown = roomy.or_else(|_| self.with_capacity(call, needed as u64))?;
         let copy = |from: &Array<[u32; 4]>, to: &Array<[u32; 4]>, width: usize| {
             let count = (self.count * width).div_ceil(4);
