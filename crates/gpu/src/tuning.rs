@@ -11,7 +11,7 @@ pub struct Tuning {
     pub most_looping_blocks: usize,
     /// Enough blocks to fill a device, for kernels whose blocks all end on the same atomics.
     pub most_reducing_blocks: usize,
-    /// Beyond this many points the hash table leaves the cache, and sorting wins.
+    /// Beyond this many points a cloud's hash table leaves the cache, and sorting wins.
     pub most_hashed_points: usize,
     /// A point may be passed along a whole row of a voxel, so rows must be short.
     pub most_hashed_slots: usize,

@@ -22,6 +22,7 @@ enum Plan {
     Sorted,
 }
 
+/// Each cloud has its own part of the table, so only the `points` of the largest must fit in the cache.
 fn plan(points: usize, slots: usize, first_seen: bool, tuning: &Tuning) -> Plan {
     let small = points < tuning.most_hashed_points && slots <= tuning.most_hashed_slots;
     if first_seen && small { Plan::Hashed } else { Plan::Sorted }
@@ -79,7 +80,8 @@ pub fn padding(on: &GriddedPoints<'_>, cap: usize, voxels: &Array<u32>) -> Paddi
 /// Whether a hash table is quicker than a sort for this job.
 pub fn prefers_hashing(job: &PaddedJob<'_>, tuning: &Tuning) -> bool {
     let groups = job.groups();
-    plan(groups.points().shape()[0], job.slots(), groups.first_seen(), tuning) == Plan::Hashed
+    let largest = groups.batch().splits().windows(2).map(|pair| pair[1] - pair[0]).max();
+    plan(largest.unwrap_or(0) as usize, job.slots(), groups.first_seen(), tuning) == Plan::Hashed
 }
 
 /// The whole operation.
