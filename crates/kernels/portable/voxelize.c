@@ -31,15 +31,14 @@ KERNEL voxelize_cap_clouds(OPTIONAL GLOBAL const long *splits, uint clouds, uint
     }
 }
 
-// Names each cell at its lowest point, by its first record,
-// so that the points' order is the order first seen. Other
-// points get NONE. `names` is filled with LONE, or with NONE if some points are `left_out`.
+// Names each cell at its lowest point, by its first record, so that the points' order is the order first
+// seen. Other points get NONE. `names` is filled with `usual`.
 KERNEL voxelize_name_cells(GLOBAL const uint2 *bitmap, GLOBAL const uint *points, uint records,
-                           Flag left_out, GLOBAL uint *names) {
+                           uint usual, GLOBAL uint *names) {
     FOR_EACH(i, records) {
         bool is_head = is_set(bitmap, (uint)i), is_last = i + 1 == records || is_set(bitmap, (uint)i + 1);
         uint name = !is_head ? NONE : is_last ? LONE : (uint)i;
-        if (name != (left_out ? NONE : LONE)) names[points[i]] = name;
+        if (name != usual) names[points[i]] = name;
     }
 }
 

@@ -138,13 +138,14 @@ fn first_seen(
     index: &CellIndex,
     points: usize,
 ) -> Result<(Array<u32>, Array<u32>)> {
-    let left_out = index.records < points;
-    let names = call.filled(&[points], if left_out { NONE } else { LONE })?;
+    // Each other name is a scattered write, and a point that is left out gets none.
+    let usual = if index.records < points || 2 * index.cells < points { NONE } else { LONE };
+    let names = call.filled(&[points], usual)?;
     let kernel = VoxelizeNameCells {
         bitmap: &index.heads.words,
         points: &index.points,
         records: index.records as u32,
-        left_out,
+        usual,
         names: &names,
     };
     // SAFETY: there is a name for each point, and each cell has one.

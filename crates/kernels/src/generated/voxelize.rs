@@ -38,14 +38,13 @@ impl launch::Binding for VoxelizeCapClouds<'_> {
     }
 }
 
-/// Names each cell at its lowest point, by its first record,
-/// so that the points' order is the order first seen. Other
-/// points get NONE. `names` is filled with LONE, or with NONE if some points are `left_out`.
+/// Names each cell at its lowest point, by its first record, so that the points' order is the order first
+/// seen. Other points get NONE. `names` is filled with `usual`.
 pub struct VoxelizeNameCells<'a> {
     pub bitmap: &'a launch::Memory<[u32; 2]>,
     pub points: &'a launch::Memory<u32>,
     pub records: u32,
-    pub left_out: bool,
+    pub usual: u32,
     pub names: &'a launch::Memory<u32>,
 }
 
@@ -59,7 +58,7 @@ impl launch::Binding for VoxelizeNameCells<'_> {
             launch::Argument::memory(self.bitmap),
             launch::Argument::memory(self.points),
             launch::Argument::value(&self.records),
-            launch::Argument::flag(self.left_out),
+            launch::Argument::value(&self.usual),
             launch::Argument::memory(self.names),
         ]
     }
