@@ -4,13 +4,13 @@
 #include "rows.h"
 
 // Each slot keeps the least fragment that reaches it and passes the other one on, so a pixel's slots
-// end in order whoever arrives first.
-DEVICE void insert_fragment(GLOBAL ulong *slots, uint k, ulong fragment) {
+// end in order whoever arrives first. They are a `plane` apart.
+DEVICE void insert_fragment(GLOBAL ulong *slots, ulong plane, uint k, ulong fragment) {
     for (uint slot = 0; slot + 1 < k && fragment != NONE64; slot++) {
-        ulong held = atom_min(slots + slot, fragment);
+        ulong held = atom_min(slots + slot * plane, fragment);
         fragment = held > fragment ? held : fragment;
     }
-    if (fragment != NONE64) atom_min(slots + k - 1, fragment);
+    if (fragment != NONE64) atom_min(slots + (k - 1) * plane, fragment);
 }
 
 // Pixels lie in squares of SPLAT_SQUARE on a side, so that a disc touches few cache lines. `y` counts
@@ -30,9 +30,10 @@ DEVICE uint reached(Axis axis, int low, int high, float middle, float radius2) {
 }
 
 // Each point inserts itself in the pixels that it covers. Requests to the cache bound the time, so four
-// neighbouring threads take a disc two pixels by two, and they have four discs on their way at once.
+// neighbouring threads take a disc two pixels by two, and they have four discs on their way at once. Most
+// only look at a pixel's last slot, so each slot has its own `plane` of `nearest`.
 KERNEL rasterize_splat(Scene scene, GLOBAL const float *points, OPTIONAL GLOBAL const float *radii,
-                       OPTIONAL GLOBAL const long *batch, uint k, GLOBAL ulong *nearest,
+                       OPTIONAL GLOBAL const long *batch, uint k, ulong plane, GLOBAL ulong *nearest,
                        SCALAR(LeftOut, left_out)) {
     SHARED uint4 discs[THREADS], boxes[THREADS];
     SHARED uint sum;
@@ -63,25 +64,25 @@ KERNEL rasterize_splat(Scene scene, GLOBAL const float *points, OPTIONAL GLOBAL 
                 uint x = (box.x & 0xffff) + column, y = (box.y & 0xffff) + row;
                 float dx = centre(scene.x, x) - as_float(held.x), dy = centre(scene.y, y) - as_float(held.y);
                 bool covers = (column < box.x >> 16) & (row < box.y >> 16) & (dx * dx + dy * dy < as_float(held.z));
-                place[n] = square_place(&scene, x, (ulong)box.z * scene.y.pixels + y) * k;
+                place[n] = square_place(&scene, x, (ulong)box.z * scene.y.pixels + y);
                 fragment[n] = (ulong)box.w << 32 | (BLOCK * THREADS + own);
-                worst[n] = covers ? load_relaxed64(nearest + place[n] + k - 1) : 0;
+                worst[n] = covers ? load_relaxed64(nearest + (k - 1) * plane + place[n]) : 0;
             }
             UNROLL for (uint n = 0; n < 4; n++) {
-                if (fragment[n] < worst[n]) insert_fragment(nearest + place[n], k, fragment[n]);
+                if (fragment[n] < worst[n]) insert_fragment(nearest + place[n], plane, k, fragment[n]);
             }
         }
     }
 }
 
 KERNEL rasterize_resolve(Scene scene, GLOBAL const float *points, GLOBAL const ulong *nearest,
-                         uint k, ulong slots, GLOBAL uint *indices, GLOBAL uint *depth,
+                         uint k, ulong plane, ulong slots, GLOBAL uint *indices, GLOBAL uint *depth,
                          GLOBAL uint *distance2) {
     FOR_EACH(slot, slots) {
         ulong pixel = slot / k, row = pixel / scene.x.pixels;
         uint within = (uint)(row % scene.y.pixels);
         uint x = scene.x.pixels - 1 - (uint)(pixel - row * scene.x.pixels), y = scene.y.pixels - 1 - within;
-        ulong fragment = nearest[square_place(&scene, x, row - within + y) * k + (slot - pixel * k)];
+        ulong fragment = nearest[square_place(&scene, x, row - within + y) + (slot - pixel * k) * plane];
         uint4 found = describe(&scene, points, fragment, centre(scene.x, x), centre(scene.y, y));
         indices[slot] = found.x;
         depth[slot] = found.y;

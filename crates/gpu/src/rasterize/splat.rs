@@ -20,12 +20,14 @@ pub unsafe fn draw(
     let (radii, batch) = (discs.radii.as_deref(), discs.batch.as_deref());
     let [images, height, width, k] = job.shape();
     let squared = |pixels: usize| pixels.next_multiple_of(SPLAT_SQUARE as usize);
-    let (nearest, k) =
-        (&call.filled(&[squared(images * height), squared(width), k], NONE)?, k as u32);
-    let splat = RasterizeSplat { scene, points, radii, batch, k, nearest, left_out };
+    let (rows, columns) = (squared(images * height), squared(width));
+    let nearest = &call.filled(&[k, rows, columns], NONE)?;
+    let (k, plane) = (k as u32, (rows * columns) as u64);
+    let splat = RasterizeSplat { scene, points, radii, batch, k, plane, nearest, left_out };
     let (Planes { indices, depth, distance2 }, count) = (planes, job.shape().iter().product());
     let slots = count as u64;
-    let resolve = RasterizeResolve { scene, points, nearest, k, slots, indices, depth, distance2 };
+    let resolve =
+        RasterizeResolve { scene, points, nearest, k, plane, slots, indices, depth, distance2 };
     // SAFETY: discs are clipped to the image, and `nearest` has their squares.
     unsafe {
         call.launch(call.covering(discs.count), &splat)?;

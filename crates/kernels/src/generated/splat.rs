@@ -7,13 +7,15 @@ use crate::launch;
 pub const MODULE: launch::Module = launch::Module::new("splat.c", &[]);
 
 /// Each point inserts itself in the pixels that it covers. Requests to the cache bound the time, so four
-/// neighbouring threads take a disc two pixels by two, and they have four discs on their way at once.
+/// neighbouring threads take a disc two pixels by two, and they have four discs on their way at once. Most
+/// only look at a pixel's last slot, so each slot has its own `plane` of `nearest`.
 pub struct RasterizeSplat<'a> {
     pub scene: crate::abi::Scene,
     pub points: &'a launch::Memory<f32>,
     pub radii: Option<&'a launch::Memory<f32>>,
     pub batch: Option<&'a launch::Memory<i64>>,
     pub k: u32,
+    pub plane: u64,
     pub nearest: &'a launch::Memory<u64>,
     pub left_out: &'a launch::Slot<crate::abi::LeftOut>,
 }
@@ -30,6 +32,7 @@ impl launch::Binding for RasterizeSplat<'_> {
             launch::Argument::optional(self.radii),
             launch::Argument::optional(self.batch),
             launch::Argument::value(&self.k),
+            launch::Argument::value(&self.plane),
             launch::Argument::memory(self.nearest),
             launch::Argument::slot(self.left_out),
         ]
@@ -41,6 +44,7 @@ pub struct RasterizeResolve<'a> {
     pub points: &'a launch::Memory<f32>,
     pub nearest: &'a launch::Memory<u64>,
     pub k: u32,
+    pub plane: u64,
     pub slots: u64,
     pub indices: &'a launch::Memory<u32>,
     pub depth: &'a launch::Memory<u32>,
@@ -58,6 +62,7 @@ impl launch::Binding for RasterizeResolve<'_> {
             launch::Argument::memory(self.points),
             launch::Argument::memory(self.nearest),
             launch::Argument::value(&self.k),
+            launch::Argument::value(&self.plane),
             launch::Argument::value(&self.slots),
             launch::Argument::memory(self.indices),
             launch::Argument::memory(self.depth),
