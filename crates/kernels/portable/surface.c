@@ -83,23 +83,34 @@ typedef struct {
     uint along[3], cells, faces;
 } Crossings;
 
-DEVICE void find_crossings(const Volume *volume, const Signs *signs, bool has_unobserved, uint word,
-                           Crossings *found) {
-    Corners corners = corners_of(volume, signs->inside, word);
-    uint mixed = with_mixed_corners(corners), has_before[3], has_after[3];
-    if (!mixed) return;
+// The cells with no unobserved corner, and the edges that have one among the four around them, none or one step back.
+DEVICE void find_whole(const Volume *volume, const Signs *signs, uint word, Crossings *found) {
+    uint has_before[3], has_after[3];
     neighbour_masks(volume, word, has_before, has_after);
     ulong spoilt[4] = {0, 0, 0, 0};
-    if (has_unobserved) find_spoilt_cells(volume, signs, word, spoilt);
-    // An edge is used if any of the four cells around it, none or one step back, is whole.
+    find_spoilt_cells(volume, signs, word, spoilt);
     UNROLL for (uint back = 0; back < 7; back++) {
         uint whole = ~(uint)(spoilt[back / 2] >> (1 - back % 2));
         UNROLL for (uint axis = 0; axis < 3; axis++) {
             whole &= back >> axis & 1 ? has_before[axis] : has_after[axis];
         }
-        if (back == 0) found->cells = whole & mixed;
+        if (back == 0) found->cells = whole;
         UNROLL for (uint axis = 0; axis < 3; axis++) found->along[axis] |= back >> axis & 1 ? 0 : whole;
     }
+}
+
+DEVICE void find_crossings(const Volume *volume, const Signs *signs, bool has_unobserved, uint word,
+                           Crossings *found) {
+    Corners corners = corners_of(volume, signs->inside, word);
+    uint mixed = with_mixed_corners(corners), has_before[3];
+    if (!mixed) return;
+    if (has_unobserved) {
+        find_whole(volume, signs, word, found);
+    } else {
+        neighbour_masks(volume, word, has_before, found->along);
+        found->cells = found->along[0] & found->along[1] & found->along[2];
+    }
+    found->cells &= mixed;
     found->along[0] &= (uint)(corners.row[0] ^ corners.row[0] >> 1);
     found->along[1] &= (uint)(corners.row[0] ^ corners.row[1]);
     found->along[2] &= (uint)(corners.row[0] ^ corners.row[2]);
