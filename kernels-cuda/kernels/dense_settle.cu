@@ -37,7 +37,6 @@ dense_settle(const uint2 *records, const ushort *starts, uint tiles, uint bucket
     Part part = find_part(crowding, buckets, share, spare);
     if (!part.parts) return;
     for (uint cell = THREAD; cell < cells; cell += SETTLE_THREADS) table[cell] = NONE64;
-    BARRIER();
     auto load = [&](uint place) { return records[place]; };
     for_each_record(part, starts, tiles, buckets, load, [&](uint2 record, uint place) {
         ulong bid = (ulong)record.y << 32 | (place / SPLIT_TILE * SPLIT_TILE + record.x % SPLIT_TILE);

@@ -66,11 +66,16 @@ DEVICE Part find_part(const uint *crowding, uint buckets, uint share, uint spare
     return found;
 }
 
-// Calls `take(load(place), place)` for each record of `part`, in no order. Each lane finds one tile's
-// piece, and the warp then shares out the records of all 32, so pieces may have any length.
+// Calls `take(load(place), place)` for each record of `part`, in no order and after a barrier. Each lane
+// finds one tile's piece, and the warp then shares out the records of all 32, so pieces may have any length.
+// A scan's points come in order and make a few very long ones, which are left for the whole block.
 template <typename Load, typename Take>
 DEVICE void for_each_record(Part part, const ushort *starts, uint tiles, uint buckets, Load load, Take take) {
-    constexpr uint AHEAD = 4;
+    constexpr uint AHEAD = 4, MOST_LEFT = 32;
+    SHARED uint2 left[MOST_LEFT];
+    SHARED uint left_count;
+    if (THREAD == 0) left_count = 0;
+    BARRIER();
     // Neighbouring tiles go to different warps, because a scan's points come in order.
     uint tile = (LANE * (SETTLE_THREADS / 32) + WARP) * part.parts + part.number;
     uint step = SETTLE_THREADS * part.parts;
@@ -81,7 +86,9 @@ DEVICE void for_each_record(Part part, const ushort *starts, uint tiles, uint bu
     for (uint2 next = piece_of(tile); __any_sync(WHOLE_WARP, tile < tiles); tile += step) {
         uint2 piece = next;
         next = piece_of(tile + step);
-        uint length = piece.y - piece.x, end = length;
+        uint turn = piece.y - piece.x >= SETTLE_THREADS ? atomic_inc(&left_count) : NONE;
+        if (turn < MOST_LEFT) left[turn] = make_uint2(tile * SPLIT_TILE + piece.x, tile * SPLIT_TILE + piece.y);
+        uint end = turn < MOST_LEFT ? 0 : piece.y - piece.x;
         UNROLL for (uint distance = 1; distance < 32; distance *= 2) {
             uint lower = __shfl_up_sync(WHOLE_WARP, end, distance);
             if (LANE >= distance) end += lower;
@@ -102,6 +109,15 @@ DEVICE void for_each_record(Part part, const ushort *starts, uint tiles, uint bu
             UNROLL for (uint k = 0; k < AHEAD; k++) {
                 if (done + k * 32 + LANE < total) take(record[k], place[k]);
             }
+        }
+    }
+    BARRIER();
+    // Neighbouring records often share a cell, and one thread's do not compete for it.
+    for (uint turn = 0; turn < min(left_count, MOST_LEFT); turn++) {
+        for (uint first = left[turn].x + AHEAD * THREAD, end = left[turn].y; first < end; first += AHEAD * SETTLE_THREADS) {
+            decltype(load(0)) record[AHEAD];
+            UNROLL for (uint k = 0; k < AHEAD; k++) record[k] = load(min(first + k, end - 1));
+            UNROLL for (uint k = 0; k < AHEAD; k++) if (first + k < end) take(record[k], first + k);
         }
     }
 }
