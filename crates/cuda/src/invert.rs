@@ -1,6 +1,6 @@
 //! Inverting by a stable split and settle. See `invert_split.cu`.
 
-use pointmill_core::Result;
+use pointmill_core::{Error, Result};
 use pointmill_gpu::array::Array;
 use pointmill_gpu::call::bits_below;
 use pointmill_gpu::device::Shape;
@@ -49,7 +49,7 @@ unsafe impl Grouping for CudaCall {
     }
 }
 
-/// Gives nothing if some tile's targets lie too far apart, which its first blocks usually find out.
+/// Gives nothing if some tile's targets lie too far apart, which the first usually finds out.
 fn split_and_settle(call: &CudaCall, entries: &Entries, low_bits: u32) -> Result<Option<Lists>> {
     let Entries { count, limit, .. } = *entries;
     let (tiles, buckets) = (count.div_ceil(TILE), (limit as usize).div_ceil(1 << low_bits));
@@ -78,6 +78,13 @@ fn split_and_settle(call: &CudaCall, entries: &Entries, low_bits: u32) -> Result
         windows,
         too_wide,
     };
+    // A window holds all the buckets of a short list, so only a long one needs the waits.
+    let is_too_wide = || Ok::<_, Error>(buckets >= WINDOW && too_wide.read()? != 0);
+    // SAFETY: the first tile has its records, starts and window.
+    unsafe { call.launch(Shape::sharing((buckets >= WINDOW).into(), INVERT_SPLIT_BYTES), &split) }?;
+    if is_too_wide()? {
+        return Ok(None);
+    }
     let transpose = InvertTranspose {
         starts,
         windows,
@@ -120,8 +127,7 @@ fn split_and_settle(call: &CudaCall, entries: &Entries, low_bits: u32) -> Result
     };
     // SAFETY: the buckets' sizes count their pieces, and add up to no more than the entries.
     unsafe { call.launch(Shape::sharing(buckets, 8 * INVERT_BUCKET as usize), &settle) }?;
-    // A window holds all the buckets of a short list, so only a long one needs the wait.
-    if buckets >= WINDOW && too_wide.read()? != 0 {
+    if is_too_wide()? {
         return Ok(None);
     }
     call.takes("invert.split");
