@@ -50,20 +50,43 @@ KERNEL radius_count(Search search, GLOBAL const real *arranged, GLOBAL const rea
     raise_to(AT(longest), count);
 }
 
-// A bitonic network, which a GPU keeps in registers.
-DEVICE void write_sorted(const uint *found, uint count, GLOBAL uint *to) {
-    uint entries[SORTED_RUN];
-    UNROLL for (uint i = 0; i < SORTED_RUN; i++) entries[i] = i < count ? found[i] : NONE;
-    UNROLL for (uint run = 1; run < SORTED_RUN; run *= 2) {
-        UNROLL for (uint gap = SORTED_RUN / 2; gap; gap /= 2) if (gap <= run && run < count) {
-            UNROLL for (uint pair = 0; pair < SORTED_RUN / 2; pair++) {
+// Sorts at most NETWORK_WIDTH entries by a bitonic network, which a GPU keeps in registers. A wider one would
+// leave room for fewer threads, and the walk needs many.
+DEVICE void sort_few(const uint *found, uint count, uint *sorted) {
+    uint entries[NETWORK_WIDTH];
+    UNROLL for (uint i = 0; i < NETWORK_WIDTH; i++) entries[i] = i < count ? found[i] : NONE;
+    UNROLL for (uint run = 1; run < NETWORK_WIDTH; run *= 2) {
+        UNROLL for (uint gap = NETWORK_WIDTH / 2; gap; gap /= 2) if (gap <= run) {
+            UNROLL for (uint pair = 0; pair < NETWORK_WIDTH / 2; pair++) {
                 uint low = pair + (pair & (0 - gap)), high = low ^ (gap == run ? 2 * run - 1 : gap);
                 uint least = min(entries[low], entries[high]);
                 entries[high] = max(entries[low], entries[high]), entries[low] = least;
             }
         }
     }
-    UNROLL for (uint i = 0; i < SORTED_RUN; i++) if (i < count) to[i] = entries[i];
+    UNROLL for (uint i = 0; i < NETWORK_WIDTH; i++) if (i < count) sorted[i] = entries[i];
+}
+
+// Each few are sorted, and merged from the back with those before them.
+DEVICE void sort_run(uint *found, uint count) {
+    _Pragma("unroll 1") for (uint first = 0; first < count; first += NETWORK_WIDTH) {
+        uint few[NETWORK_WIDTH], earlier = first, later = min(count - first, (uint)NETWORK_WIDTH);
+        sort_few(found + first, later, few);
+        while (later) {
+            uint last = earlier + later - 1;
+            found[last] = earlier && found[earlier - 1] > few[later - 1] ? found[--earlier] : few[--later];
+        }
+    }
+}
+
+// Each thread has its own row, so every store is a request of its own. Wide ones are fewer.
+DEVICE void write_run(const uint *found, uint count, GLOBAL uint *indices, uint start) {
+    uint i = 0;
+    for (; i < count && (start + i) % 4; i++) indices[start + i] = found[i];
+    for (; i + 4 <= count; i += 4) {
+        *(GLOBAL uint4 *)(indices + start + i) = make_uint4(found[i], found[i + 1], found[i + 2], found[i + 3]);
+    }
+    for (; i < count; i++) indices[start + i] = found[i];
 }
 
 // Fills the rows, in sorted runs of SORTED_RUN.
@@ -81,6 +104,7 @@ KERNEL radius_fill(Search search, GLOBAL const real *arranged, GLOBAL const real
                 found[count++] = ((GLOBAL const TreePoint *)arranged)[row.first + lowest_bit(row.hits)].index;
             }
         } while (count < wanted && advance(&row, &search, arranged, nodes));
-        write_sorted(found, count, indices + start);
+        sort_run(found, count);
+        write_run(found, count, indices, start);
     }
 }

@@ -7,4 +7,6 @@
 // The neighbours that a thread keeps in registers, or half of them in the variant DEEP.
 #define FEW_NEIGHBORS 16
 // The entries of a radius list that a thread sorts at once.
-#define SORTED_RUN 64
+#define SORTED_RUN 128
+// How many of those it sorts in registers.
+#define NETWORK_WIDTH 32

@@ -57,9 +57,8 @@ DEVICE uint bits_before(uint first, uint end) {
 // A bit for each point of the leaf at `first` that the query may take, and that is no further than `reach`.
 DEVICE uint within(const Query *query, GLOBAL const real *arranged, uint first, real reach) {
     uint hits = 0;
-    _Pragma("unroll 8") for (uint i = 0; i < LEAF; i++) {
-        if (distance2(((GLOBAL const TreePoint *)arranged)[first + i], query->point) <= reach) hits |= 1u << i;
-    }
+    GLOBAL const TreePoint *leaf = (GLOBAL const TreePoint *)arranged + first;
+    UNROLL for (uint i = 0; i < LEAF; i++) hits |= distance2(leaf[i], query->point) <= reach ? 1u << i : 0;
     if (query->excluded - first < LEAF) hits &= ~(1u << query->excluded % LEAF);
     return hits & bits_before(first, query->end) & ~bits_before(first, query->begin);
 }

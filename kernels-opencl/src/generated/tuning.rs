@@ -7,4 +7,6 @@ pub const SEGMENTS_EACH: u32 = 8;
 /// The neighbours that a thread keeps in registers, or half of them in the variant DEEP.
 pub const FEW_NEIGHBORS: u32 = 16;
 /// The entries of a radius list that a thread sorts at once.
-pub const SORTED_RUN: u32 = 64;
+pub const SORTED_RUN: u32 = 128;
+/// How many of those it sorts in registers.
+pub const NETWORK_WIDTH: u32 = 32;
