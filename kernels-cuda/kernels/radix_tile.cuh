@@ -5,10 +5,11 @@
 
 static_assert(SORT_THREADS == 1 << DIGIT_BITS, "a thread for each digit");
 
-// A record is `key_words` words, stored column by column, and one or two payloads.
+// A record is `key_words` words, stored column by column, and one or two payloads. Keys of one word may
+// be counted in `tallies` instead of stored.
 struct Columns {
     const uint *keys, *first, *second;
-    uint *sorted_keys, *sorted_first, *sorted_second;
+    uint *sorted_keys, *sorted_first, *sorted_second, *tallies;
 };
 
 using DigitScan = cub::BlockScan<uint, SORT_THREADS, cub::BLOCK_SCAN_WARP_SCANS>;
@@ -91,6 +92,16 @@ template <int DEPTH> struct RadixTile {
         return keys + (ulong)word * pass.capacity;
     }
 
+    // In the last pass the staged keys are in order, so a run adds its end less its start.
+    METHOD void tally(uint *tallies) const {
+        _Pragma("unroll 4") for (uint end = THREAD + 1; end <= kept; end += SORT_THREADS) {
+            uint key = shared.staged[end - 1], next = end < kept ? shared.staged[end] : NONE;
+            if (next == key) continue;
+            atomic_add(tallies + key, end);
+            if (next != NONE) atomic_add(tallies + next, 0 - end);
+        }
+    }
+
     // Moves the ranked records; `place()` is where this thread's digit goes. Each column passes
     // through shared memory, so that neighbours write neighbours, while the next is on its way.
     template <typename Place> METHOD void scatter(const Columns &all, Place place) {
@@ -111,6 +122,7 @@ template <int DEPTH> struct RadixTile {
                     uint found = digit(shared.staged[k * SORT_THREADS + THREAD]);
                     digit_fours[k / 4] = k % 4 ? digit_fours[k / 4] | found << k % 4 * 8 : found;
                 }
+                if (all.tallies) tally(all.tallies);
                 if (!all.sorted_keys) continue;
             }
             uint *to = pick(number, all.sorted_keys, all.sorted_first, all.sorted_second);

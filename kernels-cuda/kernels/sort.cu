@@ -1,7 +1,7 @@
 // A stable radix sort with one launch for each pass. The digits of all passes are counted first, and
 // a tile learns where its records go by looking back at the tiles before it.
 //
-// Variants: SHALLOW
+// Variants: SHALLOW, TALLY
 
 #include "radix_tile.cuh"
 
@@ -64,11 +64,12 @@ DEVICE uint count_before(const volatile uint *chain) {
     }
 }
 
-// Pass `number`. The first drops the records whose key is `limit` or more, and says how many are left.
+// Pass `number`. The first drops the records whose key is `limit` or more, and says how many are left. Only
+// the variant TALLY has `tallies`, whose code would slow the other passes.
 KERNEL_OF(SORT_THREADS, SHALLOW ? 4 : 2)
 sort_pass(Pass pass, uint number, SCALAR(uint, records), const uint *histograms, uint *chains,
           const uint *keys, OPTIONAL const uint *first, OPTIONAL const uint *second,
-          uint *sorted_keys, uint *sorted_first, OPTIONAL uint *sorted_second) {
+          uint *sorted_keys, uint *sorted_first, OPTIONAL uint *sorted_second, OPTIONAL uint *tallies) {
     using Tile = RadixTile<PASS_DEPTH>;
     SHARED Tile::Storage shared;
     uint count = pass.first ? pass.capacity : *records, begin = BLOCK * Tile::SIZE;
@@ -85,7 +86,7 @@ sort_pass(Pass pass, uint number, SCALAR(uint, records), const uint *histograms,
         own = counted;
         if (has_digit) chain[BLOCK * SORT_THREADS] = own + 1;
     });
-    tile.scatter({keys, first, second, sorted_keys, sorted_first, sorted_second}, [&] {
+    tile.scatter({keys, first, second, TALLY ? 0 : sorted_keys, sorted_first, sorted_second, TALLY ? tallies : 0}, [&] {
         if (!has_digit) return 0u;
         uint before = count_before(chain);
         chain[BLOCK * SORT_THREADS] = WHOLE_PREFIX | (before + own);

@@ -1,9 +1,12 @@
 //! Scan, select and sort with blocks that look back at one another. See `scan.cu`.
 
 use std::ops::Range;
+use std::slice;
 
 use pointmill_core::Result;
 use pointmill_gpu::array::Array;
+use pointmill_gpu::call::bits_below;
+use pointmill_gpu::lists::sort_and_search;
 use pointmill_gpu::primitives::{Lists, Primitives, Records, Scanned, Selected, Sorted};
 use pointmill_gpu::radix;
 use pointmill_kernels_cuda::scan::{Scan, SelectPresent};
@@ -49,7 +52,22 @@ impl Primitives for CudaCall {
 
     unsafe fn sort(&self, records: Records, bits: &[Range<u32>]) -> Result<Sorted> {
         // SAFETY: the caller promises the same.
-        unsafe { sort::sort(self, records, bits) }
+        unsafe { sort::sort(self, records, bits, None) }
+    }
+
+    unsafe fn sort_by_whole_key(&self, records: Records) -> Result<Lists> {
+        if records.count < self.own.fewest_tallied_records && !self.tuning.tiny {
+            // SAFETY: the caller promises the same.
+            return unsafe { sort_and_search(self, records) };
+        }
+        let keys = records.limit as usize;
+        let (bits, tallies) = (0..bits_below(keys), &self.zeroed(keys)?);
+        // SAFETY: the caller promises the records, and each key that is kept has a tally.
+        unsafe {
+            let Sorted { count, first, second, .. } =
+                sort::sort(self, records, slice::from_ref(&bits), Some(tallies))?;
+            Ok(Lists { count, splits: self.scan(tallies, 1, keys)?.starts, first, second })
+        }
     }
 
     unsafe fn sort_buckets(

@@ -5,6 +5,7 @@ use std::ops::Range;
 use pointmill_core::Result;
 use pointmill_gpu::primitives::{Records, Sorted};
 use pointmill_gpu::radix;
+use pointmill_kernels::launch::Memory;
 use pointmill_kernels_cuda::sort::{SortHistogram, SortPass};
 use pointmill_kernels_cuda::tuning::{
     DIGIT_BITS, HISTOGRAM_DEPTH, HISTOGRAM_THREADS, SHALLOW_DEPTH, SORT_DEPTH, SORT_THREADS,
@@ -16,9 +17,16 @@ const DIGITS: usize = 1 << DIGIT_BITS;
 /// The blocks that count digits all end on the same atomics, so there are only enough to fill a card.
 const HISTOGRAMS_A_MULTIPROCESSOR: usize = 4;
 
+/// Each key is counted in any `tallies`, and the result's keys are then unwritten.
+///
 /// # Safety
-/// As for `Primitives::sort`.
-pub unsafe fn sort(call: &CudaCall, records: Records, bits: &[Range<u32>]) -> Result<Sorted> {
+/// As for `Primitives::sort`. With `tallies`, keys have one word, and each below the limit has a tally.
+pub unsafe fn sort(
+    call: &CudaCall,
+    records: Records,
+    bits: &[Range<u32>],
+    tallies: Option<&Memory<u32>>,
+) -> Result<Sorted> {
     let passes = radix::passes(&records, bits, DIGIT_BITS);
     let tiles_of = |depth: u32| records.count.div_ceil((SORT_THREADS * depth) as usize);
     let shallow = !call.tuning.tiny && tiles_of(SORT_DEPTH) <= call.card.multiprocessors;
@@ -33,6 +41,7 @@ pub unsafe fn sort(call: &CudaCall, records: Records, bits: &[Range<u32>]) -> Re
         let four = [0, 1, 2, 3].map(|number| of_word[number % of_word.len()]);
         let kernel = SortHistogram {
             shallow,
+            tally: false,
             pass: of_word[0],
             first_pass,
             passes: of_word.len() as u32,
@@ -48,8 +57,10 @@ pub unsafe fn sort(call: &CudaCall, records: Records, bits: &[Range<u32>]) -> Re
         first_pass += kernel.passes;
     }
     radix::run_passes(call, records, &passes, |number, from, to| {
+        let tallies = tallies.filter(|_| number + 1 == passes.len());
         let kernel = SortPass {
             shallow,
+            tally: tallies.is_some(),
             pass: passes[number],
             number: number as u32,
             records: &to.count,
@@ -61,6 +72,7 @@ pub unsafe fn sort(call: &CudaCall, records: Records, bits: &[Range<u32>]) -> Re
             sorted_keys: &to.keys,
             sorted_first: &to.first,
             sorted_second: to.second.as_deref(),
+            tallies,
         };
         // SAFETY: the histograms count these same records, so a pass only permutes them.
         unsafe { call.launch(tiles, &kernel) }

@@ -43,6 +43,8 @@ pub struct OwnTuning {
     pub fewest_notes: usize,
     /// Whether an inversion with even buckets is split.
     pub splits_entries: bool,
+    /// With fewer records, searching sorted keys for their lists is quicker than counting them in the sort.
+    pub fewest_tallied_records: usize,
     /// With fewer points, a sparse grid's voxels come from a radix sort and not from two splits.
     pub fewest_grouped_points: usize,
     /// A sparse sample of fewer points is sorted.
@@ -64,6 +66,7 @@ impl OwnTuning {
         notes_a_packet: 12,
         fewest_notes: 1 << 19,
         splits_entries: true,
+        fewest_tallied_records: 4_000_000,
         fewest_grouped_points: 20_000_000,
         fewest_sparse_points: 2_000_000,
         fewest_dense_points: 3_000_000,

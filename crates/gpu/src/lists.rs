@@ -25,19 +25,14 @@ pub unsafe fn sort_into_lists(
     let probe = || unsafe { is_even(call, &records.keys, count, records.limit, bits) };
     let bucketed = worth_a_probe(count, keys, call.tuning) && even.map_or_else(probe, Ok)?;
     call.takes(if bucketed { "lists.bucketed" } else { "lists.sorted" });
-    let low = if bucketed { call.limits.digit_bits } else { 0 };
-    // SAFETY: as above.
-    let sorted = unsafe { call.sort(records, slice::from_ref(&(low..bits_below(keys).max(low)))) }?;
     if !bucketed {
-        let splits = key_splits(call, &sorted, 0, keys)?;
-        return Ok(Lists {
-            count: sorted.count,
-            splits,
-            first: sorted.first,
-            second: sorted.second,
-        });
+        // SAFETY: as above.
+        return unsafe { call.sort_by_whole_key(records) };
     }
-    let starts = key_splits(call, &sorted, low, (keys >> low) + 1)?;
+    // SAFETY: as above.
+    let sorted =
+        unsafe { call.sort(records, slice::from_ref(&(bits..bits_below(keys).max(bits)))) }?;
+    let starts = key_splits(call, &sorted, bits, (keys >> bits) + 1)?;
     let lists = Lists {
         count: sorted.count.clone(),
         splits: call.array(&[keys + 1])?,
@@ -47,6 +42,18 @@ pub unsafe fn sort_into_lists(
     // SAFETY: the starts and the lists have just been made to fit.
     unsafe { call.sort_buckets(&sorted, &starts, keys, &lists) }?;
     Ok(lists)
+}
+
+/// [`Primitives::sort_by_whole_key`], with a search of the sorted keys for each list.
+///
+/// # Safety
+/// The same.
+pub unsafe fn sort_and_search(call: &dyn Primitives, records: Records) -> Result<Lists> {
+    let keys = records.limit as usize;
+    // SAFETY: the caller promises the same.
+    let sorted = unsafe { call.sort(records, slice::from_ref(&(0..bits_below(keys)))) }?;
+    let splits = key_splits(call, &sorted, 0, keys)?;
+    Ok(Lists { count: sorted.count, splits, first: sorted.first, second: sorted.second })
 }
 
 /// Whether it may pay to leave the lowest digit for last, when a block sorts each bucket of keys that

@@ -35,6 +35,12 @@ pub trait Primitives: Deref<Target = Call> {
     /// Each column of `records` has its `count`, and there is a column of keys for each range.
     unsafe fn sort(&self, records: Records, bits: &[Range<u32>]) -> Result<Sorted>;
 
+    /// Sorts stably by a key of one word, into a list for each value below the records' `limit`.
+    ///
+    /// # Safety
+    /// Each column of `records` has its `count`.
+    unsafe fn sort_by_whole_key(&self, records: Records) -> Result<Lists>;
+
     /// Finishes a sort that has left out the lowest digit, with a block for each bucket of keys that
     /// agree above it, and writes the result to `into`.
     ///

@@ -7,6 +7,7 @@ use pointmill_gpu::array::Array;
 use pointmill_gpu::bitmap::Bitmap;
 use pointmill_gpu::call::Call;
 use pointmill_gpu::invert::{Entries, Grouping};
+use pointmill_gpu::lists::sort_and_search;
 use pointmill_gpu::primitives::{Lists, Primitives, Records, Scanned, Selected, Sorted};
 use pointmill_gpu::radix;
 use pointmill_gpu::state::State;
@@ -66,6 +67,11 @@ impl Primitives for OpenClCall {
     unsafe fn sort(&self, records: Records, bits: &[Range<u32>]) -> Result<Sorted> {
         // SAFETY: the caller promises the same, and the items are this device's.
         unsafe { sort::sort(self, self.sort_items, records, bits) }
+    }
+
+    unsafe fn sort_by_whole_key(&self, records: Records) -> Result<Lists> {
+        // SAFETY: the caller promises the same.
+        unsafe { sort_and_search(self, records) }
     }
 
     unsafe fn sort_buckets(

@@ -104,6 +104,8 @@ pub static MODULES: &[(&str, &str)] = &[
     ("scan", include_str!("../../ptx/scan.ptx")),
     ("sort", include_str!("../../ptx/sort.ptx")),
     ("sort_shallow", include_str!("../../ptx/sort_shallow.ptx")),
+    ("sort_tally", include_str!("../../ptx/sort_tally.ptx")),
+    ("sort_shallow_tally", include_str!("../../ptx/sort_shallow_tally.ptx")),
     ("sort_buckets", include_str!("../../ptx/sort_buckets.ptx")),
     ("sparse_settle", include_str!("../../ptx/sparse_settle.ptx")),
     ("sparse_split", include_str!("../../ptx/sparse_split.ptx")),

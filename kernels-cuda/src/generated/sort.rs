@@ -4,12 +4,13 @@
 
 use pointmill_kernels::launch;
 
-pub const MODULE: launch::Module = launch::Module::new("sort.cu", &["SHALLOW"]);
+pub const MODULE: launch::Module = launch::Module::new("sort.cu", &["SHALLOW", "TALLY"]);
 
 /// Counts the digits of up to four passes over one word of the keys, which begin at `first_pass`, and
 /// zeroes those passes' words in `chains`.
 pub struct SortHistogram<'a> {
     pub shallow: bool,
+    pub tally: bool,
     pub pass: pointmill_kernels::abi::Pass,
     pub first_pass: u32,
     pub passes: u32,
@@ -24,7 +25,7 @@ pub struct SortHistogram<'a> {
 impl launch::Binding for SortHistogram<'_> {
     fn kernel(&self) -> launch::Kernel {
         launch::Kernel {
-            module: MODULE.with(&[self.shallow]),
+            module: MODULE.with(&[self.shallow, self.tally]),
             name: "sort_histogram",
             threads: Some(super::tuning::HISTOGRAM_THREADS),
         }
@@ -45,9 +46,11 @@ impl launch::Binding for SortHistogram<'_> {
     }
 }
 
-/// Pass `number`. The first drops the records whose key is `limit` or more, and says how many are left.
+/// Pass `number`. The first drops the records whose key is `limit` or more, and says how many are left. Only
+/// the variant TALLY has `tallies`, whose code would slow the other passes.
 pub struct SortPass<'a> {
     pub shallow: bool,
+    pub tally: bool,
     pub pass: pointmill_kernels::abi::Pass,
     pub number: u32,
     pub records: &'a launch::Slot<u32>,
@@ -59,12 +62,13 @@ pub struct SortPass<'a> {
     pub sorted_keys: &'a launch::Memory<u32>,
     pub sorted_first: &'a launch::Memory<u32>,
     pub sorted_second: Option<&'a launch::Memory<u32>>,
+    pub tallies: Option<&'a launch::Memory<u32>>,
 }
 
 impl launch::Binding for SortPass<'_> {
     fn kernel(&self) -> launch::Kernel {
         launch::Kernel {
-            module: MODULE.with(&[self.shallow]),
+            module: MODULE.with(&[self.shallow, self.tally]),
             name: "sort_pass",
             threads: Some(super::tuning::SORT_THREADS),
         }
@@ -83,6 +87,7 @@ impl launch::Binding for SortPass<'_> {
             launch::Argument::memory(self.sorted_keys),
             launch::Argument::memory(self.sorted_first),
             launch::Argument::optional(self.sorted_second),
+            launch::Argument::optional(self.tallies),
         ]
     }
 }
