@@ -89,21 +89,35 @@ DEVICE uint claim_slot(uint *keys, uint key, bool &full) {
 
 // It takes 12 bytes of dynamic shared memory a slot. A record's label is its segment above SLOT_BITS
 // bits for its cell there. Segments past `most_segments` are only counted.
+//
+// A try that overflows is wasted. So a block expects as many cells as the `latest` bucket had, and cuts its
+// own into enough ranges beforehand, at its `drawn` keys.
 KERNEL_OF(SETTLE_THREADS, 1)
-sparse_settle(const uint2 *records, const ushort *places, const ushort *turned, uint pitch, uint most_cells,
-              uint most_segments, uint *winners, SCALAR(uint, stored), uint4 *segments,
-              SCALAR(uint, segment_count), uint *bucket_cells, OPTIONAL uint *labels) {
+sparse_settle(const uint2 *records, const ushort *places, const ushort *turned, uint pitch, const uint *drawn,
+              SCALAR(const uint, draws), uint shift, SCALAR(uint, latest), uint most_cells, uint most_segments,
+              uint *winners, SCALAR(uint, stored), uint4 *segments, SCALAR(uint, segment_count),
+              uint *bucket_cells, OPTIONAL uint *labels) {
     extern SHARED ulong bids[];
     SHARED Scratch scratch;
-    SHARED uint least, most, segment, base;
+    SHARED uint least, most, segment, base, parts;
     SHARED unsigned long long key_sum;
     uint *keys = (uint *)(bids + SLOTS), done = 0;
     constexpr uint END = 1u << LOW_KEY_BITS, EACH = SLOTS / SETTLE_THREADS;
-    for (uint from = 0, to = END; from < END;) {
+    uint expected = THREAD == 0 ? load_relaxed(latest) : 0;
+    auto end_after = [&](uint from) {
+        for (uint part = 1; part < parts; part++) {
+            uint end = (drawn[(ulong)(BLOCK * parts + part) * *draws / (BLOCKS * parts)] << shift) % END;
+            if (end > from) return end;
+        }
+        return END;
+    };
+    for (uint from = 0, to = 0; from < END;) {
         BARRIER();
         for (uint i = THREAD; i < 3 * SLOTS / 4; i += SETTLE_THREADS) ((uint4 *)bids)[i] = make_uint4(NONE, NONE, NONE, NONE);
         if (THREAD == 0) most = key_sum = 0, least = NONE;
+        if (THREAD == 0 && to == 0) parts = min(expected / (most_cells * 3 / 4) + 1, DRAWS_A_BUCKET / 4);
         BARRIER();
+        if (to == from) to = end_after(from);
         bool full = false;
         auto load = [&](uint place) {
             uint2 record = records[place];
@@ -126,7 +140,7 @@ sparse_settle(const uint2 *records, const ushort *places, const ushort *turned, 
         block_extremes(low, high, &least, &most);
         full = __syncthreads_or(full);
         if (!most) {
-            from = to, to = END;
+            from = to;
             continue;
         }
         UNROLL for (uint k = 0; k < EACH; k++) own[k] -= own[k] != NONE ? least : 0;
@@ -163,9 +177,8 @@ sparse_settle(const uint2 *records, const ushort *places, const ushort *turned, 
         }
         done += count;
         from = to;
-        to = END;
     }
-    if (THREAD == 0) bucket_cells[BLOCK] = done;
+    if (THREAD == 0) *latest = bucket_cells[BLOCK] = done;
 }
 
 // A block moves a segment's winners to their place in key order, and notes that place.

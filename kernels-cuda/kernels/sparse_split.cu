@@ -4,14 +4,14 @@
 //
 // Variants: F64, THREE_AXES
 
-#include "cells.h"
+#include "gaps.cuh"
 #include "rows.h"
 #include "split.cuh"
 
 // Draws `count` keys, without their lowest `shift` bits. The first are `walls` multiples of
 // 2^LOW_KEY_BITS, each so often that a bucket will begin there.
-KERNEL sparse_draw(Grid grid, const real *points, OPTIONAL const long *batch, uint shift, uint walls,
-                   uint count, uint *drawn) {
+KERNEL sparse_draw(Grid grid, const real *points, OPTIONAL const long *batch, OPTIONAL const uint *gaps,
+                   uint shift, uint walls, uint count, uint *drawn) {
     uint i = BLOCK * THREADS + THREAD, fixed = walls * (DRAWS_A_BUCKET + 1);
     if (i < fixed) drawn[i] = (i / (DRAWS_A_BUCKET + 1) + 1) << (LOW_KEY_BITS - shift);
     if (i < fixed || i >= count) return;
@@ -20,7 +20,7 @@ KERNEL sparse_draw(Grid grid, const real *points, OPTIONAL const long *batch, ui
     uint point = ((ulong)(i - fixed) * grid.points + mul_hi(hash, grid.points)) / (count - fixed);
     Cell cell;
     bool kept = locate_index(&grid, points, point, &cell) == KEPT;
-    drawn[i] = kept ? long_linear_key(&grid, &cell, row_of(batch, grid.clouds, point, grid.points)) >> shift : NONE;
+    drawn[i] = kept ? closed_key(&grid, &cell, row_of(batch, grid.clouds, point, grid.points), gaps) >> shift : NONE;
 }
 
 // Makes a search tree of the buckets' first keys, in which the children of node `n` are `2n` and
@@ -35,8 +35,9 @@ KERNEL sparse_plant(const uint *drawn, SCALAR(const uint, count), uint buckets, 
 
 // It takes 10 bytes of dynamic shared memory for each record of a tile.
 KERNEL_OF(SPLIT_THREADS, 2)
-sparse_split(Grid grid, const real *points, OPTIONAL const long *batch, const uint *tree, uint shift,
-             uint buckets, uint2 *records, ushort *places, ushort *starts, SCALAR(LeftOut, left_out)) {
+sparse_split(Grid grid, const real *points, OPTIONAL const long *batch, OPTIONAL const uint *gaps,
+             const uint *tree, uint shift, uint buckets, uint2 *records, ushort *places, ushort *starts,
+             SCALAR(LeftOut, left_out)) {
     extern SHARED uint2 staged[];
     SHARED uint counts[MOST_BUCKETS], sum;
     // The counts' place first holds the tree, and the order's each point's bucket.
@@ -57,7 +58,7 @@ sparse_split(Grid grid, const real *points, OPTIONAL const long *batch, const ui
             keys[k] = NONE;
             if (i < grid.points) causes += cause;
             if (i >= grid.points || cause != KEPT) continue;
-            ulong key = long_linear_key(&grid, &cell, row_of(batch, grid.clouds, i, grid.points));
+            ulong key = closed_key(&grid, &cell, row_of(batch, grid.clouds, i, grid.points), gaps);
             staged[place] = make_uint2((uint)key % (1u << LOW_KEY_BITS), score_of(&grid, ahead + k, &cell));
             keys[k] = key >> shift;
         }

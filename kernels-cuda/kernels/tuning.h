@@ -71,6 +71,8 @@
 #define LOW_KEY_BITS 31
 // The slots of the hash table in which such a bucket is settled, as bits.
 #define SLOT_BITS 14
+// The equal parts into which an axis is cut, to find where it is empty.
+#define STRETCHES 256
 
 // Threads in a block that sorts a bucket of a dense grid.
 #define DENSE_THREADS 512

@@ -10,15 +10,18 @@ use pointmill_kernels::abi::NONE;
 use pointmill_kernels_cuda::sparse_split::SparseDraw;
 
 use crate::call::CudaCall;
+use crate::gaps::Keys;
 
-/// At most `count` linear keys in order, without their lowest `shift` bits. Some mark `walls`.
+/// At most `count` of the `keys` in order, without their lowest `shift` bits. Some mark `walls`.
 pub fn draw_keys(
     call: &CudaCall,
     on: &GriddedPoints<'_>,
+    keys: &Keys,
     count: usize,
     shift: u32,
     walls: usize,
 ) -> Result<Sorted> {
+    let (bits, gaps) = (0..bits_below(keys.cells) - shift, keys.gaps.as_deref());
     let keys = call.array(&[count])?;
     let draw = SparseDraw {
         f64: on.f64,
@@ -26,12 +29,12 @@ pub fn draw_keys(
         grid: on.grid,
         points: &on.points.memory,
         batch: on.batch.as_deref(),
+        gaps,
         shift,
         walls: walls as u32,
         count: count as u32,
         drawn: &keys,
     };
-    let bits = 0..bits_below(on.cells()) - shift;
     // SAFETY: there is room for the keys that are drawn.
     unsafe {
         call.launch(call.covering(count), &draw)?;

@@ -10,6 +10,7 @@ mod context;
 mod dense;
 mod draw;
 mod driver;
+mod gaps;
 mod invert;
 mod mailbox;
 mod neighbors;

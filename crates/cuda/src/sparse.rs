@@ -20,6 +20,7 @@ use pointmill_kernels_cuda::tuning::{
 use crate::call::CudaCall;
 use crate::card::Card;
 use crate::draw::draw_keys;
+use crate::gaps::Keys;
 use crate::tuning::{GROUP_BYTES, OwnTuning, can_group};
 use crate::turn::turned;
 
@@ -89,7 +90,7 @@ fn draw_buckets(
     on: &GriddedPoints<'_>,
     plan: &Plan,
 ) -> Result<Option<Array<u32>>> {
-    let drawn = draw_keys(call, on, plan.draws, 0, 0)?;
+    let drawn = draw_keys(call, on, &Keys::whole(on), plan.draws, 0, 0)?;
     let (trees, crowded) = (call.array(&[plan.coarse + 1, WAYS + 1])?, &call.scalar()?);
     let kernel = FinePlant {
         drawn: &drawn.keys,

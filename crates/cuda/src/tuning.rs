@@ -112,7 +112,7 @@ const SPLIT: Pair = (
     OwnTuning { split_cells_a_point: 4096, least_share: 64, ..OwnTuning::NONE },
 );
 const SPARSE: Pair = (
-    Forced { name: "sparse", tuning: Tuning::TINY, must_take: &["sample.sparse"] },
+    Forced { name: "sparse", tuning: Tuning::TINY, must_take: &["sample.sparse", "sample.gaps"] },
     OwnTuning { fewest_sparse_points: 1, ..OwnTuning::NONE },
 );
 const SPLIT_ENTRIES: Pair = (

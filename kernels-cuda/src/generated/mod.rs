@@ -6,6 +6,7 @@ pub mod dense_sort;
 pub mod dense_split;
 pub mod fine_sort;
 pub mod fine_split;
+pub mod gaps;
 pub mod invert_settle;
 pub mod invert_split;
 pub mod knn_alone;

@@ -8,11 +8,18 @@ pub const MODULE: launch::Module = launch::Module::new("sparse_settle.cu", &[]);
 
 /// It takes 12 bytes of dynamic shared memory a slot. A record's label is its segment above SLOT_BITS
 /// bits for its cell there. Segments past `most_segments` are only counted.
+///
+/// A try that overflows is wasted. So a block expects as many cells as the `latest` bucket had, and cuts its
+/// own into enough ranges beforehand, at its `drawn` keys.
 pub struct SparseSettle<'a> {
     pub records: &'a launch::Memory<[u32; 2]>,
     pub places: &'a launch::Memory<u16>,
     pub turned: &'a launch::Memory<u16>,
     pub pitch: u32,
+    pub drawn: &'a launch::Memory<u32>,
+    pub draws: &'a launch::Slot<u32>,
+    pub shift: u32,
+    pub latest: &'a launch::Slot<u32>,
     pub most_cells: u32,
     pub most_segments: u32,
     pub winners: &'a launch::Memory<u32>,
@@ -38,6 +45,10 @@ impl launch::Binding for SparseSettle<'_> {
             launch::Argument::memory(self.places),
             launch::Argument::memory(self.turned),
             launch::Argument::value(&self.pitch),
+            launch::Argument::memory(self.drawn),
+            launch::Argument::slot(self.draws),
+            launch::Argument::value(&self.shift),
+            launch::Argument::slot(self.latest),
             launch::Argument::value(&self.most_cells),
             launch::Argument::value(&self.most_segments),
             launch::Argument::memory(self.winners),

@@ -63,6 +63,8 @@ pub const DRAWS_A_BUCKET: u32 = 64;
 pub const LOW_KEY_BITS: u32 = 31;
 /// The slots of the hash table in which such a bucket is settled, as bits.
 pub const SLOT_BITS: u32 = 14;
+/// The equal parts into which an axis is cut, to find where it is empty.
+pub const STRETCHES: u32 = 256;
 /// Threads in a block that sorts a bucket of a dense grid.
 pub const DENSE_THREADS: u32 = 512;
 /// The most records of such a bucket, and the most cells.

@@ -17,10 +17,8 @@ pub fn sample(call: &CudaCall, job: &SampleJob<'_>) -> Result<Samples> {
         Some(dense::split_and_settle(call, &mut on, &split)?)
     } else if cached || job.wants_counts() {
         None
-    } else if let Some(split) = sparse::plan(sizes, call.card, call.own) {
-        sparse::split_and_settle(call, &mut on, &split, job.wants_point_to_cell())?
     } else {
-        None
+        sparse::split_and_settle(call, &mut on, job.wants_point_to_cell())?
     };
     let winners = own.map_or_else(|| sample::find_winners(call, job, &mut on, shared), Ok)?;
     // SAFETY: the winners are these points'.

@@ -5,8 +5,8 @@ use pointmill_gpu::array::Array;
 use pointmill_gpu::call::bits_below;
 use pointmill_gpu::device::Shape;
 use pointmill_gpu::grid::GriddedPoints;
-use pointmill_gpu::primitives::{Primitives, Scanned};
-use pointmill_gpu::sample::{Sizes, Winners};
+use pointmill_gpu::primitives::{Primitives, Scanned, Sorted};
+use pointmill_gpu::sample::Winners;
 use pointmill_kernels_cuda::sparse_settle::{SparseCollect, SparseLabel, SparseSettle};
 use pointmill_kernels_cuda::sparse_split::{SparsePlant, SparseSplit};
 use pointmill_kernels_cuda::tuning::{DRAWS_A_BUCKET, LOW_KEY_BITS, MOST_BUCKETS, SLOT_BITS};
@@ -14,11 +14,16 @@ use pointmill_kernels_cuda::tuning::{DRAWS_A_BUCKET, LOW_KEY_BITS, MOST_BUCKETS,
 use crate::call::CudaCall;
 use crate::card::Card;
 use crate::draw::draw_keys;
+use crate::gaps::Keys;
 use crate::tuning::{HASH_TABLE_BYTES, OwnTuning, SPLIT_TILE, can_hash};
 use crate::turn::turned;
 
 /// Few buckets of this many points overflow their table, even if each point has its own cell.
 const POINTS_A_BUCKET: usize = 13_000;
+/// With more buckets, a tile's pieces are so short that it pays to fill each bucket further.
+const MANY_BUCKETS: usize = 3500;
+/// That is up to this many points, of which a cell usually has several.
+const POINTS_A_FULL_BUCKET: usize = 30_000;
 /// With more points than this a bucket could need so many tries that sorting wins.
 const MOST_POINTS: usize = 4 * POINTS_A_BUCKET * MOST_BUCKETS as usize;
 /// Each wall takes a bucket from the points.
@@ -27,7 +32,7 @@ const MOST_WALLS: usize = 512;
 const MOST_SEGMENTS: usize = 1 << (u32::BITS - SLOT_BITS);
 
 #[derive(Debug, PartialEq, Eq)]
-pub struct Split {
+struct Split {
     buckets: usize,
     /// The multiples of 2^[`LOW_KEY_BITS`] among the keys.
     walls: usize,
@@ -35,27 +40,39 @@ pub struct Split {
     shift: u32,
 }
 
-pub fn plan(sizes: Sizes, card: Card, tuning: &OwnTuning) -> Option<Split> {
-    let walls = sizes.cells.checked_sub(1)? >> LOW_KEY_BITS;
-    let fits = (tuning.fewest_sparse_points..=MOST_POINTS).contains(&sizes.points);
+fn plan(points: usize, cells: usize, card: Card, tuning: &OwnTuning) -> Option<Split> {
+    let walls = cells.checked_sub(1)? >> LOW_KEY_BITS;
+    let fits = (tuning.fewest_sparse_points..=MOST_POINTS).contains(&points);
     if !fits || walls > MOST_WALLS || !can_hash(card) {
         return None;
     }
-    let wanted = sizes.points.div_ceil(POINTS_A_BUCKET).next_multiple_of(card.multiprocessors);
+    let enough = points.div_ceil(POINTS_A_FULL_BUCKET).max(MANY_BUCKETS);
+    let wanted =
+        points.div_ceil(POINTS_A_BUCKET).min(enough).next_multiple_of(card.multiprocessors);
     let buckets =
         (wanted + walls + walls.div_ceil(DRAWS_A_BUCKET as usize)).min(MOST_BUCKETS as usize);
-    Some(Split { buckets, walls, shift: bits_below(sizes.cells).saturating_sub(LOW_KEY_BITS) })
+    Some(Split { buckets, walls, shift: bits_below(cells).saturating_sub(LOW_KEY_BITS) })
+}
+
+/// The keys and their plan. A grid is searched for gaps only if its size is all that is in the way.
+fn plan_keys(call: &CudaCall, on: &GriddedPoints<'_>) -> Result<Option<(Keys, Split)>> {
+    let planned = |cells| plan(on.count, cells, call.card, call.own);
+    let keys = match planned(on.cells()).is_none() && planned(1).is_some() {
+        true => Keys::closed(call, on)?,
+        false => Keys::whole(on),
+    };
+    Ok(planned(keys.cells).map(|split| (keys, split)))
 }
 
 /// Gives nothing for points that crowd into a few cells, since a cell's points all go to one block.
 pub fn split_and_settle(
     call: &CudaCall,
     on: &mut GriddedPoints<'_>,
-    split: &Split,
     wants_labels: bool,
 ) -> Result<Option<Winners>> {
-    let Some(tree) = &draw_buckets(call, on, split)? else { return Ok(None) };
-    let (buckets, tiles) = (split.buckets, on.count.div_ceil(SPLIT_TILE));
+    let Some((keys, split)) = &plan_keys(call, on)? else { return Ok(None) };
+    let Some((drawn, tree)) = &draw_buckets(call, on, keys, split)? else { return Ok(None) };
+    let (buckets, shift, tiles) = (split.buckets, split.shift, on.count.div_ceil(SPLIT_TILE));
     let (records, places) =
         (&call.array(&[tiles, SPLIT_TILE])?, &call.array(&[tiles, SPLIT_TILE])?);
     let (starts, labels) =
@@ -65,15 +82,16 @@ pub fn split_and_settle(
     let (bucket_cells, stored, segment_count) =
         (&call.array(&[buckets])?, &call.scalar()?, &call.scalar()?);
     // A split whose settling fails must leave the sort to count the points that are left out.
-    let left_out = call.scalar()?;
+    let (left_out, latest) = (call.scalar()?, &call.scalar()?);
     let split = SparseSplit {
         f64: on.f64,
         three_axes: on.three_axes(),
         grid: on.grid,
         points: &on.points.memory,
         batch: on.batch.as_deref(),
+        gaps: keys.gaps.as_deref(),
         tree,
-        shift: split.shift,
+        shift,
         buckets: buckets as u32,
         records,
         places,
@@ -90,6 +108,10 @@ pub fn split_and_settle(
         places,
         turned: &turned,
         pitch,
+        drawn: &drawn.keys,
+        draws: &drawn.count,
+        shift,
+        latest,
         most_cells: if call.tuning.tiny { 50 } else { 1 << SLOT_BITS },
         most_segments: most_segments as u32,
         winners,
@@ -109,7 +131,7 @@ pub fn split_and_settle(
     if segment_count > most_segments {
         return Ok(None);
     }
-    call.takes("sample.sparse");
+    call.takes(if keys.gaps.is_some() { "sample.gaps" } else { "sample.sparse" });
     on.left_out = left_out;
     let (indices, segment_starts) = (call.array(&[count])?, &call.array(&[segment_count])?);
     let collect =
@@ -127,14 +149,15 @@ pub fn split_and_settle(
     Ok(Some(Winners { count, indices, counts: None, point_to_cell }))
 }
 
-/// The search tree of the buckets, unless some cell is crowded.
+/// The drawn keys and the search tree of the buckets, unless some cell is crowded.
 fn draw_buckets(
     call: &CudaCall,
     on: &GriddedPoints<'_>,
+    keys: &Keys,
     split: &Split,
-) -> Result<Option<Array<u32>>> {
+) -> Result<Option<(Sorted, Array<u32>)>> {
     let count = split.buckets * DRAWS_A_BUCKET as usize;
-    let drawn = draw_keys(call, on, count, split.shift, split.walls)?;
+    let drawn = draw_keys(call, on, keys, count, split.shift, split.walls)?;
     let tree = call.array(&[MOST_BUCKETS as usize])?;
     // A block may take a quarter of the time that each multiprocessor spends, or two buckets' worth.
     let most_alike = (count / call.card.multiprocessors / 4).max(2 * DRAWS_A_BUCKET as usize);
@@ -151,7 +174,7 @@ fn draw_buckets(
     };
     // SAFETY: it reads the sorted keys, and a thread writes each node.
     unsafe { call.launch(call.covering(MOST_BUCKETS as usize), &plant) }?;
-    Ok((crowded.read()? == 0).then_some(tree))
+    Ok((crowded.read()? == 0).then_some((drawn, tree)))
 }
 
 #[cfg(test)]
@@ -159,7 +182,7 @@ mod tests {
     use super::*;
 
     fn planned(points: usize, cells: usize, card: Card) -> Option<Split> {
-        plan(Sizes { points, cells, wants_members: false }, card, &OwnTuning::MEASURED)
+        plan(points, cells, card, &OwnTuning::MEASURED)
     }
 
     #[test]
