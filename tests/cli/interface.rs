@@ -1,18 +1,17 @@
-//! What scripts and stored files depend on is as `interface/` records it.
+//! What scripts depend on is as `interface/` records it.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use expect_test::expect_file;
 use pointmill_io::Array;
 use serde_json::Value;
 
-use crate::formats::{OUTPUTS, survey};
+use crate::formats::survey;
 use crate::las::las_file;
 use crate::support::Folder;
 
 /// Between them they give every key of a summary and every array of an `.npz` file.
-const CALLS: [&str; 25] = [
+pub const CALLS: [&str; 25] = [
     "info in.npz",
     "info in.las",
     "info ball.npz",
@@ -40,13 +39,11 @@ const CALLS: [&str; 25] = [
     "check --backend cpu --operation invert --filter reported",
 ];
 
-const VERSIONS: [&str; 2] = ["0.1", "0.2"];
-
-fn recorded(name: &str) -> PathBuf {
+pub fn recorded(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../../interface").join(name)
 }
 
-fn inputs() -> Folder {
+pub fn inputs() -> Folder {
     let folder = survey();
     folder.write("in.las", las_file(4, 6, 0.0));
     folder.write("ndc.xyz", "0 0 1\n0.5 0.25 2\n-1 0.5 3\n");
@@ -63,7 +60,7 @@ fn inputs() -> Folder {
     folder
 }
 
-fn archive_of(call: &str) -> Option<&str> {
+pub fn archive_of(call: &str) -> Option<&str> {
     call.split(' ').skip_while(|&word| word != "-o").nth(1).filter(|name| name.ends_with(".npz"))
 }
 
@@ -119,59 +116,4 @@ fn the_summaries_and_archives_are_laid_out_as_recorded() {
         }
     }
     expect_file![recorded("layouts.txt")].assert_eq(&layouts);
-}
-
-/// Copies in what the first version to write `name` wrote. A stored file is added once, to the last
-/// version, and never replaced.
-fn fetch_stored(folder: &Folder, name: &str) -> String {
-    let [earlier @ .., last] = VERSIONS.map(|version| recorded("stored").join(version).join(name));
-    let stored = earlier.into_iter().find(|path| path.exists()).unwrap_or(last);
-    let copy = format!("stored-{name}");
-    if std::env::var_os("UPDATE_EXPECT").is_some() && !stored.exists() {
-        fs::create_dir_all(stored.parent().unwrap()).unwrap();
-        fs::write(&stored, folder.bytes(name)).unwrap();
-    }
-    folder.write(&copy, fs::read(stored).unwrap());
-    copy
-}
-
-#[test]
-fn stored_files_open_whole() {
-    let folder = inputs();
-    for (name, flags) in OUTPUTS.into_iter().chain([("out.bin", "--narrow")]) {
-        // Four columns, as the name of a raw file implies.
-        let input = if name == "out.bin" { "sweep.csv" } else { "in.npz" };
-        folder.convert(input, name, flags);
-        let (stored, today) = (folder.cloud(&fetch_stored(&folder, name)), folder.cloud(name));
-        assert_eq!(Vec::from_iter(stored.coordinates().iter()), folder.points(input), "{name}");
-        assert_eq!(stored.attributes(), today.attributes(), "{name}");
-    }
-    for (call, name) in CALLS.into_iter().filter_map(|call| Some((call, archive_of(call)?))) {
-        folder.run(call);
-        let (stored, today) = (folder.arrays(&fetch_stored(&folder, name)), folder.arrays(name));
-        assert!(!stored.0.is_empty());
-        for (key, array) in &stored.0 {
-            assert_eq!(Some(array), today.0.get(key), "{name}/{key}");
-        }
-    }
-    // A stored volume also goes on as a new one does.
-    for name in ["fused.npz", "stored-fused.npz"] {
-        assert_eq!(folder.run(&format!("fuse frames --resume {name} -o {name}.ply"))["faces"], 18);
-    }
-    assert!(folder.bytes("fused.npz.ply") == folder.bytes("stored-fused.npz.ply"));
-}
-
-/// 0.1 fused frames in an example program. This is its volume of a wall at 1.01 m.
-#[test]
-fn a_dense_tsdf_of_the_first_release_still_meshes() {
-    let folder = Folder::new();
-    folder.write("in.npz", fs::read(recorded("stored/0.1/tsdf.npz")).unwrap());
-    assert_eq!(folder.run("mesh in.npz -o out.ply")["faces"], 72);
-    assert!(folder.points("out.ply").iter().all(|vertex| (vertex[2] - 1.01).abs() < 1e-6));
-
-    // Only the weights keep a false wall from appearing where the observed samples end.
-    folder.run("mesh in.npz -o out.ply --min-weight -1");
-    let vertices = folder.points("out.ply");
-    let off_the_wall = vertices.iter().filter(|vertex| (vertex[2] - 1.01).abs() > 0.02).count();
-    assert!(off_the_wall * 10 > vertices.len() * 4, "{off_the_wall} of {}", vertices.len());
 }

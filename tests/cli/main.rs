@@ -25,6 +25,7 @@ mod recordings;
 mod render;
 mod sample;
 mod saved_volumes;
+mod stored;
 mod support;
 mod text;
 mod volumes;

@@ -1,15 +1,17 @@
 """Results are plain values."""
 
 import copy
+import gzip
 import io
 import pickle
 import re
 from dataclasses import fields, replace
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 import torch
-from support import TORCH_DEVICES, arrays_of, assert_same, cloud, every_call
+from support import ROOT, TORCH_DEVICES, arrays_of, assert_same, cloud, every_call
 from torch.utils import _pytree as pytree
 
 import pointmill
@@ -49,6 +51,16 @@ def test_a_duplicate_is_as_good_as_the_original(convert, duplicate):
     # PyTorch learns of our classes when we first see a tensor.
     pointmill.sample(torch.zeros(1, 3), 1)
     assert_equal_results([duplicate(result) for result in results], results)
+
+
+def test_the_pickles_of_version_0_2_load_whole():
+    # Beside each result is what it held, as Python's own lists and numbers.
+    with gzip.open(ROOT / "interface/stored/0.2/results.pickle.gz") as file:
+        stored = pickle.load(file)
+    assert len({type(result) for result, _, _ in stored}) == 10
+    for result, values, dropped in stored:
+        assert {name: np.asarray(getattr(result, name)).tolist() for name in values} == values
+        assert result.dropped == pointmill.Dropped(**dropped)
 
 
 @pytest.mark.parametrize("device", TORCH_DEVICES)
