@@ -1,15 +1,18 @@
 //! Lets a program link without OpenCL, and start where there is none.
 //!
 //! The `ocl` crate always asks the linker for the OpenCL library. It finds this empty one, and
-//! `src/loader.rs` supplies the functions.
+//! `src/forwarders.rs` supplies the functions.
 
 use std::path::PathBuf;
 use std::{env, fs, io};
 
 fn main() -> io::Result<()> {
     let folder = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets it"));
+    // Its only member is an index of no symbols, as in the libraries that Microsoft's linker expects.
+    let archive =
+        format!("!<arch>\n{:16}{:12}{:6}{:6}{:8}{:10}`\n\0\0\0\0", "/", "0", "0", "0", "0", "4");
     for name in ["libOpenCL.a", "OpenCL.lib"] {
-        fs::write(folder.join(name), b"!<arch>\n")?;
+        fs::write(folder.join(name), &archive)?;
     }
     println!("cargo::rustc-link-search=native={}", folder.display());
     println!("cargo::rerun-if-changed=build.rs");

@@ -7,8 +7,6 @@ use std::sync::OnceLock;
 use ocl::core::{self as cl, DeviceId, DeviceInfo as Query, DeviceType, PlatformId, Status};
 use pointmill_core::{BackendKind, DeviceInfo, Error, ErrorKind, Result, fork};
 
-use crate::loader;
-
 /// A device, and what it says of itself.
 pub struct Found {
     pub id: DeviceId,
@@ -58,12 +56,11 @@ pub fn devices() -> Result<&'static [Found]> {
 }
 
 fn discover() -> Result<Vec<Found>> {
-    if !loader::is_present() {
-        return Err(unavailable(format_args!(
-            "the loader {} was not found; install it and your GPU's OpenCL driver",
-            loader::LIBRARY
-        )));
-    }
+    #[cfg(not(target_os = "macos"))]
+    crate::loader::library().map_err(|error| {
+        let (name, advice) = (crate::loader::LIBRARY, "install it and your GPU's OpenCL driver");
+        unavailable(format_args!("the loader {name} was not found; {advice}")).caused_by(error)
+    })?;
     // Without a platform, `ocl` would retry for ten seconds.
     let mut count = 0;
     // SAFETY: the call writes only the count.

@@ -6,6 +6,10 @@ mod backend;
 mod cache;
 mod commands;
 mod discovery;
+// macOS always has the framework, which `ocl` links.
+#[cfg(not(target_os = "macos"))]
+mod forwarders;
+#[cfg(not(target_os = "macos"))]
 mod loader;
 mod neighbors;
 mod primitives;

@@ -15,6 +15,38 @@ fn projects_a_point() {
     assert_eq!(projected.to_vec().unwrap(), [-0.25, -0.5, 4.0]);
 }
 
+/// The functions of this test are ones that pointmill has no use for.
+#[test]
+#[ignore = "needs an OpenCL device"]
+fn a_program_can_use_opencl_itself() {
+    Engine::with_backend(BackendKind::OpenCl).unwrap();
+    let context = ocl::Context::builder().build().unwrap();
+    let queue = ocl::Queue::new(&context, context.devices()[0], None).unwrap();
+    let filled = |value: i32| {
+        ocl::Buffer::builder().queue(queue.clone()).len(4).fill_val(value).build().unwrap()
+    };
+    let (sevens, zeros, mut found) = (filled(7), filled(0), vec![-1; 4]);
+    sevens.copy(&zeros, Some(1), Some(2)).enq().unwrap();
+    zeros.read(&mut found).enq().unwrap();
+    assert_eq!(found, [0, 7, 7, 0]);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+#[ignore = "needs an OpenCL loader"]
+fn every_function_of_the_loader_is_forwarded() {
+    let print = |program, arguments: &[&str]| {
+        String::from_utf8(Command::new(program).args(arguments).output().unwrap().stdout).unwrap()
+    };
+    let loader = print("cc", &["-print-file-name=libOpenCL.so.1"]);
+    let symbols = print("nm", &["--dynamic", "--defined-only", loader.trim()]);
+    let names: Vec<_> = symbols.split([' ', '@']).filter(|word| word.starts_with("cl")).collect();
+    assert!(names.contains(&"clFinish"), "{symbols}");
+    for name in names {
+        assert!(include_str!("../src/forwarders.rs").contains(&format!(" {name}(")), "{name}");
+    }
+}
+
 fn project_with(variable: &str, folder: &Path) -> Output {
     let mut child = Command::new(env::current_exe().unwrap());
     child.args(["--exact", "projects_a_point", "--ignored"]).env(variable, folder);
