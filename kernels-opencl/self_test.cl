@@ -14,3 +14,12 @@ DEFINE_SELF_TEST(self_test_f32, float)
 #if HAS_F64
 DEFINE_SELF_TEST(self_test_f64, double)
 #endif
+
+// One work-item runs a long loop that no compiler can shorten, and tells how far it got.
+KERNEL self_test_loop(GLOBAL const uint *wanted, GLOBAL uint *results) {
+    if (THREAD != 0) return;
+    uint rounds = wanted[0], done = 0, hash = 1;
+    for (; done < rounds; done++) hash = hash * 31 ^ done;
+    results[0] = done;
+    results[1] = hash;
+}

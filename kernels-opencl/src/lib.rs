@@ -14,7 +14,7 @@ use pointmill_kernels::launch::Module;
 /// What every module needs before it.
 pub const PRELUDE: &str = include_str!("../prelude.cl");
 
-/// A kernel that tells whether a device's arithmetic can give the one answer.
+/// Kernels that tell whether a device can give the one answer.
 pub const SELF_TEST: &str = include_str!("../self_test.cl");
 
 /// The text of `module` with its headers in place, unless it is another runtime's.

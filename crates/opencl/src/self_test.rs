@@ -1,4 +1,5 @@
-//! Whether a device rounds as IEEE 754 does. What it claims is not enough: some do without saying so.
+//! Whether a device rounds as IEEE 754 does, and finishes its loops. What it claims is not enough: some
+//! round so without saying it.
 
 use std::ops::{Add, Div, Mul, Sub};
 
@@ -10,6 +11,8 @@ use crate::commands;
 use crate::discovery::{While, unavailable};
 
 const TRIALS: usize = 1024;
+/// More than a 16-bit counter holds.
+const ROUNDS: u32 = 100_000;
 /// What `self_test.cl` computes from each three operands.
 const OPERATIONS: [&str; 4] = ["division", "square roots", "an unfused product and sum", "floor"];
 
@@ -57,7 +60,7 @@ float!(f32, "self_test_f32");
 float!(f64, "self_test_f64");
 
 impl Trial<'_> {
-    /// Refuses a device whose f32 is wrong. One whose f64 is wrong is taken to have none.
+    /// Refuses a device whose f32 or loops are wrong. One whose f64 is wrong is taken to have none.
     pub fn run(&self, info: &DeviceInfo) -> Result<Passed> {
         if let Some(fault) = first_fault::<f32>(self).during("testing its arithmetic")? {
             return Err(unavailable(format_args!(
@@ -66,6 +69,7 @@ impl Trial<'_> {
                 info.name
             )));
         }
+        check_loops(self, &info.name)?;
         let exact = || matches!(first_fault::<f64>(self), Ok(None));
         Ok(Passed { has_exact_f64: info.has_f64 && exact() })
     }
@@ -80,7 +84,7 @@ fn first_fault<T: Float>(on: &Trial<'_>) -> cl::Result<Option<String>> {
     };
     let operands: Vec<[T; 3]> =
         (0..TRIALS).map(|trial| [0, 1, 2].map(|place| operand(trial, place))).collect();
-    let results = compute(on, &operands)?;
+    let results: Vec<[T; 4]> = compute(on, T::KERNEL, TRIALS, &operands, TRIALS)?;
     for (trial, (&[a, b, c], found)) in operands.iter().zip(results).enumerate().rev() {
         let expected = [a / b, a.root(), a * b + c, (a - c).round_down()];
         let differs =
@@ -93,19 +97,41 @@ fn first_fault<T: Float>(on: &Trial<'_>) -> cl::Result<Option<String>> {
     Ok(None)
 }
 
-fn compute<T: Float>(on: &Trial<'_>, operands: &[[T; 3]]) -> cl::Result<Vec<[T; 4]>> {
+/// Refuses a driver that ends long loops early without a word, as llvmpipe did against hung shaders.
+fn check_loops(on: &Trial<'_>, name: &str) -> Result<()> {
+    let found: Vec<u32> =
+        compute(on, "self_test_loop", on.threads, &[ROUNDS], 2).during("testing its loops")?;
+    let hash = (0..ROUNDS).fold(1u32, |hash, done| hash.wrapping_mul(31) ^ done);
+    let fault = match found[0] {
+        ROUNDS if found[1] == hash => return Ok(()),
+        done @ ..ROUNDS => format!("ends loops after {done} rounds"),
+        _ => "gets a long loop wrong".to_owned(),
+    };
+    Err(unavailable(format_args!(
+        "{name} {fault}, so it would give wrong results; a newer driver may not"
+    )))
+}
+
+/// Runs a kernel of `self_test.cl` that `items` work-items take from `inputs` to `count` results.
+fn compute<I: Pod, O: Pod>(
+    on: &Trial<'_>,
+    kernel: &str,
+    items: usize,
+    inputs: &[I],
+    count: usize,
+) -> cl::Result<Vec<O>> {
     let queue = cl::create_command_queue(on.context, on.device, None)?;
-    let kernel = cl::create_kernel(&on.program, T::KERNEL)?;
-    let mut results = vec![[T::zeroed(); 4]; TRIALS];
-    let bytes = size_of_val(&results[..]);
-    // SAFETY: both buffers hold four numbers a trial, the most that the kernel or a copy reaches.
+    let kernel = cl::create_kernel(&on.program, kernel)?;
+    let mut results = vec![O::zeroed(); count];
+    // SAFETY: the buffers hold what is copied, and this file gives each kernel all that it reaches.
     unsafe {
-        let buffer = || cl::create_buffer::<_, u8>(on.context, MemFlags::READ_WRITE, bytes, None);
-        let (input, output) = (buffer()?, buffer()?);
-        commands::write(&queue, &input, bytemuck::cast_slice(operands))?;
+        let buffer =
+            |bytes| cl::create_buffer::<_, u8>(on.context, MemFlags::READ_WRITE, bytes, None);
+        let (input, output) = (buffer(size_of_val(inputs))?, buffer(size_of_val(&results[..]))?);
+        commands::write(&queue, &input, bytemuck::cast_slice(inputs))?;
         cl::set_kernel_arg(&kernel, 0, ArgVal::mem(&input))?;
         cl::set_kernel_arg(&kernel, 1, ArgVal::mem(&output))?;
-        commands::launch(&queue, &kernel, TRIALS, on.threads)?;
+        commands::launch(&queue, &kernel, items, on.threads)?;
         commands::read(&queue, &output, bytemuck::cast_slice_mut(&mut results))?;
     }
     Ok(results)

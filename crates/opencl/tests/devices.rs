@@ -76,6 +76,14 @@ fn a_device_that_rounds_otherwise_is_refused() {
 
 #[test]
 #[ignore = "needs an OpenCL device"]
+fn a_device_that_ends_loops_early_is_refused() {
+    let error = faulty("done < rounds;", "done < min(rounds, 65535u);").unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Unavailable);
+    assert!(error.to_string().contains("ends loops after 65535 rounds"), "{error}");
+}
+
+#[test]
+#[ignore = "needs an OpenCL device"]
 fn a_device_whose_f64_alone_is_wrong_is_taken_to_have_none() {
     let engine = faulty("= a / b;", "= (float)a / (float)b;").unwrap();
     assert!(!engine.device().has_f64);

@@ -54,6 +54,17 @@ fn cards_that_cannot_be_used_do_not_hide_one_that_can() {
 }
 
 #[test]
+fn the_listing_says_which_cards_are_refused() {
+    let (text, listing) = driver("og").devices("cuda");
+    let (old, good) = text.split_once('\n').unwrap();
+    assert!(old.contains("GPU, 8.00 GiB, REFUSED: mock 0 has compute capability 6"), "{text}");
+    assert_eq!(good, "cuda 1  mock 1, GPU, 8.00 GiB\n");
+    assert!(
+        listing["devices"][0]["refused"].is_string() && listing["devices"][1]["refused"].is_null()
+    );
+}
+
+#[test]
 fn if_no_card_opens_each_has_its_reason() {
     with(
         || driver("op"),

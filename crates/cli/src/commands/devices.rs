@@ -1,12 +1,20 @@
 //! `pointmill devices`
 
 use anyhow::Result;
+use clap::Args;
 use indicatif::HumanBytes;
 use pointmill::{BackendKind, DeviceInfo};
 use serde::{Deserialize, Serialize};
 
 use crate::flags::{BACKENDS, Common};
 use crate::summary::{print, table};
+
+#[derive(Args)]
+pub struct Devices {
+    /// Only repeat what the drivers claim, and run nothing on their devices
+    #[arg(long, hide = true)]
+    untested: bool,
+}
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Listing {
@@ -22,6 +30,8 @@ pub struct Device {
     is_gpu: bool,
     has_f64: bool,
     memory_bytes: Option<u64>,
+    /// Why it cannot be used.
+    refused: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -31,11 +41,11 @@ pub struct Unavailable {
 }
 
 impl Listing {
-    pub fn of(backends: &[BackendKind]) -> Self {
+    pub fn of(backends: &[BackendKind], describe: fn(DeviceInfo) -> Device) -> Self {
         let mut listing = Self::default();
         for &backend in backends {
             match pointmill::devices(backend) {
-                Ok(devices) => listing.devices.extend(devices.into_iter().map(Device::from)),
+                Ok(devices) => listing.devices.extend(devices.into_iter().map(describe)),
                 Err(error) => listing.unavailable.push(Unavailable::new(backend, error)),
             }
         }
@@ -56,31 +66,55 @@ impl Unavailable {
 impl From<DeviceInfo> for Device {
     fn from(info: DeviceInfo) -> Self {
         let DeviceInfo { backend, index, name, is_gpu, has_f64, memory_bytes, .. } = info;
-        Self { backend: backend.to_string(), index, name, is_gpu, has_f64, memory_bytes }
+        Self {
+            backend: backend.to_string(),
+            index,
+            name,
+            is_gpu,
+            has_f64,
+            memory_bytes,
+            refused: None,
+        }
     }
 }
 
 impl Device {
+    fn tested(info: DeviceInfo) -> Self {
+        match pointmill::examine_device(info.backend, info.index) {
+            Ok(found) => found.into(),
+            Err(reason) => Self { refused: Some(reason.to_string()), ..info.into() },
+        }
+    }
+
     pub fn label(&self) -> String {
         format!("{} {}", self.backend, self.index)
     }
 
     fn row(&self) -> Vec<String> {
+        let of_backend = format!("{} is unavailable: ", self.backend);
         let traits = [
             Some(self.name.clone()),
             self.is_gpu.then(|| "GPU".into()),
             self.memory_bytes.map(|bytes| HumanBytes(bytes).to_string()),
             (!self.has_f64).then(|| "no f64".into()),
+            self.refused
+                .as_ref()
+                .map(|reason| format!("REFUSED: {}", reason.trim_start_matches(&of_backend))),
         ];
         vec![self.label(), traits.into_iter().flatten().collect::<Vec<_>>().join(", ")]
     }
 }
 
-pub fn run(common: &Common) -> Result<()> {
-    let listing = Listing::of(&common.backend().map_or(BACKENDS.to_vec(), |one| vec![one]));
-    if common.json {
-        return print(&format!("{}\n", serde_json::to_string(&listing)?));
+impl Devices {
+    pub fn run(self, common: &Common) -> Result<()> {
+        let describe = if self.untested { Device::from } else { Device::tested };
+        let backends = common.backend().map_or(BACKENDS.to_vec(), |one| vec![one]);
+        let listing = Listing::of(&backends, describe);
+        if common.json {
+            return print(&format!("{}\n", serde_json::to_string(&listing)?));
+        }
+        let (found, missing) = (listing.devices.iter(), listing.unavailable.iter());
+        let rows: Vec<_> = found.map(Device::row).chain(missing.map(Unavailable::row)).collect();
+        print(&table(&rows))
     }
-    let (found, missing) = (listing.devices.iter(), listing.unavailable.iter());
-    print(&table(&found.map(Device::row).chain(missing.map(Unavailable::row)).collect::<Vec<_>>()))
 }

@@ -25,8 +25,8 @@ use crate::summary;
 pub enum Command {
     /// Mesh, thin, voxelize and draw a generated scene, and write a picture and a mesh
     Demo(demo::Demo),
-    /// List the devices, and say why a backend has none
-    Devices,
+    /// List the devices, and say which are refused and why a backend has none
+    Devices(devices::Devices),
     /// Check that this machine's devices give the documented bytes
     Check(check::Check),
     /// Describe point files or volumes
@@ -61,7 +61,7 @@ impl Command {
     /// `program` describes the whole command line, from which completions are made.
     pub fn run(self, common: &Common, program: fn() -> clap::Command) -> Result<()> {
         let summary = match self {
-            Self::Devices => return devices::run(common),
+            Self::Devices(command) => return command.run(common),
             Self::Check(check) => return check.run(common),
             Self::Completions { shell } => return completions(shell, program()),
             Self::Demo(demo) => demo.run(common),

@@ -102,7 +102,7 @@ impl Check {
         let mut listing = Listing::default();
         for backend in common.backend().map_or(BACKENDS.to_vec(), |one| vec![one]) {
             let found = if self.in_process {
-                Listing::of(&[backend])
+                Listing::of(&[backend], Device::from)
             } else {
                 self.list_in_child(backend)?
             };
@@ -126,7 +126,8 @@ impl Check {
     /// A broken driver can crash or hang as soon as it is asked for its devices.
     fn list_in_child(&self, backend: BackendKind) -> Result<Listing> {
         let mut listing = Listing::default();
-        let arguments = ["devices".into(), "--json".into(), format!("--backend={backend}")];
+        let arguments = ["devices", "--json", "--untested", "--backend", &backend.to_string()]
+            .map(String::from);
         if let Some(fault) = child::run(&arguments, self.time_limit, |found| listing = found)? {
             bail!("listing the devices of {backend} {fault}; check the others with --backend");
         }
