@@ -64,7 +64,7 @@ impl SampleOptions {
     }
 
     /// About the most points to give the device at once, by default as many as its memory takes.
-    /// It never changes the result.
+    /// A device's limit on one array lowers it. It never changes the result.
     pub fn batch(self, points: usize) -> Self {
         Self { batch: Some(points), ..self }
     }
