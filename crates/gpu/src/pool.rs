@@ -41,13 +41,19 @@ impl Pool {
 
     pub(crate) fn take(self: &Arc<Self>, bytes: u128) -> Result<Allocation> {
         self.device.check_usable()?;
-        let size = size_class(bytes);
+        let info = self.device.info();
+        let size = size_class(bytes).map(|size| within(size, bytes, info.largest_allocation));
         let mut state = self.ledger.admit(size.map_or(bytes, u128::from))?;
         let in_use = state.usage.in_use;
         let refused = || {
-            let total = self.device.info().memory_bytes.unwrap_or(0);
-            let reason =
-                format!("the device refused them; this engine holds {in_use} of its {total}");
+            let total = info.memory_bytes.unwrap_or(0);
+            let limit = match info.largest_allocation.filter(|&most| bytes > most.into()) {
+                Some(most) => format!("it promises at most {most} in one array, and "),
+                None => String::new(),
+            };
+            let reason = format!(
+                "the device refused them; {limit}this engine holds {in_use} of its {total}"
+            );
             Error::out_of_memory(bytes, reason)
         };
         let size = size.ok_or_else(refused)?;
@@ -135,6 +141,12 @@ fn size_class(bytes: u128) -> Option<u64> {
     let step = ((1 << bytes.ilog2()) / STEPS_PER_OCTAVE).max(LEAST_BYTES);
     let size = bytes.checked_next_multiple_of(step)?;
     (size <= isize::MAX as u128 / 2).then_some(size as u64)
+}
+
+/// Keeps the rounding of `bytes` up to `size` from passing the `largest` allocation.
+fn within(size: u64, bytes: u128, largest: Option<u64>) -> u64 {
+    let whole_vectors = largest.map(|most| most - most % 16);
+    whole_vectors.filter(|&most| bytes <= most.into()).map_or(size, |most| size.min(most))
 }
 
 impl Allocation {

@@ -100,6 +100,7 @@ fn describe(platform: PlatformId, id: DeviceId, index: usize) -> cl::Result<Foun
     info.is_gpu = kind & (DeviceType::GPU | DeviceType::CPU).bits() == DeviceType::GPU.bits();
     info.has_f64 = has("cl_khr_fp64");
     info.memory_bytes = Some(number(Query::GlobalMemSize)?);
+    info.largest_allocation = Some(number(Query::MaxMemAllocSize)?);
     Ok(Found {
         id,
         platform,
@@ -117,4 +118,15 @@ fn describe(platform: PlatformId, id: DeviceId, index: usize) -> cl::Result<Foun
         local_bytes: number(Query::LocalMemSize)?,
         info,
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_drivers_error_is_the_source() {
+        let error = cl::Result::<()>::Err("it broke".into()).during("testing").unwrap_err();
+        assert!(std::error::Error::source(&error).unwrap().is::<cl::Error>());
+    }
 }

@@ -9,6 +9,7 @@ mod discovery;
 // macOS always has the framework, which `ocl` links.
 #[cfg(not(target_os = "macos"))]
 mod forwarders;
+mod groups;
 #[cfg(not(target_os = "macos"))]
 mod loader;
 mod neighbors;

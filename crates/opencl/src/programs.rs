@@ -5,7 +5,7 @@ use std::ffi::CString;
 use std::sync::{Mutex, PoisonError};
 
 use ocl::core::{self as cl, ContextProperties, ProgramInfo, ProgramInfoResult};
-use pointmill_core::{DeviceInfo, Result};
+use pointmill_core::{DeviceInfo, ErrorKind, Result};
 use pointmill_gpu::device::Limits;
 use pointmill_gpu::transfer::Transfers;
 use pointmill_kernels::launch::Module;
@@ -13,12 +13,10 @@ use pointmill_kernels_opencl::{PRELUDE, SELF_TEST, source_of};
 
 use crate::cache::Entry;
 use crate::discovery::{self, Found, While, unavailable};
+use crate::groups;
 use crate::self_test::Trial;
 use crate::transfer::Stage;
 
-const GROUP_SIZES: [u32; 3] = [256, 128, 64];
-/// No kernel keeps more bytes of local memory than this for each work-item of its group.
-const LOCAL_BYTES_EACH: u64 = 96;
 /// Large tiles help a GPU's memory. On a CPU or a simulator they only make small calls slow.
 const GPU_SORT_ITEMS: usize = 16;
 const OTHER_SORT_ITEMS: usize = 4;
@@ -60,31 +58,40 @@ impl Programs {
         if let Some(programs) = open.iter().find(same) {
             return Ok(programs);
         }
-        let mut programs = Self::new(device, restrictions)?;
-        let trial = Trial {
-            context: &programs.context,
-            device: device.id,
-            program: programs.build("self_test", SELF_TEST)?,
-            threads: programs.limits.threads,
-        };
-        programs.info.has_f64 = trial.run(&programs.info)?.has_exact_f64;
-        let programs = Box::leak(Box::new(programs));
+        let most = restrictions.largest_group.map_or(usize::MAX, |most| most as usize);
+        let programs = Box::leak(Box::new(Self::tested(device, restrictions, most)?));
         open.push(programs);
         Ok(programs)
     }
 
-    fn new(device: &'static Found, restrictions: &Restrictions) -> Result<Self> {
+    /// With groups of up to `most` work-items, or fewer if even the self-test's kernels allow fewer.
+    fn tested(device: &'static Found, restrictions: &Restrictions, most: usize) -> Result<Self> {
+        let mut programs = Self::new(device, restrictions, most)?;
+        let (threads, program) = (programs.limits.threads, programs.build("self_test", SELF_TEST)?);
+        let trial = Trial { context: &programs.context, device, program, threads };
+        let allowed = trial.largest_group()?;
+        if allowed < threads && threads > groups::LEAST {
+            return Self::tested(device, restrictions, allowed.max(groups::LEAST));
+        }
+        // A wrong result is the graver fault, and some drivers run larger groups than they admit to.
+        programs.info.has_f64 = match trial.run(&programs.info) {
+            Err(wrong) if wrong.kind() == ErrorKind::Unavailable => Err(wrong),
+            _ if allowed < threads => Err(unavailable(format_args!(
+                "{} runs kernels in groups of at most {allowed} work-items, and {threads} are needed",
+                device.info.name
+            ))),
+            verdict => verdict,
+        }?
+        .has_exact_f64;
+        Ok(programs)
+    }
+
+    fn new(device: &'static Found, restrictions: &Restrictions, most: usize) -> Result<Self> {
         let name = &device.info.name;
         if !device.is_little_endian {
             return Err(unavailable(format_args!("{name} is big-endian")));
         }
-        let fits = |&group: &u32| {
-            u64::from(group) <= device.largest_group.min(device.local_bytes / LOCAL_BYTES_EACH)
-                && restrictions.largest_group.is_none_or(|largest| group <= largest)
-        };
-        let group = GROUP_SIZES.into_iter().find(fits).ok_or_else(|| {
-            unavailable(format_args!("{name} has no groups of 64 work-items with 6 KiB to share"))
-        })?;
+        let group = groups::choose(device, most)?;
         let has_atomic64 = device.has_atomic64 && !restrictions.no_atomic64;
         let mut info = device.info.clone();
         info.has_f64 &= !restrictions.no_f64;
@@ -95,7 +102,7 @@ impl Programs {
             transfers: (info.is_gpu || restrictions.separate_memory).then(Transfers::default),
             info,
             limits: Limits {
-                threads: group as usize,
+                threads: group,
                 digit_bits: group.ilog2(),
                 has_atomic64,
                 zeroed_bytes: 0,

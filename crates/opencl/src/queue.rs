@@ -13,6 +13,7 @@ use pointmill_kernels::launch::{Argument, Handle, Kernel};
 
 use crate::commands::{self, memory};
 use crate::discovery::{While, is_out_of_memory};
+use crate::groups;
 use crate::programs::{Programs, Restrictions};
 use crate::transfer::{Copier, Stage};
 
@@ -115,12 +116,15 @@ impl Device for Queue {
         arguments: &[Argument<'_>],
     ) -> Result<()> {
         let doing = format_args!("launching {}", kernel.name);
+        let threads = self.programs.limits.threads;
         let mut kernels = self.kernels.lock().unwrap_or_else(PoisonError::into_inner);
         let built = match kernels.entry(kernel) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(place) => {
                 let program = self.programs.program(kernel.module)?;
-                place.insert(cl::create_kernel(&program, kernel.name).during(doing)?)
+                let built = cl::create_kernel(&program, kernel.name).during(doing)?;
+                groups::check(&built, kernel.name, self.programs.device, threads)?;
+                place.insert(built)
             }
         };
         let mut position = 0;
@@ -140,7 +144,6 @@ impl Device for Queue {
                 Argument::Value(bytes) => set(bytes)?,
             }
         }
-        let threads = self.programs.limits.threads;
         // SAFETY: the caller vouches for the arguments, which are all set.
         unsafe { commands::launch(&self.queue, built, shape.blocks * threads, threads) }
             .during(doing)

@@ -7,8 +7,8 @@ use bytemuck::Pod;
 use ocl::core::{self as cl, ArgVal, MemFlags};
 use pointmill_core::{DeviceInfo, Result};
 
-use crate::commands;
-use crate::discovery::{While, unavailable};
+use crate::discovery::{Found, While, unavailable};
+use crate::{commands, groups};
 
 const TRIALS: usize = 1024;
 /// More than a 16-bit counter holds.
@@ -19,7 +19,7 @@ const OPERATIONS: [&str; 4] = ["division", "square roots", "an unfused product a
 /// `self_test.cl`, built for a device.
 pub struct Trial<'a> {
     pub context: &'a cl::Context,
-    pub device: cl::DeviceId,
+    pub device: &'a Found,
     pub program: cl::Program,
     pub threads: usize,
 }
@@ -60,6 +60,12 @@ float!(f32, "self_test_f32");
 float!(f64, "self_test_f64");
 
 impl Trial<'_> {
+    /// The largest group that the driver allows a small kernel.
+    pub fn largest_group(&self) -> Result<usize> {
+        let kernel = cl::create_kernel(&self.program, f32::KERNEL).during("sizing a kernel")?;
+        groups::allowed(&kernel, self.device)
+    }
+
     /// Refuses a device whose f32 or loops are wrong. One whose f64 is wrong is taken to have none.
     pub fn run(&self, info: &DeviceInfo) -> Result<Passed> {
         if let Some(fault) = first_fault::<f32>(self).during("testing its arithmetic")? {
@@ -120,7 +126,7 @@ fn compute<I: Pod, O: Pod>(
     inputs: &[I],
     count: usize,
 ) -> cl::Result<Vec<O>> {
-    let queue = cl::create_command_queue(on.context, on.device, None)?;
+    let queue = cl::create_command_queue(on.context, on.device.id, None)?;
     let kernel = cl::create_kernel(&on.program, kernel)?;
     let mut results = vec![O::zeroed(); count];
     // SAFETY: the buffers hold what is copied, and this file gives each kernel all that it reaches.

@@ -3,3 +3,5 @@
 #[cfg(feature = "cuda")]
 mod cuda;
 mod mocks;
+#[cfg(feature = "opencl")]
+mod opencl;
