@@ -43,9 +43,7 @@ def draw(stream):
 def with_mock(tmp_path_factory):
     """Runs a script on a mock driver, which aborts if a destroyed stream is used."""
     folder = tmp_path_factory.mktemp("driver")
-    subprocess.run(
-        ["cc", "-shared", "-fPIC", MOCK, "-o", folder / "libcuda.so.1"], check=True
-    )
+    subprocess.run(["cc", "-shared", "-fPIC", MOCK, "-o", folder / "libcuda.so.1"], check=True)
     variables = {**os.environ, "LD_LIBRARY_PATH": str(folder)}
     return lambda script: subprocess.run(
         [sys.executable, "-c", WITH_MOCK + script], env=variables, check=True
@@ -102,9 +100,7 @@ def test_external_streams_that_are_destroyed_while_they_work():
         assert driver.cuStreamCreate(ctypes.byref(stream), 1) == 0
         with torch.cuda.stream(torch.cuda.ExternalStream(stream.value)):
             torch.cuda._sleep(20_000_000 * (number % 2))
-            results.append(
-                pointmill.rasterize(points, 0.1, (16, 16), 4, batch_splits=[0, 9, 2000])
-            )
+            results.append(pointmill.rasterize(points, 0.1, (16, 16), 4, batch_splits=[0, 9, 2000]))
         assert driver.cuStreamDestroy_v2(stream) == 0
     counts = [fragments.dropped for fragments in results]
     torch.cuda.synchronize()
