@@ -14,6 +14,8 @@ fn main() -> io::Result<()> {
     for name in ["libOpenCL.a", "OpenCL.lib"] {
         fs::write(folder.join(name), &archive)?;
     }
+    // Zig's linker, which makes portable wheels, takes no archive for it. This is an empty script.
+    fs::write(folder.join("libOpenCL.so"), "/* Nothing is linked. */\n")?;
     println!("cargo::rustc-link-search=native={}", folder.display());
     println!("cargo::rerun-if-changed=build.rs");
     Ok(())
