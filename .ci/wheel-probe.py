@@ -22,7 +22,7 @@ assert len(thinned) == len(cells)
 with tempfile.TemporaryDirectory() as folder:
     path = Path(folder) / "thinned.ply"
     pointmill.write_points(path, thinned)
-    assert np.array_equal(pointmill.read_points(path).positions, thinned)
+    assert np.array_equal(pointmill.read_points(path).points, thinned)
 
 # This looks for both GPU drivers, which may be absent.
 print(f"pointmill {pointmill.__version__} works, with", pointmill.devices())
