@@ -16,6 +16,8 @@ pub struct Found {
     pub identity: String,
     pub has_atomic64: bool,
     pub has_exact_division: bool,
+    /// Whether a kernel can say how many work-items to put in one vector, as on Intel's CPU runtime.
+    pub takes_vector_width: bool,
     pub is_little_endian: bool,
     pub address_bits: u64,
     pub largest_group: u64,
@@ -112,6 +114,7 @@ fn describe(platform: PlatformId, id: DeviceId, index: usize) -> cl::Result<Foun
         has_exact_division: number(Query::SingleFpConfig)?
             & cl::DeviceFpConfig::CORRECTLY_ROUNDED_DIVIDE_SQRT.bits()
             != 0,
+        takes_vector_width: has("cl_intel_vec_len_hint"),
         is_little_endian: number(Query::EndianLittle)? != 0,
         address_bits: number(Query::AddressBits)?,
         largest_group: number(Query::MaxWorkGroupSize)?.min(widest),

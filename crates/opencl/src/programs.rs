@@ -20,6 +20,9 @@ use crate::transfer::Stage;
 /// Large tiles help a GPU's memory. On a CPU or a simulator they only make small calls slow.
 const GPU_SORT_ITEMS: usize = 16;
 const OTHER_SORT_ITEMS: usize = 4;
+/// At the width that it chooses for AVX-512, Intel's CPU runtime 2026.2 puts an instruction that does not
+/// exist into `grid_bounds`.
+const EIGHT_WIDE: &str = "#define __kernel __kernel __attribute__((intel_vec_len_hint(8)))\n";
 
 /// What a device is to pretend, so that tests reach the paths of other devices.
 #[doc(hidden)]
@@ -128,7 +131,8 @@ impl Programs {
 
     /// `source` behind the prelude, from the disk cache if it is there.
     fn build(&self, name: &str, source: &str) -> Result<cl::Program> {
-        let mut source = [PRELUDE, source].concat();
+        let width = if self.device.takes_vector_width { EIGHT_WIDE } else { "" };
+        let mut source = [width, PRELUDE, source].concat();
         if let Some((right, wrong)) = self.restrictions.fault {
             source = source.replace(right, wrong);
         }
