@@ -160,7 +160,7 @@ impl PointRasterizer for Cuda {
 
 impl MarchingCubes for Cuda {
     fn marching_cubes(&self, job: &MeshJob<'_>) -> Result<Mesh<AnyElement>> {
-        marching_cubes::mesh(&self.call(), job)
+        crate::marching_cubes::mesh(&self.call(), job)
     }
 
     fn triangles(&self, job: &TrianglesJob<'_>) -> Result<Triangles<AnyElement>> {

@@ -13,6 +13,7 @@ mod driver;
 mod gaps;
 mod invert;
 mod mailbox;
+mod marching_cubes;
 mod neighbors;
 mod prepare;
 mod primitives;

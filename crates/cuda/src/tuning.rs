@@ -41,6 +41,8 @@ pub struct OwnTuning {
     pub notes_a_packet: usize,
     /// The room that a search of few packets may have for them all the same.
     pub fewest_notes: usize,
+    /// Whether a surface is counted in the launch that reads its volume.
+    pub overlaps_meshing: bool,
     /// Whether an inversion with even buckets is split.
     pub splits_entries: bool,
     /// With fewer records, searching sorted keys for their lists is quicker than counting them in the sort.
@@ -65,6 +67,7 @@ impl OwnTuning {
         most_packet_steps: 320,
         notes_a_packet: 12,
         fewest_notes: 1 << 19,
+        overlaps_meshing: true,
         splits_entries: true,
         fewest_tallied_records: 4_000_000,
         fewest_grouped_points: 20_000_000,
@@ -77,6 +80,7 @@ impl OwnTuning {
         most_room_bytes: 0,
         fewest_knn_packets: usize::MAX,
         fewest_radius_packets: usize::MAX,
+        overlaps_meshing: false,
         splits_entries: false,
         fewest_grouped_points: usize::MAX,
         fewest_sparse_points: usize::MAX,
@@ -139,6 +143,10 @@ const GROUPED: Pair = (
     Forced { name: "sparse", tuning: Tuning::TINY, must_take: &["index.sparse"] },
     OwnTuning { fewest_grouped_points: 1, ..OwnTuning::NONE },
 );
+const OVERLAPPED: Pair = (
+    Forced { name: "overlapped", tuning: Tuning::TINY, must_take: &["mesh.overlapped"] },
+    OwnTuning::MEASURED,
+);
 const TOGETHER: Pair = (
     Forced { name: "together", tuning: tuning::HASHED.tuning, must_take: &["voxelize.together"] },
     OwnTuning::MEASURED,
@@ -157,6 +165,7 @@ pub fn forced(
         Operation::Voxelize if card.runs_together && can_split(card) => &[TOGETHER, DENSE],
         Operation::Voxelize if card.runs_together => &[TOGETHER],
         Operation::Invert | Operation::Gradients if can_split_entries(card) => &[SPLIT_ENTRIES],
+        Operation::MarchingCubes => &[OVERLAPPED],
         Operation::Neighbors => &[PACKETS],
         _ => &[],
     };

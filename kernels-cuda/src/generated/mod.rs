@@ -4,6 +4,7 @@ pub mod coarse_split;
 pub mod dense_settle;
 pub mod dense_sort;
 pub mod dense_split;
+pub mod find_surface;
 pub mod fine_sort;
 pub mod fine_split;
 pub mod gaps;

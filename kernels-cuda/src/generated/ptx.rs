@@ -82,6 +82,7 @@ pub static MODULES: &[(&str, &str)] = &[
     ("dense_split_f64", include_str!("../../ptx/dense_split_f64.ptx")),
     ("dense_split_three_axes", include_str!("../../ptx/dense_split_three_axes.ptx")),
     ("dense_split_f64_three_axes", include_str!("../../ptx/dense_split_f64_three_axes.ptx")),
+    ("find_surface", include_str!("../../ptx/find_surface.ptx")),
     ("fine_sort", include_str!("../../ptx/fine_sort.ptx")),
     ("fine_split", include_str!("../../ptx/fine_split.ptx")),
     ("gaps", include_str!("../../ptx/gaps.ptx")),

@@ -4,6 +4,7 @@ mod brick_order;
 mod bricks;
 mod clean_up;
 mod geometry;
+mod passes;
 mod samples;
 mod signs;
 mod surface;
@@ -12,18 +13,33 @@ use pointmill_core::DType::{F32, F64};
 use pointmill_core::{AnyElement, Mesh, MeshJob, Result, Triangles, TrianglesJob};
 use pointmill_kernels::triangles::MeshTriangles;
 
+pub use self::passes::{Counted, Passes};
 use self::surface::Surface;
 use crate::call::Call;
 use crate::primitives::Primitives;
 
 /// The whole operation.
 pub fn mesh(call: &dyn Primitives, job: &MeshJob<'_>) -> Result<Mesh<AnyElement>> {
+    // SAFETY: the passes are launched as they are.
+    unsafe { mesh_with(call, job, |passes| passes.in_turn(call)) }
+}
+
+/// The operation with a backend's own way to `run` the first passes.
+///
+/// # Safety
+/// It does what [`Passes::in_turn`] does.
+pub unsafe fn mesh_with(
+    call: &dyn Primitives,
+    job: &MeshJob<'_>,
+    run: impl FnOnce(Passes<'_>) -> Result<Counted>,
+) -> Result<Mesh<AnyElement>> {
     if job.vertex_type() == F64 {
         call.require_f64("f64 vertices")?;
     }
     let mut mesh = match job.block_coords() {
         Some(coords) => bricks::mesh(call, job, coords)?,
-        None => Surface::find(call, job)?.write(call, job)?,
+        // SAFETY: the caller promises the same.
+        None => unsafe { Surface::find(call, job, run) }?.write(call, job)?,
     };
     clean_up::weld(call, job, &mut mesh)?;
     // SAFETY: the faces name only vertices that were written.

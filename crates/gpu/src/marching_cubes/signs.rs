@@ -28,27 +28,45 @@ fn plan(volume: &Volume, tuning: &Tuning) -> [usize; 3] {
 
 impl Signs {
     pub fn of(call: &Call, samples: &Samples) -> Result<Self> {
-        let order = plan(&samples.volume, call.tuning);
-        let volume = samples.with_axes(order);
-        let words = volume.words as usize;
+        let (signs, is_unread) = Self::begin(call, samples)?;
+        if is_unread {
+            // SAFETY: the volume has the samples' own extents and strides, and a word for every 32.
+            unsafe {
+                call.launch(call.covering(samples.volume.words as usize), &signs.reader(samples))
+            }?;
+        }
+        Ok(signs)
+    }
+
+    /// The bits, and whether they are still to be read, which a row-major volume's are.
+    pub fn begin(call: &Call, samples: &Samples) -> Result<(Self, bool)> {
+        let (order, words) = (plan(&samples.volume, call.tuning), samples.volume.words as usize);
         let signs = Self {
             inside: call.array(&[words])?,
             unobserved: call.array(&[words])?,
             summaries: call.array(&[call.covering(words), call.limits.threads / 32])?,
             has_unobserved: call.scalar()?,
         };
-        let kernel = MeshClassify {
-            volume,
-            samples: &samples.values,
-            weights: samples.weights.as_deref(),
-            inside: &signs.inside,
-            unobserved: &signs.unobserved,
-            summaries: &signs.summaries,
-            has_unobserved: &signs.has_unobserved,
-        };
+        if order == ROW_MAJOR {
+            return Ok((signs, true));
+        }
+        let kernel = MeshClassify { volume: samples.with_axes(order), ..signs.reader(samples) };
         // SAFETY: the volume has the samples' own extents and strides, and a word for every 32.
         unsafe { call.launch(call.covering(words), &kernel) }?;
-        if order == ROW_MAJOR { Ok(signs) } else { signs.transposed(call, samples.volume, order) }
+        Ok((signs.transposed(call, samples.volume, order)?, false))
+    }
+
+    /// The kernel that makes these bits.
+    pub fn reader<'a>(&'a self, samples: &'a Samples) -> MeshClassify<'a> {
+        MeshClassify {
+            volume: samples.with_axes(ROW_MAJOR),
+            samples: &samples.values,
+            weights: samples.weights.as_deref(),
+            inside: &self.inside,
+            unobserved: &self.unobserved,
+            summaries: &self.summaries,
+            has_unobserved: &self.has_unobserved,
+        }
     }
 
     /// These bits, which were read in `order`, in row-major order.

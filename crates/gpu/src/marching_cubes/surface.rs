@@ -7,11 +7,11 @@ use pointmill_kernels::mesh_write::MeshWrite;
 use pointmill_kernels::surface::{MeshCount, MeshCountLost};
 
 use super::geometry::Geometry;
+use super::passes::{Counted, Passes};
 use super::samples::Samples;
 use super::signs::Signs;
 use crate::array::Array;
 use crate::call::Call;
-use crate::primitives::{Primitives, Scanned};
 
 /// A word has at most three vertices and a cell for each of its 32 samples.
 const CHUNKS_A_ROUND: usize = 4 * 32 / CHUNK_WEIGHT_EACH as usize;
@@ -24,25 +24,28 @@ pub struct Surface {
     listed: Array<u16>,
     active: Array<u32>,
     chunks: Array<[u32; 4]>,
-    chunk_count: usize,
-    starts: Array<i64>,
     tiles: usize,
-    /// Vertices, faces and cells.
-    totals: [u64; 3],
-    has_unobserved: bool,
+    counted: Counted,
 }
 
 impl Surface {
-    pub fn find(call: &dyn Primitives, job: &MeshJob<'_>) -> Result<Self> {
+    /// # Safety
+    /// `run` does what [`Passes::in_turn`] does.
+    pub unsafe fn find(
+        call: &Call,
+        job: &MeshJob<'_>,
+        run: impl FnOnce(Passes<'_>) -> Result<Counted>,
+    ) -> Result<Self> {
         let samples = Samples::of(call, job)?;
-        let (signs, words) = (Signs::of(call, &samples)?, samples.volume.words as usize);
+        let ((signs, is_unread), words) =
+            (Signs::begin(call, &samples)?, samples.volume.words as usize);
         let tiles = call.covering(words.div_ceil(TILE_WORDS_EACH as usize));
         let ranks = call.array(&[tiles, call.limits.threads])?;
         let (edges, chunks) =
             (call.array(&[words])?, call.array(&[call.covering(words), CHUNKS_A_ROUND])?);
         let (listed, active) = (call.array(&[words])?, call.array(&[words])?);
         let (tile_counts, chunk_count) = (&call.array(&[3, tiles])?, &call.scalar()?);
-        let kernel = MeshCount {
+        let count = MeshCount {
             volume: samples.volume,
             inside: &signs.inside,
             unobserved: &signs.unobserved,
@@ -56,34 +59,16 @@ impl Surface {
             chunk_count,
             tile_counts,
         };
-        // SAFETY: each word has a slot, each round of a tile its chunks, and each tile three counts and a
-        // rank for each thread.
-        let Scanned { starts, totals } = unsafe {
-            call.launch(tiles, &kernel)?;
-            call.scan(tile_counts, 3, tiles)?
-        };
-        let status = chunk_count.status()?;
-        let (chunk_count, totals) =
-            (status.get(chunk_count) as usize, totals.map(|total| status.get(&total)));
-        Ok(Self {
-            has_unobserved: status.get(&signs.has_unobserved) != 0,
-            samples,
-            signs,
-            ranks,
-            edges,
-            listed,
-            active,
-            chunks,
-            chunk_count,
-            starts,
-            tiles,
-            totals,
-        })
+        let (classify, has_unobserved) =
+            (is_unread.then(|| signs.reader(&samples)), &signs.has_unobserved);
+        let counted =
+            run(Passes { classify, count, tiles, tile_counts, chunk_count, has_unobserved })?;
+        Ok(Self { samples, signs, ranks, edges, listed, active, chunks, tiles, counted })
     }
 
     pub fn write(&self, call: &Call, job: &MeshJob<'_>) -> Result<Geometry> {
-        let mut mesh = Geometry::new(call, job, self.totals)?;
-        let Self { samples, signs, ranks, edges, listed, chunks, starts, .. } = self;
+        let mut mesh = Geometry::new(call, job, self.counted.totals)?;
+        let Self { samples, signs, ranks, edges, listed, chunks, .. } = self;
         let (volume, Signs { inside, unobserved, summaries, .. }) = (samples.volume, signs);
         let kernel = MeshWrite {
             f64: job.vertex_type() == F64,
@@ -97,7 +82,7 @@ impl Surface {
             edges,
             listed,
             chunks,
-            starts,
+            starts: &self.counted.starts,
             active: &self.active,
             tiles: self.tiles as u32,
             positions: &mesh.positions,
@@ -111,8 +96,8 @@ impl Surface {
             face_counts: mesh.face_counts.as_deref(),
         };
         // SAFETY: each result has the size that was counted, from the same bits and in the same tiles.
-        unsafe { call.launch(self.chunk_count, &kernel) }?;
-        if self.has_unobserved {
+        unsafe { call.launch(self.counted.chunks, &kernel) }?;
+        if self.counted.has_unobserved {
             let lost = mesh.lost.insert(call.scalar()?);
             let kernel =
                 MeshCountLost { volume, inside, unobserved, summaries, ranks, listed, lost };

@@ -6,8 +6,7 @@ use crate::launch;
 
 pub const MODULE: launch::Module = launch::Module::new("surface.c", &[]);
 
-/// A block takes a tile of words, and fills in what `edges.h` describes. `tile_counts` gets three
-/// arrays: vertices, faces and cells.
+/// A block takes a tile of words.
 pub struct MeshCount<'a> {
     pub volume: crate::abi::Volume,
     pub inside: &'a launch::Memory<u32>,
