@@ -30,7 +30,8 @@ unsafe fn run(call: &CudaCall, passes: Passes<'_>) -> Result<Counted> {
         return unsafe { passes.in_turn(call) };
     };
     call.takes("mesh.overlapped");
-    let (lag, classified) = ((reach + SLACK).min(tiles), &call.zeroed(tiles)?);
+    let slack = if call.tuning.tiny { 0 } else { SLACK };
+    let (lag, classified) = ((reach + slack).min(tiles), &call.zeroed(tiles)?);
     let (sums, mailboxes) = (&call.zeroed(4)?, &call.context.mailboxes);
     let (_current, mailbox) = (call.context.enter()?, mailboxes.take()?);
     let kernel = MeshFind {
