@@ -8,12 +8,11 @@ use std::{env, fs, io};
 
 fn main() -> io::Result<()> {
     let folder = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets it"));
-    // Its only member is an index of no symbols, as in the libraries that Microsoft's linker expects.
+    fs::write(folder.join("libOpenCL.a"), "!<arch>\n")?;
+    // This one's only member is an index of no symbols, because Microsoft's libraries have an index.
     let archive =
         format!("!<arch>\n{:16}{:12}{:6}{:6}{:8}{:10}`\n\0\0\0\0", "/", "0", "0", "0", "0", "4");
-    for name in ["libOpenCL.a", "OpenCL.lib"] {
-        fs::write(folder.join(name), &archive)?;
-    }
+    fs::write(folder.join("OpenCL.lib"), archive)?;
     // Zig's linker, which makes portable wheels, takes no archive for it. This is an empty script.
     fs::write(folder.join("libOpenCL.so"), "/* Nothing is linked. */\n")?;
     println!("cargo::rustc-link-search=native={}", folder.display());
