@@ -1,5 +1,6 @@
 //! Averaging what a frame sees into the blocks.
 
+use std::hint::select_unpredictable;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use ndarray::ArrayView3;
@@ -84,12 +85,13 @@ fn at_most(value: f32, most: f32) -> f32 {
 
 #[inline(always)]
 fn average(lattice: &Lattice, seen: &Seen, values: &mut [f32], weights: &mut [f32]) -> u32 {
-    let (truncation, mut updated) = (lattice.truncation, 0u32);
+    let (truncation, max_weight, mut updated) = (lattice.truncation, lattice.max_weight, 0u32);
     for ((value, weight), &clearance) in values.iter_mut().zip(weights).zip(&seen.clearances) {
         let is_updated = (clearance >= -truncation) & ((clearance <= truncation) | (*weight > 0.0));
         let mean = averaged(*value, *weight, at_most(clearance, truncation) / truncation);
-        *value = if is_updated { mean } else { *value };
-        *weight = if is_updated { at_most(*weight + 1.0, lattice.max_weight) } else { *weight };
+        // An `if` becomes a store under a condition, which NEON cannot vectorise.
+        *value = select_unpredictable(is_updated, mean, *value);
+        *weight = select_unpredictable(is_updated, at_most(*weight + 1.0, max_weight), *weight);
         updated = updated.wrapping_add(is_updated.into());
     }
     updated
