@@ -91,7 +91,7 @@ def slowest_for_its_bytes(figures: Figures, name: str) -> str:
     rates = {
         full: {"cuda_ms": values["cuda_ms"] / values["moved_bytes"]}
         for full, values in figures.items()
-        if "cuda_ms" in values
+        if "moved_bytes" in values
     }
     return slowest_variant(rates, name)
 
@@ -119,7 +119,7 @@ def other_inputs() -> str:
     run = read("h100")
     columns: dict[str, tuple[Callable[[Figures, str], str], str]] = {
         "slowest nearby input": (slowest_variant, "h100-nearby"),
-        "for each byte": (slowest_for_its_bytes, "h100-nearby"),
+        "slowest for each byte in and out": (slowest_for_its_bytes, "h100-nearby"),
         "slowest skewed input": (slowest_variant, "h100-skew"),
         "steepest doubling": (steepest_step, "h100-sweep"),
         "time and memory at 10×": (growth, "h100-growth"),
@@ -127,10 +127,13 @@ def other_inputs() -> str:
     }
     runs = {file: read(file) for _, file in columns.values()}
     recorded = {title: (show, runs[file].workloads) for title, (show, file) in columns.items()}
-    recorded = {title: column for title, column in recorded.items() if column[1]}
     names = [w["name"] for w in WORKLOADS if "gpu" in w and w["name"] in run.workloads]
-    rows = ([f"`{n}`", *(show(figures, n) for show, figures in recorded.values())] for n in names)
-    return table(run, ["workload", *recorded], rows, *runs.values())
+    cells = {
+        title: [show(figures, n) for n in names] for title, (show, figures) in recorded.items()
+    }
+    cells = {title: column for title, column in cells.items() if any(column)}
+    rows = ([f"`{name}`", *row] for name, *row in zip(names, *cells.values(), strict=True))
+    return table(run, ["workload", *cells], rows, *runs.values())
 
 
 def by_backend(run: Run, first: str, labels: dict[str, str], columns: dict[str, str]) -> str:
