@@ -55,7 +55,7 @@ pub use lists::{NeighborLists, Rows};
 pub use marching_cubes::{
     ActiveCells, Inside, Mesh, MeshJob, MeshOptions, Triangles, TrianglesJob, Volume,
 };
-pub use memory::{Memory, host_vec};
+pub use memory::{Memory, host_collect, host_room, host_vec};
 pub use operation::Operation;
 pub use outputs::{FragmentOutputs, PaddedOutputs};
 pub use paths::PathLog;

@@ -37,11 +37,30 @@ impl<T: Element> Memory for Vec<T> {
 /// A zeroed vector, or an error where the host has too little memory.
 #[doc(hidden)]
 pub fn host_vec<T: bytemuck::Zeroable>(len: usize) -> Result<Vec<T>> {
-    let mut elements = bytemuck::try_zeroed_vec(len).map_err(|()| {
-        Error::out_of_memory(len as u128 * size_of::<T>() as u128, "the host refused them")
-    })?;
+    let mut elements = bytemuck::try_zeroed_vec(len).map_err(|()| refused::<T>(len))?;
     prefer_huge_pages(&mut elements);
     Ok(elements)
+}
+
+/// An empty vector that takes `len` items without growing, or an error as for [`host_vec`].
+#[doc(hidden)]
+pub fn host_room<T>(len: usize) -> Result<Vec<T>> {
+    let mut room = Vec::new();
+    room.try_reserve_exact(len).map_err(|_| refused::<T>(len))?;
+    prefer_huge_pages(room.spare_capacity_mut());
+    Ok(room)
+}
+
+/// The items in a vector, or an error as for [`host_vec`].
+#[doc(hidden)]
+pub fn host_collect<T>(items: impl ExactSizeIterator<Item = T>) -> Result<Vec<T>> {
+    let mut all = host_room(items.len())?;
+    all.extend(items);
+    Ok(all)
+}
+
+fn refused<T>(len: usize) -> Error {
+    Error::out_of_memory(len as u128 * size_of::<T>() as u128, "the host refused them")
 }
 
 /// Faulting in small pages takes longer than a copy from a GPU does.

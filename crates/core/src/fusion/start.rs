@@ -9,7 +9,7 @@ use super::blocks::{NAMES, SavedBlocks, is_readable};
 use super::lattice::{BLOCK_SAMPLES, BLOCK_SIDE, Lattice, MAX_SAMPLE_INDEX};
 use super::options::TsdfOptions;
 use crate::error::position_in;
-use crate::{Element, Error, Result, View, host_vec};
+use crate::{Element, Error, Result, View, host_room, host_vec};
 
 /// A checked request for a new volume.
 #[derive(Debug)]
@@ -41,8 +41,8 @@ impl<'a> TsdfJob<'a> {
         let is_observed = |weights: &[f32]| weights.iter().any(|&weight| weight > 0.0);
         let observed: Vec<bool> = job.arrays[1].chunks(BLOCK_SAMPLES).map(is_observed).collect();
         if observed.contains(&false) {
-            keep_rows(&mut job.coords, &observed);
-            job.arrays.iter_mut().for_each(|array| keep_rows(array, &observed));
+            keep_rows(&mut job.coords, &observed)?;
+            job.arrays.iter_mut().try_for_each(|array| keep_rows(array, &observed))?;
         }
         Ok(job)
     }
@@ -112,7 +112,11 @@ fn check_numbers(name: &str, numbers: &[f32], shape: &[usize]) -> Result<()> {
     Err(Error::invalid_at(name, &position_in(shape, bad), format_args!("{:?}", numbers[bad]), rule))
 }
 
-fn keep_rows<T: Clone>(elements: &mut Cow<'_, [T]>, kept: &[bool]) {
-    let rows = elements.chunks(elements.len() / kept.len()).zip(kept);
-    *elements = rows.filter(|(_, kept)| **kept).flat_map(|(row, _)| row).cloned().collect();
+fn keep_rows<T: Clone>(elements: &mut Cow<'_, [T]>, kept: &[bool]) -> Result<()> {
+    let width = elements.len() / kept.len();
+    let rows = elements.chunks(width).zip(kept).filter(|(_, kept)| **kept);
+    let mut fewer = host_room(width * rows.clone().count())?;
+    rows.for_each(|(row, _)| fewer.extend_from_slice(row));
+    *elements = fewer.into();
+    Ok(())
 }

@@ -1,9 +1,10 @@
 //! The connected parts of a mesh.
 
 use std::cmp::Reverse;
+use std::iter::repeat_n;
 
-use ndarray::Axis;
-use pointmill_core::{Real, Result};
+use ndarray::Array2;
+use pointmill_core::{Real, Result, host_collect, host_room, host_vec};
 
 use super::surface::Surface;
 
@@ -45,17 +46,23 @@ pub struct KeptParts {
 /// Faces that share a vertex are of one part. What stays keeps its order, normals and attributes.
 pub fn keep_parts<T: Real>(surface: &mut Surface<T>, options: &PartOptions) -> Result<KeptParts> {
     surface.check()?;
-    let parts = Parts::of(surface);
+    let parts = Parts::of(surface)?;
     let sizes = parts.sizes().enumerate();
     let largest = sizes.min_by_key(|&(_, faces)| Reverse(faces)).map(|(part, _)| part);
     let is_kept = |part: usize| {
         parts.face_counts[part] as usize >= options.min_faces.max(1)
             && (!options.largest || largest == Some(part))
     };
-    let vertices = 0..surface.vertices.len();
-    let vertex_indices = Vec::from_iter(vertices.filter(|&it| is_kept(parts.lowest[it] as usize)));
+    let kept = (0..surface.vertices.len()).filter(|&it| is_kept(parts.lowest[it] as usize));
+    let mut vertex_indices = host_room(kept.clone().count())?;
+    vertex_indices.extend(kept);
 
-    let mut renamed = vec![-1; surface.vertices.len()];
+    // All memory is taken before the surface changes.
+    let vertices = pick(&surface.vertices, &vertex_indices)?;
+    let normals = surface.normals.as_ref().map(|it| pick(it, &vertex_indices)).transpose()?;
+    let attributes =
+        surface.attributes.as_ref().map(|it| pick_rows(it, &vertex_indices)).transpose()?;
+    let mut renamed = host_collect(repeat_n(-1, surface.vertices.len()))?;
     for (new, &old) in vertex_indices.iter().enumerate() {
         renamed[old] = new as i32;
     }
@@ -64,9 +71,7 @@ pub fn keep_parts<T: Real>(surface: &mut Surface<T>, options: &PartOptions) -> R
         *face = face.map(|index| renamed[index as usize]);
         face[0] >= 0
     });
-    surface.vertices = pick(&surface.vertices, &vertex_indices);
-    surface.normals = surface.normals.as_ref().map(|normals| pick(normals, &vertex_indices));
-    surface.attributes = surface.attributes.as_ref().map(|it| it.select(Axis(0), &vertex_indices));
+    (surface.vertices, surface.normals, surface.attributes) = (vertices, normals, attributes);
 
     let is_dropped = |&(part, faces): &(usize, usize)| faces > 0 && !is_kept(part);
     Ok(KeptParts {
@@ -76,8 +81,14 @@ pub fn keep_parts<T: Real>(surface: &mut Surface<T>, options: &PartOptions) -> R
     })
 }
 
-fn pick<T: Copy>(rows: &[T], indices: &[usize]) -> Vec<T> {
-    indices.iter().map(|&index| rows[index]).collect()
+fn pick<T: Copy>(rows: &[T], indices: &[usize]) -> Result<Vec<T>> {
+    host_collect(indices.iter().map(|&index| rows[index]))
+}
+
+fn pick_rows(values: &Array2<f32>, indices: &[usize]) -> Result<Array2<f32>> {
+    let mut picked = host_room(indices.len() * values.ncols())?;
+    indices.iter().for_each(|&index| picked.extend(values.row(index)));
+    Ok(Array2::from_shape_vec((indices.len(), values.ncols()), picked).expect("whole rows"))
 }
 
 /// A part goes by the index of its lowest vertex.
@@ -90,8 +101,8 @@ pub(super) struct Parts {
 
 impl Parts {
     /// A union-find in which every link leads to a lower vertex.
-    pub fn of<T>(surface: &Surface<T>) -> Self {
-        let mut links = Vec::from_iter(0..surface.vertices.len() as u32);
+    pub fn of<T>(surface: &Surface<T>) -> Result<Self> {
+        let mut links = host_collect(0..surface.vertices.len() as u32)?;
         for face in &surface.faces {
             let roots = face.map(|index| root(&mut links, index as usize));
             let lowest = roots[0].min(roots[1]).min(roots[2]);
@@ -101,11 +112,11 @@ impl Parts {
         for vertex in 0..links.len() {
             links[vertex] = links[links[vertex] as usize];
         }
-        let mut face_counts = vec![0; links.len()];
+        let mut face_counts = host_vec(links.len())?;
         for face in &surface.faces {
             face_counts[links[face[0] as usize] as usize] += 1;
         }
-        Self { lowest: links, face_counts }
+        Ok(Self { lowest: links, face_counts })
     }
 
     pub fn count(&self) -> usize {

@@ -1,7 +1,9 @@
 //! Taubin's smoothing: a step towards each vertex's neighbours, then a slightly longer one back.
 
 use ndarray::ArrayView3;
-use pointmill_core::{DType, Error, InvertOptions, NeighborLists, Real, Result};
+use pointmill_core::{
+    DType, Error, InvertOptions, NeighborLists, Real, Result, host_collect, host_room, host_vec,
+};
 use rayon::prelude::*;
 
 use super::surface::Surface;
@@ -31,7 +33,7 @@ pub fn smooth<T: Real>(engine: &Engine, surface: &mut Surface<T>, rounds: usize)
         return Err(Error::invalid("rounds", rounds, rule));
     }
     surface.check()?;
-    let mut positions = Vec::from_iter(surface.vertices.iter().map(|it| it.map(Into::into)));
+    let mut positions = host_collect(surface.vertices.iter().map(|it| it.map(Into::into)))?;
     // It would spread to two more rings of neighbours in every round.
     if let Some(at) = positions.iter().position(|it: &Vector| !it.iter().all(|x| x.is_finite())) {
         let value = format!("{:?}", surface.vertices[at]);
@@ -42,8 +44,8 @@ pub fn smooth<T: Real>(engine: &Engine, surface: &mut Surface<T>, rounds: usize)
     }
 
     let far_edges = far_edges(engine, surface)?;
-    let rings = rings(&far_edges);
-    let mut moved = positions.clone();
+    let rings = rings(&far_edges)?;
+    let mut moved = host_collect(positions.iter().copied())?;
     for step in STEPS.into_iter().cycle().take(2 * rounds) {
         moved.par_iter_mut().enumerate().for_each(|(vertex, moved)| {
             let (here, ring) = (positions[vertex], rings.of(vertex));
@@ -61,7 +63,9 @@ pub fn smooth<T: Real>(engine: &Engine, surface: &mut Surface<T>, rounds: usize)
             *normal = normal_at(&positions, vertex, far_edges.of(vertex)).unwrap_or(*normal);
         });
     }
-    surface.vertices = positions.into_iter().map(|position| position.map(rounded)).collect();
+    for (vertex, position) in surface.vertices.iter_mut().zip(positions) {
+        *vertex = position.map(rounded);
+    }
     Ok(())
 }
 
@@ -80,7 +84,7 @@ impl<T> Lists<T> {
 /// For each face around a vertex, in the faces' order, the two corners that follow that vertex.
 fn far_edges<T>(engine: &Engine, surface: &Surface<T>) -> Result<Lists<[i32; 2]>> {
     let faces = &surface.faces[..];
-    let edges = Vec::from_iter(faces.iter().map(|&[a, b, c]| [b, c, c, a, a, b]));
+    let edges = host_collect(faces.iter().map(|&[a, b, c]| [b, c, c, a, a, b]))?;
     let edges = ArrayView3::from_shape((faces.len(), 3, 2), edges.as_flattened())
         .expect("each face has three edges of two ends");
     let lists = NeighborLists::dense(faces).attributes(edges);
@@ -90,10 +94,14 @@ fn far_edges<T>(engine: &Engine, surface: &Surface<T>) -> Result<Lists<[i32; 2]>
 }
 
 /// The neighbours of each vertex in ascending order, or none if it is at a rim.
-fn rings(far_edges: &Lists<[i32; 2]>) -> Lists<i32> {
-    let mut rings = Lists { entries: Vec::new(), splits: vec![0] };
-    let mut ring = Vec::new();
-    for vertex in 0..far_edges.splits.len() - 1 {
+fn rings(far_edges: &Lists<[i32; 2]>) -> Result<Lists<i32>> {
+    let vertices = 0..far_edges.splits.len() - 1;
+    // A face names two neighbours, and each one that is kept has been named at least twice.
+    let entries = host_room(far_edges.entries.len())?;
+    let mut rings = Lists { entries, splits: host_vec(far_edges.splits.len())? };
+    let most_faces = vertices.clone().map(|vertex| far_edges.of(vertex).len()).max();
+    let mut ring = host_room(2 * most_faces.unwrap_or(0))?;
+    for vertex in vertices {
         ring.clear();
         ring.extend(far_edges.of(vertex).as_flattened().iter().filter(|&&it| it != vertex as i32));
         ring.sort_unstable();
@@ -102,9 +110,9 @@ fn rings(far_edges: &Lists<[i32; 2]>) -> Lists<i32> {
         if repeats.clone().all(|faces| faces.len() > 1) {
             rings.entries.extend(repeats.map(|faces| faces[0]));
         }
-        rings.splits.push(rings.entries.len() as i64);
+        rings.splits[vertex + 1] = rings.entries.len() as i64;
     }
-    rings
+    Ok(rings)
 }
 
 fn normal_at(positions: &[Vector], vertex: usize, far_edges: &[[i32; 2]]) -> Option<[f32; 3]> {

@@ -1,6 +1,6 @@
 //! Whether a mesh is watertight, and if not, why.
 
-use pointmill_core::{Real, Result};
+use pointmill_core::{Real, Result, host_room, host_vec};
 use rayon::prelude::*;
 
 use super::parts::Parts;
@@ -34,7 +34,7 @@ impl Topology {
 /// Counts the parts of `surface`, and what keeps it from being watertight.
 pub fn topology<T: Real>(surface: &Surface<T>) -> Result<Topology> {
     surface.check()?;
-    let places = places(&surface.vertices);
+    let places = places(&surface.vertices)?;
     let corners = surface.faces.par_iter().map(|face| face.map(|index| places[index as usize]));
     let collapsed_faces = corners.clone().filter(|&[a, b, c]| a == b || b == c || c == a).count();
 
@@ -42,7 +42,8 @@ pub fn topology<T: Real>(surface: &Surface<T>) -> Result<Topology> {
     let key = |from: u32, to: u32| {
         u64::from(from.min(to)) << 32 | u64::from(from.max(to)) << 1 | u64::from(from < to)
     };
-    let mut edges: Vec<_> = corners.map(|[a, b, c]| [key(a, b), key(b, c), key(c, a)]).collect();
+    let mut edges = host_room(surface.faces.len())?;
+    edges.par_extend(corners.map(|[a, b, c]| [key(a, b), key(b, c), key(c, a)]));
     let edges = edges.as_flattened_mut();
     edges.par_sort_unstable();
     let has_length = |uses: &&[u64]| uses[0] >> 32 != u64::from(uses[0] as u32 >> 1);
@@ -55,19 +56,20 @@ pub fn topology<T: Real>(surface: &Surface<T>) -> Result<Topology> {
         .filter(has_length)
         .map(faults)
         .reduce(|| [0; 2], |a, b| [a[0] + b[0], a[1] + b[1]]);
-    let parts = Parts::of(surface).count();
+    let parts = Parts::of(surface)?.count();
     Ok(Topology { parts, open_edges, non_manifold_edges, collapsed_faces })
 }
 
 /// For each vertex, the lowest one at its position.
-fn places<T: Real>(vertices: &[[T; 3]]) -> Vec<u32> {
+fn places<T: Real>(vertices: &[[T; 3]]) -> Result<Vec<u32>> {
     // Adding 0 turns -0 into 0.
     let bits = |vertex: &[T; 3]| vertex.map(|value| (value.into() + 0.0).to_bits());
-    let mut sorted: Vec<_> = vertices.par_iter().map(bits).zip(0..vertices.len() as u32).collect();
+    let mut sorted = host_room(vertices.len())?;
+    sorted.par_extend(vertices.par_iter().map(bits).zip(0..vertices.len() as u32));
     sorted.par_sort_unstable();
-    let mut places = vec![0; vertices.len()];
+    let mut places = host_vec(vertices.len())?;
     for equals in sorted.chunk_by(|a, b| a.0 == b.0) {
         equals.iter().for_each(|&(_, vertex)| places[vertex as usize] = equals[0].1);
     }
-    places
+    Ok(places)
 }
