@@ -8,7 +8,7 @@ use pyo3::prelude::*;
 use crate::arguments::{Any, count};
 use crate::engine::Engine;
 use crate::error::exception;
-use crate::files::columns::{rows, triples};
+use crate::files::columns::{collect, rows, triples};
 use crate::fork::detached;
 
 type Faces<'py> = PyReadonlyArray2<'py, i32>;
@@ -31,10 +31,12 @@ pub fn keep_parts<'py>(
 ) -> PyResult<(Any<'py>, Any<'py>, usize, usize)> {
     let options = PartOptions::default().largest(largest).min_faces(count("min_faces", min_faces)?);
     // Parts follow from the faces alone, and the caller picks the rows of its own arrays.
-    let mut surface = Surface::new(vec![[0f32; 3]; vertices], triples(faces));
+    let mut surface =
+        Surface::new(collect(std::iter::repeat_n([0f32; 3], vertices))?, triples(faces)?);
     let kept = detached(py, || finishing::keep_parts(&mut surface, &options).map_err(exception))?;
-    let indices = PyArray1::from_iter(py, kept.vertex_indices.iter().map(|&index| index as i32));
-    Ok((indices.into_any(), rows(py, &surface.faces)?, kept.dropped_parts, kept.dropped_faces))
+    let indices = collect(kept.vertex_indices.iter().map(|&index| index as i32))?;
+    let indices = PyArray1::from_vec(py, indices).into_any();
+    Ok((indices, rows(py, surface.faces)?, kept.dropped_parts, kept.dropped_faces))
 }
 
 /// Gives the vertices and the normals.
@@ -54,11 +56,11 @@ pub fn smooth<'py>(
         rounds: usize,
     ) -> PyResult<(Any<'py>, Option<Any<'py>>)> {
         let py = vertices.py();
-        let mut surface = Surface::new(triples(vertices), triples(faces));
-        surface.normals = normals.map(triples);
+        let mut surface = Surface::new(triples(vertices)?, triples(faces)?);
+        surface.normals = normals.map(triples).transpose()?;
         detached(py, || finishing::smooth(engine, &mut surface, rounds).map_err(exception))?;
-        let normals = surface.normals.map(|normals| rows(py, &normals)).transpose()?;
-        Ok((rows(py, &surface.vertices)?, normals))
+        let normals = surface.normals.map(|normals| rows(py, normals)).transpose()?;
+        Ok((rows(py, surface.vertices)?, normals))
     }
     let (engine, rounds) = (engine.usable()?, count("rounds", rounds)?);
     match vertices {
@@ -74,7 +76,7 @@ pub fn topology(
     vertices: PyReadonlyArray2<'_, f64>,
     faces: Faces<'_>,
 ) -> PyResult<(usize, usize, usize, usize, bool)> {
-    let surface = Surface::new(triples(vertices), triples(faces));
+    let surface = Surface::new(triples(vertices)?, triples(faces)?);
     let found = detached(py, || finishing::topology(&surface).map_err(exception))?;
     let is_watertight = found.is_watertight();
     Ok((

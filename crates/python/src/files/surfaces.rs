@@ -6,7 +6,7 @@ use numpy::{IntoPyArray, PyArray3, PyReadonlyArray2};
 use pointmill_io::{Mesh, ReadOptions, Space, WriteOptions};
 use pyo3::prelude::*;
 
-use super::columns::{to_coordinates, triples};
+use super::columns::{collect, to_coordinates, triples};
 use crate::arguments::{Any, choice, invalid, set};
 use crate::error::file_exception;
 use crate::fork::detached;
@@ -47,13 +47,14 @@ pub fn write_mesh(
     space: Option<&str>,
     narrow: bool,
 ) -> PyResult<()> {
-    let faces = triples(faces);
+    let faces = triples(faces)?;
     if let Some(index) = faces.as_flattened().iter().find(|&&index| u32::try_from(index).is_err()) {
         return Err(invalid("an index in faces", index, "it must be that of a vertex"));
     }
-    let faces = faces.into_iter().map(|face| face.map(|index| index as u32)).collect();
+    let faces = collect(faces.into_iter().map(|face| face.map(|index| index as u32)))?;
     let mut mesh = Mesh::new(to_coordinates(&vertices)?, faces);
-    (mesh.normals, mesh.colors) = (normals.map(triples), colors.map(triples));
+    mesh.normals = normals.map(triples).transpose()?;
+    mesh.colors = colors.map(triples).transpose()?;
     mesh.space = space.map_or(Ok(Space::Unknown), |name| choice("space", name, &SPACES))?;
     let options = WriteOptions::default().narrow(narrow);
     detached(vertices.py(), || {
