@@ -1,7 +1,6 @@
 //! Farthest points. A point's level is its least squared distance to the samples. Each subtree knows its
 //! highest point, so a new sample skips those that are further from it than that.
 
-use bytemuck::{Pod, Zeroable};
 use pointmill_core::Result;
 use pointmill_core::neighbors::{FarthestJob, FarthestPoints};
 use rayon::prelude::*;
@@ -13,23 +12,10 @@ use crate::float::Float;
 use crate::simd::{set_bits, vectorized};
 
 /// The highest point of a subtree. Its level is negative if all are samples or not finite.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Highest {
-    level: f64,
-    index: u32,
+#[derive(Clone, Copy)]
+struct Highest<T> {
+    level: T,
     position: u32,
-}
-
-impl Highest {
-    const NOBODY: Self = Self { level: -1.0, index: NONE, position: NONE };
-
-    #[inline(always)]
-    fn or_higher(self, other: Self) -> Self {
-        let wins =
-            (other.level > self.level) | ((other.level == self.level) & (other.index < self.index));
-        if wins { other } else { self }
-    }
 }
 
 /// One cloud's state.
@@ -38,57 +24,89 @@ struct Sampling<'a, T> {
     root: Subtree,
     /// For each of its points, and a leaf more.
     levels: &'a mut [T],
-    /// For each child of each of its nodes.
-    highest: &'a mut [[Highest; FAN]],
+    /// The two halves of a [`Highest`] for each child of each of its nodes.
+    child_levels: &'a mut [[T; FAN]],
+    child_positions: &'a mut [[u32; FAN]],
 }
 
 impl<T: Float> Sampling<'_, T> {
     /// Takes the point at `position` as a sample, and gives the highest point that is left.
-    fn lower(&mut self, subtree: Subtree, position: usize) -> Highest {
-        if subtree.len() == 0 {
-            return Highest::NOBODY;
-        }
-        let sample = self.tree.point(position);
-        if subtree.height == 0 {
-            return vectorized(
-                #[inline(always)]
-                || self.lower_leaf(subtree, sample),
-            );
-        }
-        let gaps = self.tree.nodes[subtree.node].gaps2(&Bounds::at(sample));
-        let own = subtree.node - self.root.node;
-        for (child, gap) in gaps.into_iter().enumerate() {
-            let Highest { level, position: highest, .. } = self.highest[own][child];
-            if gap.into() < level || highest as usize == position || level == f64::INFINITY {
-                self.highest[own][child] = self.lower(subtree.child(child), position);
-            }
-        }
-        self.highest[own].into_iter().fold(Highest::NOBODY, Highest::or_higher)
+    fn lower(&mut self, subtree: Subtree, position: usize) -> Highest<T> {
+        vectorized(
+            #[inline(always)]
+            || match subtree.height {
+                0 => self.lower_leaf(subtree, self.tree.point(position)),
+                _ => self.lower_node(subtree, position),
+            },
+        )
     }
 
     #[inline(always)]
-    fn lower_leaf(&mut self, subtree: Subtree, sample: [T; 3]) -> Highest {
-        let (leaf, mut negated) = (self.tree.leaf(subtree.first), [T::zero(); LEAF]);
-        let distances = leaf.distances2(sample);
-        let levels: &mut [T; LEAF] = self.levels[subtree.first - self.root.first..]
+    fn lower_node(&mut self, subtree: Subtree, position: usize) -> Highest<T> {
+        let (sample, own) = (self.tree.point(position), subtree.node - self.root.node);
+        let gaps = self.tree.nodes[subtree.node].gaps2(&Bounds::at(sample));
+        let (levels, positions) = (self.child_levels[own], self.child_positions[own]);
+        // Deciding for all children at once spares eight branches that cannot be predicted.
+        let mut changes = [T::zero(); FAN];
+        for n in 0..FAN {
+            let may_fall = (gaps[n] < levels[n]) | (levels[n] == T::infinity());
+            changes[n] =
+                if may_fall | (positions[n] == position as u32) { T::zero() } else { T::one() };
+        }
+        for number in set_bits(T::at_most(&changes, T::zero()).into()) {
+            let highest = match subtree.child(number) {
+                child if child.len() == 0 => Highest { level: -T::one(), position: NONE },
+                child if child.height == 0 => self.lower_leaf(child, sample),
+                child => self.lower(child, position),
+            };
+            self.child_levels[own][number] = highest.level;
+            self.child_positions[own][number] = highest.position;
+        }
+        let positions = &self.child_positions[own];
+        self.highest_of(&self.child_levels[own], u8::MAX.into(), |n| positions[n])
+    }
+
+    #[inline(always)]
+    fn lower_leaf(&mut self, subtree: Subtree, sample: [T; 3]) -> Highest<T> {
+        let distances = self.tree.leaf(subtree.first).distances2(sample);
+        let stored: &mut [T; LEAF] = self.levels[subtree.first - self.root.first..]
             .first_chunk_mut()
             .expect("padded levels");
+        let mut levels = *stored;
         for n in 0..LEAF {
             levels[n] = lesser(distances[n], levels[n]);
-            negated[n] = -levels[n];
         }
-        let mut tops = [levels[0]; FAN];
+        *stored = levels;
+        self.highest_of(&levels, subtree.mask(), |n| (subtree.first + n) as u32)
+    }
+
+    /// Among those that `mask` has. Of equals, the one with the lowest index.
+    #[inline(always)]
+    fn highest_of<const N: usize>(
+        &self,
+        levels: &[T; N],
+        mask: u32,
+        position_of: impl Fn(usize) -> u32,
+    ) -> Highest<T> {
+        let mut tops = [-T::one(); FAN];
         for eight in levels.as_chunks::<FAN>().0 {
             (0..FAN).for_each(|n| tops[n] = greater(eight[n], tops[n]));
         }
-        let top = tops.into_iter().fold(tops[0], greater);
-        let tied = set_bits((T::at_most(&negated, -top) & subtree.mask()).into());
-        let at = |n: usize| Highest {
-            level: top.into(),
-            index: leaf.indices[n],
-            position: (subtree.first + n) as u32,
+        for half in [4, 2, 1] {
+            (0..half).for_each(|n| tops[n] = greater(tops[n + half], tops[n]));
+        }
+        let (level, mut negated) = (tops[0], *levels);
+        negated.iter_mut().for_each(|level| *level = -*level);
+        let tied = T::at_most(&negated, -level) & mask;
+        let position = if level < T::zero() {
+            NONE
+        } else if tied.is_power_of_two() {
+            position_of(tied.trailing_zeros() as usize)
+        } else {
+            let positions = set_bits(tied.into()).map(position_of);
+            positions.min_by_key(|&at| self.tree.indices[at as usize]).unwrap_or(NONE)
         };
-        tied.map(at).fold(Highest::NOBODY, Highest::or_higher)
+        Highest { level, position }
     }
 }
 
@@ -109,15 +127,16 @@ pub fn sample<T: Float>(cpu: &Cpu, job: &FarthestJob<'_>) -> Result<FarthestPoin
         };
         let first_level = |n| if is_finite(root.first + n) { T::infinity() } else { -T::one() };
         let mut levels = cpu.tabulate(root.len() + LEAF, first_level)?;
-        let mut highest =
-            cpu.filled(root.nodes(), [Highest { level: f64::INFINITY, ..Highest::NOBODY }; FAN])?;
-        let mut sampling = Sampling { tree, root, levels: &mut levels, highest: &mut highest };
+        let child_levels = &mut cpu.filled(root.nodes(), [T::infinity(); FAN])?;
+        let child_positions = &mut cpu.filled(root.nodes(), [NONE; FAN])?;
+        let mut sampling =
+            Sampling { tree, root, levels: &mut levels, child_levels, child_positions };
         for into in row {
             let Some(position) = next else { break };
             *into = tree.indices[position] as i32;
             sampling.levels[position - root.first] = -T::one();
             let highest = sampling.lower(root, position);
-            next = (highest.level >= 0.0).then_some(highest.position as usize);
+            next = (highest.level >= T::zero()).then_some(highest.position as usize);
         }
         Ok(())
     };
