@@ -14,7 +14,7 @@ use crate::cpu::Cpu;
 use crate::links::check_splits;
 use crate::memory::Array;
 use crate::parallel::{Shared, for_each_segment, pieces};
-use crate::simd::{prefetch_for_scatter, vectorized};
+use crate::simd::vectorized;
 use crate::sort::{Buckets, Record, Value, bits_below};
 
 /// Entries are read this many at a time.
@@ -92,11 +92,7 @@ fn sort_by_target<V: Value>(
         ($index:ty) => {{
             let mut rows = cpu.array::<$index>(&[kept])?;
             let slots = <$index>::shared(&mut rows);
-            let prepare = move |positions: Range<usize>| {
-                prefetch_for_scatter(&slots[positions.clone()]);
-                prefetch_for_scatter(cargo_slots.get(positions).unwrap_or_default());
-            };
-            let splits = buckets.into_lists(cpu, targets, prepare, move |position, value| {
+            let splits = buckets.into_lists(cpu, targets, move |position, value| {
                 slots[position].store(unload(position, value) as $index, Relaxed);
             })?;
             (rows.into_vector(), splits)

@@ -10,7 +10,6 @@ use super::discs::{Disc, Discs};
 use crate::copy::elements;
 use crate::cpu::Cpu;
 use crate::parallel::Shared;
-use crate::simd::prefetch_for_scatter;
 use crate::sort::{Buckets, Record, bits_below};
 
 /// The bins of one axis. Neither end decreases from one bin to the next.
@@ -92,7 +91,6 @@ pub fn bin(cpu: &Cpu, job: &BinJob<'_>) -> Result<Bins> {
     let splits = Buckets::of_chunks(cpu, chunks, bits_below(bins as u64), &make)?.into_lists(
         cpu,
         bins,
-        |positions| prefetch_for_scatter(&slots[positions]),
         |position, point| slots[position].store(point as i32, Relaxed),
     )?;
     // SAFETY: the splits count the listed points.

@@ -113,12 +113,20 @@ impl<K: Key, V: Value> Buckets<K, V> {
 pub fn for_each_piece<R>(pieces: &[&[R]], mut visit: impl FnMut(&[R])) {
     /// In a longer piece the processor's own prefetcher takes over.
     const MOST_RECORDS: usize = 128;
+    const AHEAD: usize = 6;
     for (n, piece) in pieces.iter().enumerate() {
-        if let Some(later) = pieces.get(n + 2) {
+        if let Some(later) = pieces.get(n + AHEAD) {
             prefetch(&later[..later.len().min(MOST_RECORDS)]);
         }
         visit(piece);
     }
+}
+
+/// Copies the pieces one after another. They must fill `into`.
+pub fn gather<R: Copy>(pieces: &[&[R]], mut into: &mut [R]) {
+    for_each_piece(pieces, |piece| {
+        into.split_off_mut(..piece.len()).expect("room for all").copy_from_slice(piece);
+    });
 }
 
 /// Enough buckets that each is a fraction of a chunk, were the keys spread evenly.

@@ -3,7 +3,7 @@
 use pointmill_core::Result;
 use rayon::prelude::*;
 
-use super::buckets::Buckets;
+use super::buckets::{Buckets, gather};
 use super::pass::pass;
 use super::record::{Key, Record, Value};
 use crate::cpu::Cpu;
@@ -33,12 +33,12 @@ impl<K: Key, V: Value> Buckets<K, V> {
             || cpu.array(&[largest]),
             |spare, (bucket, records)| -> Result<()> {
                 let pieces = self.pieces(bucket);
-                let parts = split(records, pieces.iter().map(|piece| piece.len()));
-                let copy = |(into, from): (&mut [_], &[_])| into.copy_from_slice(from);
-                if pieces.iter().map(|piece| piece.len()).sum::<usize>() > crowd {
-                    parts.into_par_iter().zip(pieces).for_each(copy);
+                if records.len() > crowd {
+                    let parts = split(records, pieces.iter().map(|piece| piece.len()));
+                    let copies = parts.into_par_iter().zip(pieces);
+                    copies.for_each(|(into, from)| into.copy_from_slice(from));
                 } else {
-                    parts.into_iter().zip(pieces).for_each(copy);
+                    gather(&pieces, records);
                     let spare = spare.as_mut().map_err(|error| error.clone())?;
                     sort_in_cache(records, &mut spare[..records.len()]);
                 }
