@@ -76,21 +76,21 @@ impl<'a, K: Key, M: Member> CellIndex<'a, K, M> {
         self.dropped
     }
 
-    /// `[count, D]`: the cell of group `chosen(n)` in row `n`.
-    pub fn coords(
-        &self,
+    /// `[count, D]`: the cell of the group `members(n)` in row `n`.
+    pub fn coords<'r>(
+        &'r self,
         cpu: &Cpu,
         count: usize,
-        chosen: impl Fn(usize) -> usize + Sync,
+        members: impl Fn(usize) -> &'r [Record<K, M>] + Sync,
         reversed: bool,
     ) -> Result<Buffer> {
-        let (members, spans) = (self.groups.members(), &self.points.spans[..]);
+        let spans = &self.points.spans[..];
         if self.layout.lowest_axis == 0 {
-            let key_of = |row| members(chosen(row))[0].key();
+            let key_of = |row| members(row)[0].key();
             return self.layout.coords(cpu, spans, count, key_of, reversed);
         }
         let coords = cpu.fill_rows(count, spans.len(), |row, cell| {
-            let point = members(chosen(row))[0].value().point() as usize;
+            let point = members(row)[0].value().point() as usize;
             (0..cell.len()).for_each(|axis| cell[axis] = self.points.cell(point, axis));
             if reversed {
                 cell.reverse();
@@ -99,15 +99,15 @@ impl<'a, K: Key, M: Member> CellIndex<'a, K, M> {
         Ok(coords.into_buffer(&[count, spans.len()]))
     }
 
-    /// `[N]`: `n` for the points of group `chosen(n)`, and -1 for the others.
-    pub fn point_labels(
-        &self,
+    /// `[N]`: `n` for the points of the group `members(n)`, and -1 for the others.
+    pub fn point_labels<'r>(
+        &'r self,
         cpu: &Cpu,
         count: usize,
-        chosen: impl Fn(usize) -> usize + Sync,
+        members: impl Fn(usize) -> &'r [Record<K, M>] + Sync,
     ) -> Result<Buffer> {
         let mut labels = cpu.filled(self.points.count(), -1)?;
-        let (slots, members) = (i32::shared(&mut labels), self.groups.members());
+        let slots = i32::shared(&mut labels);
         let label = |records: &[Record<K, M>], n: usize| {
             for record in records {
                 slots[record.value().point() as usize].store(n as i32, Relaxed);
@@ -115,7 +115,7 @@ impl<'a, K: Key, M: Member> CellIndex<'a, K, M> {
         };
         cpu.chunks(count).for_each(|range| {
             for n in range {
-                match members(chosen(n)) {
+                match members(n) {
                     few if few.len() <= cpu.tuning.crowd => label(few, n),
                     many => many.par_chunks(cpu.tuning.most_chunk).for_each(|some| label(some, n)),
                 }

@@ -26,9 +26,9 @@ pub fn sample<K: Key>(
         winner.point() as i32
     })?;
     let splits = cloud_starts(cpu, job.batch(), count, |n| winners[n] as u32)?;
-    let coords = job.wants_coords().then(|| cells.coords(cpu, count, |n| n, false));
+    let coords = job.wants_coords().then(|| cells.coords(cpu, count, members, false));
     let counts = job.wants_counts().then(|| cpu.tabulate(count, |n| members(n).len() as i32));
-    let labels = job.wants_point_to_cell().then(|| cells.point_labels(cpu, count, |n| n));
+    let labels = job.wants_point_to_cell().then(|| cells.point_labels(cpu, count, members));
     // SAFETY: the cells are those of kept points, so they lie in the grid.
     Ok(unsafe {
         job.result(

@@ -40,6 +40,15 @@ pub fn prefetch<T>(items: &[T]) {
     prefetch_to::<T, true>(items);
 }
 
+/// How far ahead a loop of scattered reads asks for an item, so that many misses overlap.
+pub const LOOKAHEAD: usize = 24;
+
+/// As [`prefetch`], for one item. An `index` past the end is harmless.
+#[inline(always)]
+pub fn prefetch_one<T>(items: &[T], index: usize) {
+    native::prefetch_line::<true>(items.as_ptr().wrapping_add(index).cast());
+}
+
 /// As [`prefetch`], for memory that is about to be written in a scattered order. Stores that miss
 /// the cache wait one after another, which takes three times as long as fetching in sequence.
 #[inline(always)]
