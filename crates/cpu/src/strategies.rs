@@ -46,7 +46,9 @@ pub fn strategies(operation: Operation) -> Vec<Forced> {
             ("depth buffer", draw(Drawing::DepthBuffer, usual), buffer),
             ("depth buffer, tiny chunks", draw(Drawing::DepthBuffer, tiny), buffer),
         ],
-        Operation::MarchingCubes => vec![("tiny chunks", tiny, &["marching-cubes.rows"])],
+        Operation::MarchingCubes => {
+            vec![("tiny chunks", tiny, &["marching-cubes.rows", "marching-cubes.turned"])]
+        }
         Operation::Fusion => vec![("tiny chunks", tiny, &["fusion.grown", "fusion.wide-bands"])],
         Operation::Neighbors => vec![("tiny chunks", tiny, &["radius.packet", "radius.alone"])],
         Operation::Gradients => vec![("tiny chunks", tiny, &["invert.sort"])],

@@ -35,6 +35,8 @@ pub struct Tuning {
     pub queries_a_task: usize,
     /// Queries whose radii reach this many leaves together are scattered, and are taken one by one.
     pub most_packet_leaves: usize,
+    /// The fewest samples of a transposed volume's innermost axis that are worth reading along it.
+    pub least_turned_line: usize,
     pub least_key_width: KeyWidth,
     pub sampling: Option<Sampling>,
     pub drawing: Option<Drawing>,
@@ -49,6 +51,7 @@ impl Tuning {
         most_hashed: 1 << 18,
         queries_a_task: 512,
         most_packet_leaves: 96,
+        least_turned_line: 8,
         least_key_width: KeyWidth::Bits32,
         sampling: None,
         drawing: None,
@@ -62,6 +65,7 @@ impl Tuning {
         crowd: 90,
         queries_a_task: 37,
         most_packet_leaves: 4,
+        least_turned_line: 2,
         band_rows: Some(2),
         ..Self::DEFAULT
     };

@@ -19,7 +19,7 @@ use crate::float::Float;
 use crate::parallel::{par_pieces, split};
 
 pub fn mesh<T: Float>(cpu: &Cpu, job: &MeshJob<'_>) -> Result<Geometry<T>> {
-    let field = Field::new(job, job.samples(), job.weights())?;
+    let field = Field::new(cpu, job, job.samples(), job.weights())?;
     let surface = Surface::new(cpu, &field, job.wants_normals())?;
     let chunk = groups_per_task(&cpu.tuning, field.groups());
     let pieces = || par_pieces(field.groups(), chunk);

@@ -28,14 +28,19 @@ pub struct Field<'a> {
 
 impl<'a> Field<'a> {
     /// `samples` and `weights` are the job's, or copies of them.
-    pub fn new(job: &MeshJob<'_>, samples: &View<'a>, weights: Option<&View<'a>>) -> Result<Self> {
+    pub fn new(
+        cpu: &Cpu,
+        job: &MeshJob<'_>,
+        samples: &View<'a>,
+        weights: Option<&View<'a>>,
+    ) -> Result<Self> {
         let (samples, weights) = if job.interleaved() {
             let pairs = samples.host::<f32, Ix4>()?;
             let [samples, weights] = [0, 1].map(|which| pairs.index_axis_move(Axis(3), which));
-            (Samples::of_f32(samples), Some(Samples::of_f32(weights)))
+            (Samples::of_f32(cpu, samples), Some(Samples::of_f32(cpu, weights)))
         } else {
-            let weights = weights.map(|weights| Samples::of(weights, SampleType::F32));
-            (Samples::of(samples, job.sample_type())?, weights.transpose()?)
+            let weights = weights.map(|weights| Samples::of(cpu, weights, SampleType::F32));
+            (Samples::of(cpu, samples, job.sample_type())?, weights.transpose()?)
         };
         let extent @ [nx, ny, _] = job.extent();
         let negation = u32::from(job.negated()) << 31;
@@ -100,29 +105,51 @@ impl<'a> Field<'a> {
             inside.par_chunks_mut(chunk),
             observed.par_chunks_mut(chunk),
         );
+        let (negation, level, min_weight) = (self.negation, self.level, self.min_weight);
+        let is_inside = move |value: f32| f32::from_bits(value.to_bits() ^ negation) < level;
+        let is_heavy = move |weight: f32| weight > min_weight;
+        let row_weights = self.weights.as_ref().filter(|weights| weights.turn.is_none());
         tasks.into_par_iter().for_each(|(groups, inside, observed)| {
-            let (mut spare, negation, level) = ([0.0; GROUP], self.negation, self.level);
-            let is_inside = move |value: f32| f32::from_bits(value.to_bits() ^ negation) < level;
+            let mut spare = [0.0; GROUP];
             vectorized(
                 #[inline(always)]
                 || {
                     for ((group, inside), observed) in groups.zip(inside).zip(observed) {
-                        let values = self.samples.group(group, count, &mut spare);
-                        *inside = pack(values, is_inside);
-                        let largest =
-                            values.iter().fold(0, |most, value| most.max(value.abs().to_bits()));
-                        let all_finite = largest < f32::INFINITY.to_bits();
-                        *observed =
-                            if all_finite { !Bits::NONE } else { pack(values, f32::is_finite) };
-                        if let Some(weights) = &self.weights {
+                        if self.samples.turn.is_none() {
+                            let values = self.samples.group(group, count, &mut spare);
+                            (*inside, *observed) = (pack(values, is_inside), finite(values));
+                        } else {
+                            (*inside, *observed) = (Bits::NONE, !Bits::NONE);
+                            observed.clear(GROUP.min(count - group * GROUP)..GROUP);
+                        }
+                        if let Some(weights) = row_weights {
                             let weights = weights.group(group, count, &mut spare);
-                            *observed =
-                                *observed & pack(weights, |weight| weight > self.min_weight);
+                            *observed = *observed & pack(weights, is_heavy);
                         }
                     }
                 },
             );
         });
+        if groups == 0 {
+            return Ok((inside, observed));
+        }
+        if let Some(turn) = self.samples.turn {
+            turn.mark(
+                cpu,
+                &self.samples,
+                (&mut inside, is_inside),
+                (&mut observed, f32::is_finite),
+            );
+        }
+        if let Some(weights @ Samples { turn: Some(turn), .. }) = &self.weights {
+            turn.mark(cpu, weights, (&mut inside, |_| false), (&mut observed, is_heavy));
+        }
         Ok((inside, observed))
     }
+}
+
+#[inline(always)]
+fn finite(values: &[f32; GROUP]) -> Bits {
+    let largest = values.iter().fold(0, |most, value| most.max(value.abs().to_bits()));
+    if largest < f32::INFINITY.to_bits() { !Bits::NONE } else { pack(values, f32::is_finite) }
 }

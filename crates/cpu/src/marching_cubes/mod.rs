@@ -12,6 +12,7 @@ mod placing;
 mod samples;
 mod surface;
 mod triangles;
+mod turned;
 mod vertices;
 
 use pointmill_core::{AnyElement, DType, Mesh, MeshJob, Result};

@@ -1,5 +1,7 @@
 //! A volume's samples as f32, whichever type they are stored in.
 
+use std::ops::Range;
+
 use half::slice::HalfFloatSliceExt;
 use half::{bf16, f16};
 use ndarray::ArrayView3;
@@ -7,22 +9,31 @@ use pointmill_core::exhaustive::SampleType;
 use pointmill_core::{Element, Result, View};
 
 use super::bits::GROUP;
+use super::turned::{Lines, Turn};
 use crate::copy::{Flat, elements};
+use crate::cpu::Cpu;
 use crate::simd::vectorized;
 
-pub enum Samples<'a> {
+pub struct Samples<'a> {
+    values: Values<'a>,
+    /// If there is one, the samples are counted in its order, and are read as [`Lines`].
+    pub turn: Option<Turn>,
+}
+
+enum Values<'a> {
     F32(ArrayView3<'a, f32>, Flat<'a, f32>),
     /// Behind a pointer, so that the mesher is not compiled again for each type.
     Narrow(Box<dyn Widen + 'a>),
 }
 
 impl<'a> Samples<'a> {
-    pub fn of_f32(array: ArrayView3<'a, f32>) -> Self {
-        Self::F32(array, Flat::new(array))
+    pub fn of_f32(cpu: &Cpu, array: ArrayView3<'a, f32>) -> Self {
+        let (turn, ordered) = Turn::of(cpu, array);
+        Self { values: Values::F32(array, Flat::new(ordered)), turn }
     }
 
     /// A dense volume, or row-major blocks, which are stacked along z.
-    pub fn of(view: &View<'a>, sample_type: SampleType) -> Result<Self> {
+    pub fn of(cpu: &Cpu, view: &View<'a>, sample_type: SampleType) -> Result<Self> {
         fn stacked<'a, T: Element>(view: &View<'a>) -> Result<ArrayView3<'a, T>> {
             match *view.shape() {
                 [blocks, nz, ny, nx] => {
@@ -32,35 +43,37 @@ impl<'a> Samples<'a> {
                 _ => view.host(),
             }
         }
-        fn narrow<'a, T: Narrow>(view: &View<'a>) -> Result<Samples<'a>> {
+        fn narrow<'a, T: Narrow>(cpu: &Cpu, view: &View<'a>) -> Result<Samples<'a>> {
             let array = stacked::<T>(view)?;
-            Ok(Samples::Narrow(Box::new(Stored { array, flat: Flat::new(array) })))
+            let (turn, ordered) = Turn::of(cpu, array);
+            let stored = Stored { array, flat: Flat::new(ordered) };
+            Ok(Samples { values: Values::Narrow(Box::new(stored)), turn })
         }
         match sample_type {
-            SampleType::F32 => stacked(view).map(Self::of_f32),
-            SampleType::U8 => narrow::<u8>(view),
-            SampleType::I8 => narrow::<i8>(view),
-            SampleType::U16 => narrow::<u16>(view),
-            SampleType::I16 => narrow::<i16>(view),
-            SampleType::F16 => narrow::<f16>(view),
-            SampleType::BF16 => narrow::<bf16>(view),
+            SampleType::F32 => Ok(Self::of_f32(cpu, stacked(view)?)),
+            SampleType::U8 => narrow::<u8>(cpu, view),
+            SampleType::I8 => narrow::<i8>(cpu, view),
+            SampleType::U16 => narrow::<u16>(cpu, view),
+            SampleType::I16 => narrow::<i16>(cpu, view),
+            SampleType::F16 => narrow::<f16>(cpu, view),
+            SampleType::BF16 => narrow::<bf16>(cpu, view),
         }
     }
 
     /// The sample at `[z, y, x]`.
     #[inline(always)]
     pub fn at(&self, index: [usize; 3]) -> f32 {
-        match self {
-            Self::F32(array, _) => array[index],
-            Self::Narrow(samples) => samples.at(index),
+        match &self.values {
+            Values::F32(array, _) => array[index],
+            Values::Narrow(samples) => samples.at(index),
         }
     }
 
     /// The samples in memory order, if they are f32 and that is how they lie.
     pub fn contiguous(&self) -> Option<&'a [f32]> {
-        match self {
-            Self::F32(array, _) => array.to_slice(),
-            Self::Narrow(_) => None,
+        match &self.values {
+            Values::F32(array, _) => array.to_slice(),
+            Values::Narrow(_) => None,
         }
     }
 
@@ -74,22 +87,48 @@ impl<'a> Samples<'a> {
     ) -> &'s [f32; GROUP] {
         let first = group * GROUP;
         let (present, missing) = spare.split_at_mut(GROUP.min(count - first));
-        match self {
-            Self::F32(_, flat) if missing.is_empty() => {
+        match &self.values {
+            Values::F32(_, flat) if missing.is_empty() => {
                 flat.prefetch(first + 2 * GROUP..first + 3 * GROUP);
                 return flat.stretch(first..first + GROUP, spare).try_into().expect("a group");
             }
-            Self::F32(_, flat) => flat.copy(first, present),
-            Self::Narrow(samples) => samples.copy(first, present),
+            Values::F32(_, flat) => flat.copy(first, present),
+            Values::Narrow(samples) => {
+                samples.prefetch(first + 4 * GROUP..first + 5 * GROUP);
+                samples.copy(first, present);
+            }
         }
         missing.fill(f32::NAN);
         spare
     }
 }
 
+impl Lines for Samples<'_> {
+    #[inline(always)]
+    fn prefetch(&self, first: usize, len: usize) {
+        match &self.values {
+            Values::F32(_, flat) => flat.prefetch(first..first + len),
+            Values::Narrow(samples) => samples.prefetch(first..first + len),
+        }
+    }
+
+    #[inline(always)]
+    fn read<'s>(&'s self, first: usize, spare: &'s mut [f32]) -> &'s [f32] {
+        match &self.values {
+            Values::F32(_, flat) => flat.stretch(first..first + spare.len(), spare),
+            Values::Narrow(samples) => {
+                samples.copy(first, spare);
+                spare
+            }
+        }
+    }
+}
+
 /// Samples of a narrow type, read as f32.
-pub trait Widen: Sync {
+trait Widen: Sync {
     fn at(&self, index: [usize; 3]) -> f32;
+
+    fn prefetch(&self, range: Range<usize>);
 
     /// Fills `into`, which is at most a group, with the samples from `first` on.
     fn copy(&self, first: usize, into: &mut [f32]);
@@ -105,9 +144,12 @@ impl<T: Narrow> Widen for Stored<'_, T> {
         self.array[index].into()
     }
 
+    fn prefetch(&self, range: Range<usize>) {
+        self.flat.prefetch(range);
+    }
+
     fn copy(&self, first: usize, into: &mut [f32]) {
         let mut spare = [T::zeroed(); GROUP];
-        self.flat.prefetch(first + 4 * GROUP..first + 5 * GROUP);
         T::widen(self.flat.stretch(first..first + into.len(), &mut spare), into);
     }
 }

@@ -29,7 +29,7 @@ pub fn mesh<T: Float>(cpu: &Cpu, job: &MeshJob<'_>, coords: &View<'_>) -> Result
     let [samples, weights] = copies.each_ref().map(|copy| copy.as_ref().map(Buffer::view));
     let (samples, weights) =
         (samples.as_ref().unwrap_or(job.samples()), weights.as_ref().or(job.weights()));
-    let field = Field::new(job, samples, weights)?;
+    let field = Field::new(cpu, job, samples, weights)?;
     let surface = Surface::new(cpu, &field, order)?;
     let tasks = &surface.tasks;
     let mut mesh = Geometry::new(cpu, job, tasks, surface.lost)?;
