@@ -63,6 +63,6 @@ fn values_at<B: Bits>(
     }
     let samples = samples.into_dimensionality::<Ix3>().expect("three axes");
     let (number, [_, ny, nx]) = (Number::of(job.samples().dtype()), job.shape());
-    let value = |s: usize| number.value(samples[[s / nx / ny, s / nx % ny, s % nx]].into()) as f32;
+    let value = |s: usize| number.value(samples[[s / nx / ny, s / nx % ny, s % nx]]) as f32;
     cpu.tabulate(edges.len(), |vertex| edges[vertex].map(|sample| value(sample as usize)))
 }

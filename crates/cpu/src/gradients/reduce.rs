@@ -1,6 +1,5 @@
 //! The gradients of reduce, spread and padded voxels.
 
-use ndarray::Ix2;
 use pointmill_core::gradients::{PaddedBackwardJob, ReduceBackwardJob, Sharing};
 use pointmill_core::{Buffer, Result, View};
 
@@ -12,6 +11,7 @@ use crate::float::Float;
 use crate::links::{Checked, entries_of};
 use crate::memory::Array;
 use crate::reduce::{Bits, Number};
+use crate::simd::vectorized;
 
 pub fn backward<T: Float>(cpu: &Cpu, job: &ReduceBackwardJob<'_>) -> Result<Buffer> {
     let links = Checked::new(cpu, job.links())?;
@@ -43,7 +43,7 @@ pub fn backward<T: Float>(cpu: &Cpu, job: &ReduceBackwardJob<'_>) -> Result<Buff
             Sharing::Least(_) | Sharing::Greatest(_) if repeats() => {}
             Sharing::Least(_) | Sharing::Greatest(_) => {
                 for ((sum, &value), &holder) in terms.zip(&holders[list * columns..]) {
-                    *sum += if holder == row as i32 { value.into() } else { 0.0 };
+                    *sum += (if holder == row as i32 { value } else { T::zero() }).into();
                 }
             }
         }
@@ -58,24 +58,29 @@ fn holders<B: Bits>(
     members: &Checked<'_>,
     least: bool,
 ) -> Result<Array<i32>> {
-    let (number, features) = (Number::of(view.dtype()), view.host::<B, Ix2>()?);
-    let key = |bits: B| number.key(if least { number.opposite(bits.into()) } else { bits.into() });
-    let columns = features.ncols();
+    let (number, features) = (Number::of(view.dtype()), &*Packed::<B>::of(cpu, view)?);
+    let reversal = if least { number.opposite(B::zero()) } else { B::zero() };
+    let columns = view.shape()[1];
     cpu.fill_chunks(members.lists(), columns, |lists, rows: &mut [i32]| {
-        let mut best = vec![0; columns];
-        for (list, holders) in lists.zip(rows.chunks_exact_mut(columns)) {
-            let own = &members.indices[members.range(list)];
-            best.fill(0);
-            holders.fill(own.first().copied().unwrap_or(-1));
-            for &member in own {
-                let row = features.row(member as usize);
-                for ((holder, best), &bits) in holders.iter_mut().zip(&mut best).zip(row) {
-                    if key(bits) > *best {
-                        (*holder, *best) = (member, key(bits));
+        let mut best = vec![B::zero(); columns];
+        vectorized(
+            #[inline(always)]
+            move || {
+                for (list, holders) in lists.zip(rows.chunks_exact_mut(columns)) {
+                    let own = &members.indices[members.range(list)];
+                    best.fill(B::zero());
+                    holders.fill(own.first().copied().unwrap_or(-1));
+                    for &member in own {
+                        let row = &features[member as usize * columns..][..columns];
+                        for ((holder, best), &bits) in holders.iter_mut().zip(&mut best).zip(row) {
+                            let key = number.key(bits ^ reversal);
+                            *holder = if key > *best { member } else { *holder };
+                            *best = key.max(*best);
+                        }
                     }
                 }
-            }
-        }
+            },
+        )
     })
 }
 

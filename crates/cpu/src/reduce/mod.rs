@@ -1,5 +1,6 @@
 //! Reducing the rows of each list's members.
 
+mod folding;
 mod number;
 
 use std::cmp::Reverse;
@@ -9,6 +10,7 @@ use pointmill_core::exhaustive::Reduction;
 use pointmill_core::{Buffer, DType, ReduceJob, Result, SUM_RUN};
 use rayon::prelude::*;
 
+use self::folding::Folding;
 pub use self::number::{Bits, Number};
 use crate::copy::by_size;
 use crate::cpu::Cpu;
@@ -33,10 +35,10 @@ fn reduce_as<B: Bits>(cpu: &Cpu, job: &ReduceJob<'_>) -> Result<Buffer> {
             add,
             |sum, members| number.narrowed(sum / members as f64),
         ),
-        Reduction::Max => rows.fold(|bits| number.key(bits), u64::max, |key, _| number.of_key(key)),
+        Reduction::Max => rows.fold(|bits| number.key(bits), B::max, |key, _| number.of_key(key)),
         Reduction::Min => rows.fold(
             |bits| number.key(number.opposite(bits)),
-            u64::max,
+            B::max,
             |key, _| number.canonical(number.opposite(number.of_key(key))),
         ),
         Reduction::First => rows.write(|members, row| {
@@ -81,29 +83,20 @@ impl<B: Bits> Rows<'_, B> {
     /// Folds each run of a list's members from zero, and then the runs.
     fn fold<A: bytemuck::Pod + Send + Sync>(
         &self,
-        load: impl Fn(u64) -> A + Sync,
+        load: impl Fn(B) -> A + Copy + Sync,
         combine: impl Fn(A, A) -> A + Copy + Sync,
-        finish: impl Fn(A, usize) -> u64 + Sync,
+        finish: impl Fn(A, usize) -> B + Sync,
     ) -> Result<Buffer> {
-        let fold_run = |run: &[i32], column: usize| {
-            let values = run.iter().map(|&member| self.features[[member as usize, column]].into());
-            values.map(&load).fold(A::zeroed(), combine)
-        };
+        let folding = Folding::new(self.features, load, combine);
         self.write(|members, row| {
-            let (width, finish) = (row.len(), |total| B::cut(finish(total, members.len())));
+            let (width, finish) = (row.len(), |total| finish(total, members.len()));
             if members.len() <= self.cpu.tuning.least_chunk.max(SUM_RUN) {
-                for (column, into) in row.iter_mut().enumerate() {
-                    let runs = members.chunks(SUM_RUN).map(|run| fold_run(run, column));
-                    *into = finish(runs.fold(A::zeroed(), combine));
-                }
+                folding.columns(members, row, finish);
                 return Ok(());
             }
             let mut runs = self.cpu.array::<A>(&[members.len().div_ceil(SUM_RUN), width])?;
-            runs.par_chunks_mut(width).zip(members.par_chunks(SUM_RUN)).for_each(
-                |(totals, run)| {
-                    (0..width).for_each(|column| totals[column] = fold_run(run, column));
-                },
-            );
+            let tasks = runs.par_chunks_mut(width).zip(members.par_chunks(SUM_RUN));
+            tasks.for_each(|(totals, run)| folding.columns(run, totals, |total| total));
             for (column, into) in row.iter_mut().enumerate() {
                 *into = finish(
                     runs[column..].iter().step_by(width).copied().fold(A::zeroed(), combine),
@@ -114,18 +107,18 @@ impl<B: Bits> Rows<'_, B> {
     }
 
     fn modes(&self, number: Number, members: &[i32], row: &mut [B]) -> Result<()> {
-        let (mut few, mut many) = ([0; 64], None);
+        let (mut few, mut many) = ([B::zeroed(); 64], None);
         let keys = match few.get_mut(..members.len()) {
             Some(keys) => keys,
-            None => &mut many.insert(self.cpu.array::<u64>(&[members.len()])?)[..],
+            None => &mut many.insert(self.cpu.array::<B>(&[members.len()])?)[..],
         };
         for (column, into) in row.iter_mut().enumerate() {
             for (key, &member) in keys.iter_mut().zip(members) {
-                *key = number.key(self.features[[member as usize, column]].into());
+                *key = number.key(self.features[[member as usize, column]]);
             }
             keys.par_sort_unstable();
-            let commonest = keys.chunk_by(u64::eq).min_by_key(|run| Reverse(run.len()));
-            *into = B::cut(number.of_key(commonest.expect("a list with members")[0]));
+            let commonest = keys.chunk_by(B::eq).min_by_key(|run| Reverse(run.len()));
+            *into = number.of_key(commonest.expect("a list with members")[0]);
         }
         Ok(())
     }

@@ -1,16 +1,18 @@
 //! Elements of any type, as their bits.
 
 use half::{bf16, f16};
+use num_traits::PrimInt;
 use pointmill_core::{DType, Element};
 
 /// An unsigned integer of an element's size.
-pub trait Bits: Element + Into<u64> {
+pub trait Bits: Element + PrimInt + Into<u64> {
     fn cut(bits: u64) -> Self;
 }
 
 macro_rules! bits {
     ($($type:ident),*) => {$(
         impl Bits for $type {
+            #[inline(always)]
             fn cut(bits: u64) -> Self {
                 bits as Self
             }
@@ -47,67 +49,73 @@ impl Number {
         self.infinity != u64::MAX
     }
 
-    #[inline]
-    fn is_nan(self, bits: u64) -> bool {
-        bits & !self.sign > self.infinity
+    #[inline(always)]
+    fn is_nan<B: Bits>(self, bits: B) -> bool {
+        bits & !B::cut(self.sign) > B::cut(self.infinity)
     }
 
     /// Any NaN becomes the canonical one.
-    #[inline]
-    pub fn canonical(self, bits: u64) -> u64 {
-        if self.is_nan(bits) { self.infinity | self.infinity >> 1 } else { bits }
+    #[inline(always)]
+    pub fn canonical<B: Bits>(self, bits: B) -> B {
+        if self.is_nan(bits) { B::cut(self.infinity | self.infinity >> 1) } else { bits }
     }
 
     /// Turns the order round. NaN stays NaN.
-    #[inline]
-    pub fn opposite(self, bits: u64) -> u64 {
-        bits ^ if self.is_float() { self.sign } else { self.all }
+    #[inline(always)]
+    pub fn opposite<B: Bits>(self, bits: B) -> B {
+        bits ^ B::cut(if self.is_float() { self.sign } else { self.all })
     }
 
     /// Bits that order as the numbers do, with -0 below 0 and all NaNs as one greatest value.
-    #[inline]
-    pub fn key(self, bits: u64) -> u64 {
-        let flipped = if self.is_float() && bits & self.sign != 0 { self.all } else { self.sign };
-        if self.is_nan(bits) { self.all } else { bits ^ flipped }
+    #[inline(always)]
+    pub fn key<B: Bits>(self, bits: B) -> B {
+        let key = bits ^ self.flips(!(bits & B::cut(self.sign)).is_zero());
+        if self.is_nan(bits) { B::max_value() } else { key }
     }
 
-    #[inline]
-    pub fn of_key(self, key: u64) -> u64 {
-        self.canonical(
-            key ^ if self.is_float() && key & self.sign == 0 { self.all } else { self.sign },
-        )
+    #[inline(always)]
+    pub fn of_key<B: Bits>(self, key: B) -> B {
+        self.canonical(key ^ self.flips((key & B::cut(self.sign)).is_zero()))
     }
 
-    /// A float's value.
-    #[inline]
-    pub fn widened(self, bits: u64) -> f64 {
-        match self.dtype {
-            DType::F32 => f32::from_bits(bits as u32).into(),
-            DType::F16 => f16::from_bits(bits as u16).into(),
-            DType::BF16 => bf16::from_bits(bits as u16).into(),
-            _ => f64::from_bits(bits),
+    /// The bits in which a number and its key differ.
+    #[inline(always)]
+    fn flips<B: Bits>(self, is_negative: bool) -> B {
+        let of_negative = B::cut(if self.is_float() { self.all } else { self.sign });
+        if is_negative { of_negative } else { B::cut(self.sign) }
+    }
+
+    /// A float's value. The size decides where it can, so that loops over it vectorise.
+    #[inline(always)]
+    pub fn widened<B: Bits>(self, bits: B) -> f64 {
+        let bits: u64 = bits.into();
+        match (size_of::<B>(), self.dtype) {
+            (4, _) => f32::from_bits(bits as u32).into(),
+            (8, _) => f64::from_bits(bits),
+            (_, DType::F16) => f16::from_bits(bits as u16).into(),
+            _ => bf16::from_bits(bits as u16).into(),
         }
     }
 
     /// The value of a float, or of an integer of up to 32 bits.
     #[inline]
-    pub fn value(self, bits: u64) -> f64 {
+    pub fn value<B: Bits>(self, bits: B) -> f64 {
         if self.is_float() {
             self.widened(bits)
         } else {
-            (bits ^ self.sign) as f64 - self.sign as f64
+            (bits.into() ^ self.sign) as f64 - self.sign as f64
         }
     }
 
     /// The nearest float of this type.
-    #[inline]
-    pub fn narrowed(self, value: f64) -> u64 {
-        self.canonical(match self.dtype {
-            DType::F32 => (value as f32).to_bits().into(),
-            DType::F16 => f16::from_f32(rounded_to_odd(value)).to_bits().into(),
-            DType::BF16 => bf16::from_f32(rounded_to_odd(value)).to_bits().into(),
-            _ => value.to_bits(),
-        })
+    #[inline(always)]
+    pub fn narrowed<B: Bits>(self, value: f64) -> B {
+        self.canonical(B::cut(match (size_of::<B>(), self.dtype) {
+            (4, _) => (value as f32).to_bits().into(),
+            (8, _) => value.to_bits(),
+            (_, DType::F16) => f16::from_f32(rounded_to_odd(value)).to_bits().into(),
+            _ => bf16::from_f32(rounded_to_odd(value)).to_bits().into(),
+        }))
     }
 }
 
