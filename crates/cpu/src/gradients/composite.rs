@@ -11,6 +11,7 @@ use crate::copy::Packed;
 use crate::cpu::Cpu;
 use crate::float::Float;
 use crate::rasterize::{LEAST_TOTAL, Layer, Layers};
+use crate::simd::prefetch_one;
 
 /// What the pass through a pixel finds for each of its slots, and after them for the background.
 #[derive(Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable)]
@@ -33,11 +34,10 @@ pub fn backward(cpu: &Cpu, job: &CompositeBackwardJob<'_>) -> Result<CompositeGr
     let swept = &*cpu.fill_chunks(pixels, k + 1, |pixels, rows: &mut [Slot]| {
         let mut weights = vec![None; k];
         for (pixel, slots) in pixels.zip(rows.chunks_exact_mut(k + 1)) {
+            layers.prefetch_after(pixel * k..(pixel + 1) * k);
+            let given = of_pixel(pixel);
             let effect = |values: ArrayView1<'_, f32>| {
-                of_pixel(pixel)
-                    .iter()
-                    .zip(values)
-                    .fold(0.0, |sum, (given, value)| sum + given * value)
+                (0..channels).fold(0.0, |sum, channel| sum + given[channel] * values[channel])
             };
             for (n, weight) in weights.iter_mut().enumerate() {
                 let layer = layers.get(pixel * k + n);
@@ -97,7 +97,9 @@ pub fn backward(cpu: &Cpu, job: &CompositeBackwardJob<'_>) -> Result<CompositeGr
                 [points, channels],
                 |point| readers.of(point),
                 |_, entry, sums| {
-                    let pixel = readers.list(entry);
+                    let (pixel, later) = (readers.list(entry), readers.later(entry));
+                    prefetch_one(swept, readers.position(later) + readers.list(later));
+                    prefetch_one(gradient, readers.list(later) * channels);
                     add_row(pixel, swept[readers.position(entry) + pixel].share, sums);
                 },
             )?;

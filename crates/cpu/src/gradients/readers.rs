@@ -8,6 +8,7 @@ use pointmill_core::{AnyElement, InvertJob, InvertOptions, Inverted, Links, Resu
 use crate::copy::elements;
 use crate::cpu::Cpu;
 use crate::invert::invert;
+use crate::simd::LOOKAHEAD;
 
 pub struct Inversion(Inverted<AnyElement, AnyElement>);
 
@@ -53,6 +54,12 @@ impl Readers<'_> {
     #[inline(always)]
     pub fn list(self, entry: usize) -> usize {
         self.lists[entry] as usize
+    }
+
+    /// An entry that a loop will soon reach, and whose scattered data it can ask for now.
+    #[inline(always)]
+    pub fn later(self, entry: usize) -> usize {
+        (entry + LOOKAHEAD).min(self.lists.len() - 1)
     }
 
     /// Where the entry was before the inversion, if that was asked for.

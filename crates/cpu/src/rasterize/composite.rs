@@ -1,5 +1,7 @@
 //! Blending the features of each pixel's points.
 
+use std::ops::Range;
+
 use ndarray::{ArrayView1, ArrayView2, Ix1, Ix2};
 use pointmill_core::exhaustive::{Blend, Footprint};
 use pointmill_core::{CompositeJob, Composited, RadiusView, Result};
@@ -8,6 +10,7 @@ use crate::copy::Packed;
 use crate::cpu::Cpu;
 use crate::float::Float;
 use crate::links::entries_of;
+use crate::simd::{LOOKAHEAD, prefetch_one};
 
 /// The normalized blend never divides by less.
 pub const LEAST_TOTAL: f32 = 1e-4;
@@ -54,6 +57,16 @@ impl<'a> Layers<'a> {
         })
     }
 
+    /// Asks for the features of the points in some slots after `slots`.
+    #[inline(always)]
+    pub fn prefetch_after(&self, slots: Range<usize>) {
+        let later = self.indices.get(slots.start + LOOKAHEAD..slots.end + LOOKAHEAD);
+        let (Some(later), Some(features)) = (later, self.features.as_slice()) else { return };
+        for &point in later {
+            prefetch_one(features, point.max(0) as usize * self.features.ncols());
+        }
+    }
+
     /// What is in `slot`, if it is used.
     #[inline(always)]
     pub fn get(&self, slot: usize) -> Option<Layer> {
@@ -70,6 +83,7 @@ pub fn composite(cpu: &Cpu, job: &CompositeJob<'_>) -> Result<Composited> {
     let (pixels, blend, background) = (job.links().row_count(), job.blend(), job.background());
     let of_pixel = |pixel: usize| (pixel * k..(pixel + 1) * k).filter_map(|slot| layers.get(slot));
     let images = cpu.fill_rows::<f32>(pixels, shape[3], |pixel, channels| {
+        layers.prefetch_after(pixel * k..(pixel + 1) * k);
         let weighted =
             of_pixel(pixel).map(|layer| (layers.features.row(layer.point), layer.weight));
         let nearest = layers.indices[pixel * k..][..k].iter().find(|&&point| point >= 0);
