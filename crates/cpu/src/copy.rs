@@ -7,7 +7,7 @@ use pointmill_core::{Buffer, DType, Element, Error, GatherJob, Index, Result, Vi
 
 use crate::cpu::Cpu;
 use crate::memory::{Array, copy_in_parallel};
-use crate::simd::prefetch;
+use crate::simd::{LOOKAHEAD, prefetch, prefetch_one};
 
 /// Calls a function that is generic over an unsigned integer with the one of `$dtype`'s size.
 macro_rules! by_size {
@@ -243,9 +243,14 @@ fn take_rows_as<T: Element>(
 ) -> Result<Buffer> {
     let fill: T = bytemuck::pod_read_unaligned(&fill.to_le_bytes()[..size_of::<T>()]);
     let (from, width) = (Flat::<T>::of(rows)?, shape[shape.len() - 1]);
-    let taken = cpu.fill_rows(indices.len(), width, |row, into| match indices[row] {
-        -1 => into.fill(fill),
-        index => from.copy(index as usize * width, into),
+    let taken = cpu.fill_rows(indices.len(), width, |row, into| {
+        if let (Some(all), Some(&later)) = (from.contiguous, indices.get(row + LOOKAHEAD)) {
+            prefetch_one(all, later.max(0) as usize * width);
+        }
+        match indices[row] {
+            -1 => into.fill(fill),
+            index => from.copy(index as usize * width, into),
+        }
     })?;
     Ok(taken.into_buffer_of(rows.dtype(), shape))
 }
