@@ -18,7 +18,9 @@ use pointmill_core::{
 use crate::cpu::Cpu;
 use crate::strategies::strategies;
 use crate::threads::with_live_threads;
-use crate::{copy, fusion, invert, marching_cubes, neighbors, rasterize, reduce, sample, voxelize};
+use crate::{
+    copy, fusion, invert, marching_cubes, neighbors, rasterize, reduce, sample, take, voxelize,
+};
 
 impl Sealed for Cpu {}
 
@@ -32,7 +34,7 @@ impl Backend for Cpu {
     }
 
     fn gather(&self, job: &GatherJob<'_>) -> Result<Buffer> {
-        with_live_threads(|| copy::gather(self, job))
+        with_live_threads(|| take::gather(self, job))
     }
 
     fn synchronize(&self) -> Result<()> {

@@ -9,13 +9,14 @@ use pointmill_core::{
     AnyElement, Buffer, DType, Dropped, Index, InvertJob, Inverted, Result, Rows, View,
 };
 
-use crate::copy::{Flat, take_rows};
+use crate::copy::Flat;
 use crate::cpu::Cpu;
 use crate::links::check_splits;
 use crate::memory::Array;
 use crate::parallel::{Shared, for_each_segment, pieces};
 use crate::simd::vectorized;
 use crate::sort::{Buckets, Record, Value, bits_below};
+use crate::take::take_rows;
 
 /// Entries are read this many at a time.
 const BLOCK: usize = 1024;

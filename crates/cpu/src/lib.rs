@@ -23,6 +23,7 @@ mod sample;
 mod simd;
 mod sort;
 mod strategies;
+mod take;
 mod threads;
 mod tuning;
 mod voxelize;

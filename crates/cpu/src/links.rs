@@ -6,8 +6,9 @@ use ndarray::{ArrayView1, aview1};
 use pointmill_core::{Error, Links, Result, Rows};
 use rayon::prelude::*;
 
-use crate::copy::{Packed, checked_indices};
+use crate::copy::Packed;
 use crate::cpu::Cpu;
+use crate::take::checked_indices;
 
 /// Lists whose every entry is below their limit, or -1.
 pub struct Checked<'a> {

@@ -5,13 +5,14 @@ use pointmill_core::{Buffer, Result, View};
 
 use super::readers::Inversion;
 use super::sums::sum_lists;
-use crate::copy::{Packed, by_size, take_rows_or};
+use crate::copy::{Packed, by_size};
 use crate::cpu::Cpu;
 use crate::float::Float;
 use crate::links::{Checked, entries_of};
 use crate::memory::Array;
 use crate::reduce::{Bits, Number};
 use crate::simd::vectorized;
+use crate::take::take_rows_or;
 
 pub fn backward<T: Float>(cpu: &Cpu, job: &ReduceBackwardJob<'_>) -> Result<Buffer> {
     let links = Checked::new(cpu, job.links())?;

@@ -3,9 +3,10 @@
 use pointmill_core::{AnyElement, DType, Result, Triangles, TrianglesJob};
 
 use super::geometry::triples;
-use crate::copy::{elements, take_rows};
+use crate::copy::elements;
 use crate::cpu::Cpu;
 use crate::float::{Float, unit};
+use crate::take::take_rows;
 
 pub fn triangles(cpu: &Cpu, job: &TrianglesJob<'_>) -> Result<Triangles<AnyElement>> {
     match job.vertices().dtype() {
