@@ -3,11 +3,14 @@
 #define DEFINE_SELF_TEST(name, type)                                                \
     KERNEL name(GLOBAL const type *operands, GLOBAL type *results) {                \
         uint i = BLOCK * THREADS + THREAD;                                          \
-        type a = operands[3 * i], b = operands[3 * i + 1], c = operands[3 * i + 2]; \
-        results[4 * i] = a / b;                                                     \
-        results[4 * i + 1] = sqrt(fabs(a));                                         \
-        results[4 * i + 2] = a * b + c;                                             \
-        results[4 * i + 3] = floor(a - c);                                          \
+        operands += 4 * i, results += 6 * i;                                        \
+        type a = operands[0], b = operands[1], c = operands[2], zero = operands[3]; \
+        results[0] = a / b;                                                         \
+        results[1] = sqrt(fabs(a));                                                 \
+        results[2] = a * b + c;                                                     \
+        results[3] = floor(a - c);                                                  \
+        results[4] = fma(a, b, -c);                                                 \
+        results[5] = (type)0 + zero;                                                \
     }
 
 DEFINE_SELF_TEST(self_test_f32, float)

@@ -13,8 +13,17 @@ use crate::{commands, groups};
 const TRIALS: usize = 1024;
 /// More than a 16-bit counter holds.
 const ROUNDS: u32 = 100_000;
-/// What `self_test.cl` computes from each three operands.
-const OPERATIONS: [&str; 4] = ["division", "square roots", "an unfused product and sum", "floor"];
+/// What `self_test.cl` computes from three operands and a -0.
+const OPERATIONS: [&str; 6] = [
+    "division",
+    "square roots",
+    "an unfused product and sum",
+    "floor",
+    "a fused product and sum",
+    "a sum of zeros",
+];
+const FUSED: usize = 4;
+const ZEROS: usize = 5;
 
 /// `self_test.cl`, built for a device.
 pub struct Trial<'a> {
@@ -37,6 +46,8 @@ trait Float:
     fn narrow(value: f64) -> Self;
     fn root(self) -> Self;
     fn round_down(self) -> Self;
+    /// `self * factor - less`, rounded once.
+    fn fused(self, factor: Self, less: Self) -> Self;
 }
 
 macro_rules! float {
@@ -52,6 +63,9 @@ macro_rules! float {
             }
             fn round_down(self) -> Self {
                 self.floor()
+            }
+            fn fused(self, factor: Self, less: Self) -> Self {
+                self.mul_add(factor, -less)
             }
         }
     };
@@ -88,14 +102,23 @@ fn first_fault<T: Float>(on: &Trial<'_>) -> cl::Result<Option<String>> {
         let value = T::narrow(1.0 + ((3 * trial + place) as f64 + 0.5).sqrt().fract());
         if has_denormals(trial) && place != 1 { value * T::TINY } else { value }
     };
-    let operands: Vec<[T; 3]> =
-        (0..TRIALS).map(|trial| [0, 1, 2].map(|place| operand(trial, place))).collect();
-    let results: Vec<[T; 4]> = compute(on, T::KERNEL, TRIALS, &operands, TRIALS)?;
-    for (trial, (&[a, b, c], found)) in operands.iter().zip(results).enumerate().rev() {
-        let expected = [a / b, a.root(), a * b + c, (a - c).round_down()];
+    let operands_of =
+        |trial| [operand(trial, 0), operand(trial, 1), operand(trial, 2), T::narrow(-0.0)];
+    let operands: Vec<[T; 4]> = (0..TRIALS).map(operands_of).collect();
+    let results: Vec<[T; OPERATIONS.len()]> = compute(on, T::KERNEL, TRIALS, &operands, TRIALS)?;
+    for (trial, (&[a, b, c, _], found)) in operands.iter().zip(results).enumerate().rev() {
+        let expected =
+            [a / b, a.root(), a * b + c, (a - c).round_down(), a.fused(b, c), T::zeroed()];
         let differs =
             |&i: &usize| bytemuck::bytes_of(&expected[i]) != bytemuck::bytes_of(&found[i]);
-        if let Some(operation) = (0..OPERATIONS.len()).find(differs) {
+        let is_relied_on = |&operation: &usize| match operation {
+            // Only the quick division fuses, and it is not used on denormals.
+            FUSED => !has_denormals(trial),
+            // The gradients' sums begin with a 0 that a compiler can see, and they are in f64.
+            ZEROS => size_of::<T>() == 8,
+            _ => true,
+        };
+        if let Some(operation) = (0..OPERATIONS.len()).filter(is_relied_on).find(differs) {
             let operands = if has_denormals(trial) { " of denormal numbers" } else { "" };
             return Ok(Some(format!("{}{operands}", OPERATIONS[operation])));
         }

@@ -65,13 +65,23 @@ fn a_fault_in_a_kernel_is_named_by_case_array_and_element() {
 #[test]
 #[ignore = "needs an OpenCL device"]
 fn a_device_that_rounds_otherwise_is_refused() {
-    let faults =
-        [("= a / b;", "= a * (1 / b);", "division"), ("a * b + c", "fma(a, b, c)", "unfused")];
+    let faults = [
+        ("= a / b;", "= a * (1 / b);", "division"),
+        ("a * b + c", "fma(a, b, c)", "unfused"),
+        ("fma(a, b, -c)", "a * b - c", "a fused product"),
+    ];
     for (right, wrong, cause) in faults {
         let error = faulty(right, wrong).unwrap_err();
         assert_eq!(error.kind(), ErrorKind::Unavailable);
         assert!(error.to_string().contains(cause), "{error}");
     }
+}
+
+#[test]
+#[ignore = "needs an OpenCL device"]
+fn f64_whose_sums_keep_a_negative_zero_is_not_used() {
+    assert!(engine(Restrictions::default()).unwrap().device().has_f64);
+    assert!(!faulty("(type)0 + zero", "zero").unwrap().device().has_f64);
 }
 
 #[test]
