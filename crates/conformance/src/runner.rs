@@ -131,9 +131,13 @@ impl Checker {
     pub fn new(engine: &Engine, operation: Operation) -> Self {
         let mut engines = vec![("default", engine.clone())];
         let mut forced = Vec::new();
+        // Gradients are summed in f64. A device without it refuses them before they take a path.
+        let is_refused = operation == Operation::Gradients && !engine.device().has_f64;
         for strategy in engine.backend().strategies(operation) {
             engines.push((strategy.name, Engine::from_backend(strategy.backend)));
-            forced.push((strategy.name, strategy.must_take, strategy.log));
+            if !is_refused {
+                forced.push((strategy.name, strategy.must_take, strategy.log));
+            }
         }
         Self { operation, engines, forced }
     }

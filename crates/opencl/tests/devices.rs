@@ -35,6 +35,11 @@ fn a_device_with_small_groups_and_neither_f64_nor_wide_atomics_gives_the_same_by
         refused += report.refused;
     }
     assert!(refused > 0, "no case asked for f64");
+
+    let checker = pointmill_conformance::Checker::new(&engine, Operation::Gradients);
+    let verdicts = cases(Operation::Gradients, &small_cases()).map(|case| checker.check(&case));
+    assert!(verdicts.filter(|verdict| matches!(verdict, Verdict::Refused)).count() > 0);
+    assert!(checker.paths_not_taken().is_empty(), "what it refuses counts against it");
 }
 
 #[test]
