@@ -8,10 +8,9 @@
 typedef struct {
     uint4 rows[THREADS];            // each word's corners, but for their last column
     uint words[THREADS];
-    uint vertices[12 * THREADS];    // on the edges of each thread's cell
+    TriangleSpace triangles;
     uint scratch[SCAN_SCRATCH];
     ushort cells[CHUNK_WEIGHT + 128];    // as a word's place << 5 | a bit
-    ushort corners[15 * THREADS];   // of faces, as places in `vertices`
     uchar last_columns[THREADS];
 } FaceSpace;
 
@@ -30,7 +29,7 @@ DEVICE uint2 read_row(const Volume *volume, const Surface *surface, uint word,
     return make_uint2(first, axes_at(own, at) | (next.x >> after & 1) << 3 | (next.y >> after & 1) << 4);
 }
 
-// Leaves the vertices on a cell's edges in `vertices`, THREADS apart, by their lower corner and then by axis.
+// Leaves the vertices on a cell's edges in `vertices`, by their lower corner and then by axis.
 DEVICE void number_edges(const Volume *volume, const Surface *surface, uint word,
                          uint bit, IN_SHARED uint *vertices) {
     uint2 rows[4];
@@ -39,7 +38,7 @@ DEVICE void number_edges(const Volume *volume, const Surface *surface, uint word
     UNROLL for (uint row = 0; row < 4; row++) {
         UNROLL for (uint place = 0; place < 6; place++) {
             uint axis = place % 3, corner = 2 * row + place / 3;
-            if (!(corner >> axis & 1)) vertices[edge++ * THREADS] = rows[row].x + popcount(rows[row].y & ((1u << place) - 1));
+            if (!(corner >> axis & 1)) vertices[edge++] = rows[row].x + popcount(rows[row].y & ((1u << place) - 1));
         }
     }
 }
@@ -75,7 +74,7 @@ DEVICE void write_faces(const Volume *volume, const Surface *surface, uint total
         if (n < total) {
             uint cell = space->cells[n], word = space->words[cell / 32];
             triangles = CASES[case_of_queued(space, cell)];
-            number_edges(volume, surface, word, cell % 32, space->vertices + THREAD);
+            number_edges(volume, surface, word, cell % 32, space->triangles.vertices + EDGE_PITCH * THREAD);
             if (cells) {
                 uint at[3];
                 grid_position(volume, (ulong)word * 32 + cell % 32, at);
@@ -83,6 +82,6 @@ DEVICE void write_faces(const Volume *volume, const Surface *surface, uint total
                 face_counts[n] = (uint)(triangles >> 60);
             }
         }
-        faces += write_triangles(volume, triangles, space->vertices, space->corners, space->scratch, faces);
+        faces += write_triangles(volume, triangles, &space->triangles, space->scratch, faces);
     }
 }

@@ -4,7 +4,7 @@
 #include "cases.h"
 #include "corners.h"
 
-// Leaves the vertices on the edges of cell `s` in `vertices`, THREADS apart, by their lower corner and then by axis.
+// Leaves the vertices on the edges of cell `s` in `vertices`, by their lower corner and then by axis.
 // For the eight bricks from the cell's own on, `ahead` has the first word (x) and the first vertex of its tile (y).
 // Returns the corners that are not on the side of the lowest, since an edge has a vertex just where it is crossed.
 DEVICE uint number_edges(GLOBAL const uint4 *edges, IN_SHARED const uint2 *ahead, uint s, IN_SHARED uint *vertices) {
@@ -21,7 +21,7 @@ DEVICE uint number_edges(GLOBAL const uint4 *edges, IN_SHARED const uint2 *ahead
         uint vertex = brick.y + own.w + vertices_below(own, at % 32);
         UNROLL for (uint axis = 0; axis < 3; axis++) {
             uint crossed = (axis == 0 ? own.x : axis == 1 ? own.y : own.z) >> at % 32 & 1;
-            if (!(corner >> axis & 1)) vertices[edge++ * THREADS] = vertex;
+            if (!(corner >> axis & 1)) vertices[edge++] = vertex;
             if (corner >> axis == 0) across |= ((across >> corner & 1) ^ crossed) << (corner | 1 << axis);
             vertex += crossed;
         }
@@ -35,9 +35,9 @@ brick_faces(Volume volume, GLOBAL const uint *links, GLOBAL const uint2 *sides, 
             GLOBAL const uint4 *edges, GLOBAL const uint *active, GLOBAL const uint4 *chunks,
             GLOBAL const long *starts, uint tiles, GLOBAL uint *faces, OPTIONAL GLOBAL uint *cells,
             OPTIONAL GLOBAL uint *face_counts) {
-    SHARED uint cells_of_word[THREADS], firsts[THREADS], vertices[12 * THREADS], scratch[SCAN_SCRATCH];
+    SHARED uint cells_of_word[THREADS], firsts[THREADS], scratch[SCAN_SCRATCH];
     SHARED uint2 ahead[THREADS / BRICK_WORDS * 8];
-    SHARED ushort corners[15 * THREADS];
+    SHARED TriangleSpace space;
     uint4 chunk = chunks[BLOCK];
     uint tile = chunk.x / THREADS, total, own = THREAD < chunk.x % THREADS ? 0 : active[tile * THREADS + THREAD];
     uint brick = tile * (THREADS / BRICK_WORDS) + THREAD / 8;
@@ -54,7 +54,7 @@ brick_faces(Volume volume, GLOBAL const uint *links, GLOBAL const uint2 *sides, 
     if (THREAD < total && firsts[owner] + popcount(cells_of_word[owner]) <= chunk.y) {
         uint bit = bit_holding(make_uint4(cells_of_word[owner], 0, 0, 0), THREAD - firsts[owner]);
         uint s = word % BRICK_WORDS * 32 + bit, lowest = sides[word].x >> bit & 1 ? 255 : 0;
-        triangles = CASES[lowest ^ number_edges(edges, ahead + owner / BRICK_WORDS * 8, s, vertices + THREAD)];
+        triangles = CASES[lowest ^ number_edges(edges, ahead + owner / BRICK_WORDS * 8, s, space.vertices + EDGE_PITCH * THREAD)];
         if (cells) {
             int index[3];
             ulong cell = starts[2 * (tiles + 1) + tile] + chunk.w + THREAD;
@@ -63,5 +63,5 @@ brick_faces(Volume volume, GLOBAL const uint *links, GLOBAL const uint2 *sides, 
             face_counts[cell] = (uint)(triangles >> 60);
         }
     }
-    write_triangles(&volume, triangles, vertices, corners, scratch, faces + 3 * (starts[tiles + 1 + tile] + chunk.z));
+    write_triangles(&volume, triangles, &space, scratch, faces + 3 * (starts[tiles + 1 + tile] + chunk.z));
 }
