@@ -68,22 +68,31 @@ static_assert(sizeof(long) == 8, "OpenCL's long has 64 bits");
 
 #define SCAN_SCRATCH (THREADS / 32)
 
+// Adds the value of the lane `step` below. The shuffle itself says if there is one, which spares a comparison.
+DEVICE void add_lower(uint &sum, uint step) {
+    asm volatile("{ .reg .pred has; .reg .b32 lower; shfl.sync.up.b32 lower|has, %0, %1, 0, -1; @has add.u32 %0, %0, lower; }"
+                 : "+r"(sum) : "r"(step));
+}
+
+DEVICE void add_lower(ulong &sum, uint step) {
+    ulong lower = __shfl_up_sync(WHOLE_WARP, sum, step);
+    if (LANE >= step) sum += lower;
+}
+
+// The sum up to and with this lane, for the first LANES of them.
+template <uint LANES, typename T> DEVICE T warp_sum_through(T sum) {
+    UNROLL for (uint step = 1; step < LANES; step *= 2) add_lower(sum, step);
+    return sum;
+}
+
 template <typename T> DEVICE T block_scan(T value, T *scratch, T *total) {
-    T sum = value;
-    UNROLL for (uint step = 1; step < 32; step *= 2) {
-        T lower = __shfl_up_sync(WHOLE_WARP, sum, step);
-        if (LANE >= step) sum += lower;
-    }
+    T sum = warp_sum_through<32>(value);
     BARRIER();
     if (LANE == 31) scratch[WARP] = sum;
     BARRIER();
-    T before = sum - value, all = 0;
-    UNROLL for (uint i = 0; i < THREADS / 32; i++) {
-        if (i == WARP) before += all;
-        all += scratch[i];
-    }
-    *total = all;
-    return before;
+    T of_warp = scratch[LANE % SCAN_SCRATCH], through = warp_sum_through<SCAN_SCRATCH>(of_warp);
+    *total = __shfl_sync(WHOLE_WARP, through, SCAN_SCRATCH - 1);
+    return sum - value + __shfl_sync(WHOLE_WARP, through - of_warp, WARP);
 }
 #define block_scan64 block_scan<ulong>
 
