@@ -51,6 +51,10 @@
 #define TOGETHER_THREADS 512
 // The blocks of such a kernel that should fit on a multiprocessor.
 #define TOGETHER_RESIDENT 3
+// The same for the one that sorts.
+#define TOGETHER_SORT_RESIDENT 2
+// The bits of a point's index in its records.
+#define TOGETHER_INDEX_BITS 20
 
 // The entries that a block of an inversion splits.
 #define INVERT_TILE 8192

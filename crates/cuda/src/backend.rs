@@ -74,6 +74,18 @@ impl Cuda {
         CudaCall::new(Call::new(&self.state), self.context, self.own)
     }
 
+    /// Runs `operation` again without the kernels whose blocks start together, if the device refuses one.
+    /// A client of the multi-process service may have fewer multiprocessors than it is told.
+    fn together_or_apart<T>(&self, operation: impl Fn(&CudaCall) -> Result<T>) -> Result<T> {
+        let first = operation(&self.call());
+        if !first.as_ref().is_err_and(|error| error.kind() == ErrorKind::Unsupported) {
+            return first;
+        }
+        let mut call = self.call();
+        call.card.runs_together = false;
+        operation(&call)
+    }
+
     /// Begins a call that keeps its launches.
     pub(crate) fn recording(&self) -> CudaCall {
         CudaCall::new(Call::recording(&self.state), self.context, self.own)
@@ -95,24 +107,11 @@ impl Backend for Cuda {
 
 impl Voxelizer for Cuda {
     fn voxelize(&self, job: &VoxelizeJob<'_>) -> Result<Voxels> {
-        let call = &self.call();
-        // SAFETY: both sorts give each key its points in order.
-        unsafe {
-            voxelize::lists_with(call, job, |on| match crate::dense::sort(call, on)? {
-                None => crate::sparse::sort(call, on),
-                runs => Ok(runs),
-            })
-        }
+        self.together_or_apart(|call| voxelize::lists(call, job))
     }
 
     fn voxelize_padded(&self, job: &PaddedJob<'_>) -> Result<PaddedVoxels<AnyElement>> {
-        match crate::voxelize::padded(&self.call(), job) {
-            // A client of the multi-process service may have fewer multiprocessors than it is told.
-            Err(error) if error.kind() == ErrorKind::Unsupported => {
-                voxelize::padded(&self.call(), job)
-            }
-            result => result,
-        }
+        self.together_or_apart(|call| crate::voxelize::padded(call, job))
     }
 
     fn reduce(&self, job: &ReduceJob<'_>) -> Result<Buffer> {
@@ -122,7 +121,7 @@ impl Voxelizer for Cuda {
 
 impl GridSampler for Cuda {
     fn sample(&self, job: &SampleJob<'_>) -> Result<Samples> {
-        crate::sample::sample(&self.call(), job)
+        self.together_or_apart(|call| crate::sample::sample(call, job))
     }
 
     fn dense_table(&self, job: &DenseTableJob<'_>) -> Result<Buffer> {

@@ -6,6 +6,7 @@ mod backend;
 mod borrowed;
 mod call;
 mod card;
+mod cell_index;
 mod context;
 mod dense;
 mod draw;
@@ -24,6 +25,7 @@ mod sort;
 mod sparse;
 #[cfg(target_os = "linux")]
 mod stub;
+mod together;
 mod transfer;
 mod tuning;
 mod turn;

@@ -29,6 +29,8 @@ pub struct OwnTuning {
     pub least_share: usize,
     /// Voxels are made in one launch if room for the most that there can be takes less than this.
     pub most_room_bytes: usize,
+    /// Up to this many points for each multiprocessor are sorted by cell in one launch.
+    pub together_points_a_multiprocessor: usize,
     /// With fewer packets of queries, the slowest would keep a search for the nearest waiting.
     pub fewest_knn_packets: usize,
     /// The same for a search within a radius.
@@ -61,6 +63,7 @@ impl OwnTuning {
         split_cells_a_point: 4,
         least_share: 1 << 16,
         most_room_bytes: 128 << 20,
+        together_points_a_multiprocessor: 8192,
         fewest_knn_packets: 8192,
         fewest_radius_packets: 2048,
         most_points_a_packed_query: 4,
@@ -78,6 +81,7 @@ impl OwnTuning {
     const NONE: Self = Self {
         split_cells_a_point: 0,
         most_room_bytes: 0,
+        together_points_a_multiprocessor: 0,
         fewest_knn_packets: usize::MAX,
         fewest_radius_packets: usize::MAX,
         overlaps_meshing: false,
@@ -148,8 +152,16 @@ const OVERLAPPED: Pair = (
     OwnTuning::MEASURED,
 );
 const TOGETHER: Pair = (
-    Forced { name: "together", tuning: tuning::HASHED.tuning, must_take: &["voxelize.together"] },
+    Forced {
+        name: "together",
+        tuning: tuning::HASHED.tuning,
+        must_take: &["voxelize.together", "index.together"],
+    },
     OwnTuning::MEASURED,
+);
+const SCORED_TOGETHER: Pair = (
+    Forced { name: "together", tuning: Tuning::TINY, must_take: &["index.together"] },
+    OwnTuning { together_points_a_multiprocessor: 8192, ..OwnTuning::NONE },
 );
 
 /// The tunings that take `operation` through each path, the shared ones first.
@@ -159,6 +171,9 @@ pub fn forced(
     card: Card,
 ) -> impl Iterator<Item = (&'static Forced, &'static OwnTuning)> {
     let own: &[Pair] = match operation {
+        Operation::Sample if card.runs_together && can_hash(card) => {
+            &[SPLIT, SPARSE, SCORED_TOGETHER]
+        }
         Operation::Sample if can_hash(card) => &[SPLIT, SPARSE],
         Operation::Sample if can_split(card) => &[SPLIT],
         Operation::Voxelize if card.runs_together && can_group(card) => &[TOGETHER, DENSE, GROUPED],

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use pointmill_core::exhaustive::Rule;
 use pointmill_core::{Batch, DType, Dropped, DroppedCounts, GridLayout, Result, View};
-use pointmill_kernels::abi::{self, Grid, ITEMS, LeftOut, NONE, Overflow};
+use pointmill_kernels::abi::{self, Bounds, Grid, ITEMS, LeftOut, NONE, Overflow};
 use pointmill_kernels::cell_index::CloudSplits;
 use pointmill_kernels::grid::{GridBounds, GridCoords, GridKeys, GridOverflow};
 use pointmill_kernels::launch::Real;
@@ -23,6 +23,7 @@ const MOST_UNMEASURED_BITS: u32 = 40;
 pub struct GriddedPoints<'a> {
     call: &'a Call,
     layout: &'a GridLayout,
+    is_fitted: bool,
     /// What kernels know of both.
     pub grid: Grid,
     /// The points.
@@ -75,7 +76,20 @@ impl<'a> GriddedPoints<'a> {
             grid.upper[axis] = real_bits(view.dtype(), upper);
         }
         let left_out = call.scalar()?;
-        Ok(Self { call, layout, grid, points, batch, splits, left_out, count, axes, clouds, f64 })
+        Ok(Self {
+            call,
+            layout,
+            is_fitted: false,
+            grid,
+            points,
+            batch,
+            splits,
+            left_out,
+            count,
+            axes,
+            clouds,
+            f64,
+        })
     }
 
     /// Scores the points by `rule`.
@@ -111,7 +125,9 @@ impl<'a> GriddedPoints<'a> {
 
     /// Shrinks an unbounded or vast grid to the cells that have points, so that keys are short.
     pub fn fit(&mut self) -> Result<()> {
-        if self.layout.range().is_some() && self.cell_bits() <= MOST_UNMEASURED_BITS {
+        if self.is_fitted
+            || self.layout.range().is_some() && self.cell_bits() <= MOST_UNMEASURED_BITS
+        {
             return Ok(());
         }
         let Self { call, f64, grid, .. } = *self;
@@ -120,8 +136,13 @@ impl<'a> GriddedPoints<'a> {
         // SAFETY: the grid has the points' own count and strides.
         unsafe { call.launch(call.reducing(self.count), &kernel) }?;
         let status = bounds.status()?;
-        self.check_overflow(status.get(fault))?;
-        let bounds = status.get(bounds);
+        self.fit_to(status.get(bounds), status.get(fault))
+    }
+
+    /// Shrinks the grid to the `bounds` that a kernel has measured, unless that found a `fault`.
+    pub fn fit_to(&mut self, bounds: Bounds, fault: u32) -> Result<()> {
+        self.check_overflow(fault)?;
+        self.is_fitted = true;
         for axis in 0..self.axes {
             let greatest = bounds.high[axis];
             let least = (!bounds.low[axis]).min(greatest);

@@ -79,6 +79,11 @@ DEVICE uint locate_index(const Grid *grid, GLOBAL const real *points, uint index
     return locate(grid, &point, cell);
 }
 
+// An unbounded grid has no outside, so there the host reads this as a cell that is no i32.
+DEVICE bool overflows(const Grid *grid, uint cause) {
+    return cause == OUTSIDE && grid->last[0] == NONE;
+}
+
 // The score's bits, changed so that they order as the floats do.
 DEVICE uint score_of(const Grid *grid, const Point *point, const Cell *cell) {
     float score = 0;

@@ -43,8 +43,3 @@ DEVICE uint enter_point(const Grid *grid, GLOBAL const real *points, GLOBAL cons
         if (same) return slot;
     }
 }
-
-// An unbounded grid has no outside, so there the host reads this as a cell that is no i32.
-DEVICE bool overflows(const Grid *grid, uint cause) {
-    return cause == OUTSIDE && grid->last[0] == NONE;
-}

@@ -12,6 +12,7 @@ use pointmill_core::{
     PointRasterizer, ProjectJob, RasterizeJob, ReduceJob, Result, SampleJob, Samples, Sealed,
     Strategy, Triangles, TrianglesJob, VoxelizeJob, Voxelizer, Voxels,
 };
+use pointmill_gpu::cell_index::Indexing;
 use pointmill_gpu::invert::Grouping;
 use pointmill_gpu::neighbors::RadiusWalk;
 use pointmill_gpu::state::State;
@@ -38,7 +39,7 @@ impl OpenCl {
     }
 
     /// Begins a call.
-    pub fn call(&self) -> impl RadiusWalk + Grouping + use<> {
+    pub fn call(&self) -> impl RadiusWalk + Grouping + Indexing + use<> {
         OpenClCall::new(&self.state, self.sort_items)
     }
 }

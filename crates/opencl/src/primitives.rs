@@ -6,6 +6,8 @@ use pointmill_core::Result;
 use pointmill_gpu::array::Array;
 use pointmill_gpu::bitmap::Bitmap;
 use pointmill_gpu::call::Call;
+use pointmill_gpu::cell_index::{Indexing, Runs};
+use pointmill_gpu::grid::GriddedPoints;
 use pointmill_gpu::invert::{Entries, Grouping};
 use pointmill_gpu::lists::sort_and_search;
 use pointmill_gpu::primitives::{Lists, Primitives, Records, Scanned, Selected, Sorted};
@@ -38,6 +40,13 @@ impl Deref for OpenClCall {
 unsafe impl Grouping for OpenClCall {
     fn group(&self, entries: Entries) -> Result<Lists> {
         entries.sort(self, None)
+    }
+}
+
+// SAFETY: as above.
+unsafe impl Indexing for OpenClCall {
+    fn runs(&self, on: &mut GriddedPoints<'_>, scored: bool) -> Result<Runs> {
+        Runs::of(self, on, scored)
     }
 }
 

@@ -19,6 +19,7 @@ pub mod radius_packets;
 pub mod scan;
 pub mod sort;
 pub mod sort_buckets;
+pub mod sort_together;
 pub mod sparse_settle;
 pub mod sparse_split;
 pub mod tuning;

@@ -45,6 +45,10 @@ pub const MAILBOX_WORDS: u32 = 128;
 pub const TOGETHER_THREADS: u32 = 512;
 /// The blocks of such a kernel that should fit on a multiprocessor.
 pub const TOGETHER_RESIDENT: u32 = 3;
+/// The same for the one that sorts.
+pub const TOGETHER_SORT_RESIDENT: u32 = 2;
+/// The bits of a point's index in its records.
+pub const TOGETHER_INDEX_BITS: u32 = 20;
 /// The entries that a block of an inversion splits.
 pub const INVERT_TILE: u32 = 8192;
 /// Threads in that block.

@@ -70,35 +70,35 @@ impl Runs {
         Ok(Self { status: sorted.count.status()?, sorted, heads })
     }
 
-    /// Sorts the kept points of a fitted grid by key, with their scores if `scored`.
+    /// Fits the grid, and sorts the kept points by key, with their scores if `scored`.
     pub fn of(call: &dyn Primitives, on: &mut GriddedPoints<'_>, scored: bool) -> Result<Self> {
+        on.fit()?;
         let sorted = sort(call, on, scored)?;
         // SAFETY: they have just been sorted.
         unsafe { Self::find(call, on, sorted) }
     }
 }
 
-impl CellIndex {
-    /// Sorts the points of a fitted grid, and waits for the number of cells.
-    pub fn new(call: &dyn Primitives, on: &mut GriddedPoints<'_>, scored: bool) -> Result<Self> {
-        let runs = Runs::of(call, on, scored)?;
-        // SAFETY: they are these points' runs.
-        unsafe { Self::of_runs(call, on, runs, |_, _| None) }
-    }
+/// A call on a backend that can sort points by cell.
+///
+/// # Safety
+/// `runs` gives what [`Runs::of`] would, with the keys that the grid then describes.
+pub unsafe trait Indexing: Primitives {
+    /// The kept points by key, with their scores if `scored`.
+    fn runs(&self, on: &mut GriddedPoints<'_>, scored: bool) -> Result<Runs>;
+}
 
-    /// The same after the sort. Given the numbers of cells and records, `wanted` says whether to give
-    /// the cells' coordinates, and then whether with their axes reversed.
-    ///
-    /// # Safety
-    /// `runs` is what [`Runs::of`] would give, with the keys that the grid now describes.
-    pub unsafe fn of_runs(
-        call: &Call,
-        on: &GriddedPoints<'_>,
-        runs: Runs,
+impl CellIndex {
+    /// Sorts the points, and waits for the number of cells. Given that and the number of records,
+    /// `wanted` says whether to give the cells' coordinates, and then whether with their axes reversed.
+    pub fn new(
+        call: &dyn Indexing,
+        on: &mut GriddedPoints<'_>,
+        scored: bool,
         wanted: impl FnOnce(usize, usize) -> Option<bool>,
     ) -> Result<Self> {
         let Runs { sorted: Sorted { count, keys, first: points, second: scores }, heads, status } =
-            runs;
+            call.runs(on, scored)?;
         let (cells, records) = (status.get(&heads.count) as usize, status.get(&count) as usize);
         let (starts, only_cloud) =
             (call.array(&[cells + 1])?, call.optional(on.clouds == 1, &[2])?);

@@ -11,11 +11,11 @@ use pointmill_kernels::sample::SampleDenseTable;
 pub use self::plan::{Plan, Sizes, plan};
 pub use self::winners::Winners;
 use crate::call::Call;
+use crate::cell_index::Indexing;
 use crate::grid::GriddedPoints;
-use crate::primitives::Primitives;
 
 /// The whole operation.
-pub fn sample(call: &dyn Primitives, job: &SampleJob<'_>) -> Result<Samples> {
+pub fn sample(call: &dyn Indexing, job: &SampleJob<'_>) -> Result<Samples> {
     let (mut on, sizes) = measure(call, job)?;
     let winners = find_winners(call, job, &mut on, plan(sizes, call.limits, call.tuning))?;
     // SAFETY: the winners are these points'.
@@ -34,7 +34,7 @@ pub fn measure<'a>(call: &'a Call, job: &'a SampleJob<'_>) -> Result<(GriddedPoi
 
 /// The second stage.
 pub fn find_winners(
-    call: &dyn Primitives,
+    call: &dyn Indexing,
     job: &SampleJob<'_>,
     on: &mut GriddedPoints<'_>,
     plan: Plan,

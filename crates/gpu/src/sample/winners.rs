@@ -11,7 +11,7 @@ use pointmill_kernels::sample::{
 };
 
 use crate::array::Array;
-use crate::cell_index::CellIndex;
+use crate::cell_index::{CellIndex, Indexing};
 use crate::grid::GriddedPoints;
 use crate::primitives::{Primitives, Selected};
 
@@ -83,12 +83,12 @@ fn of_table(call: &dyn Primitives, on: &GriddedPoints<'_>, table: &Array<u64>) -
 }
 
 pub fn sorted(
-    call: &dyn Primitives,
+    call: &dyn Indexing,
     job: &SampleJob<'_>,
     on: &mut GriddedPoints<'_>,
 ) -> Result<Winners> {
     call.takes("sample.sorted");
-    let index = CellIndex::new(call, on, true)?;
+    let index = CellIndex::new(call, on, true, |_, _| None)?;
     let (count, chunks) = (index.cells, index.records / WINNER_CHUNK as usize);
     let (scores, winners) =
         (index.scores.as_ref().expect("scored records"), &call.array(&[chunks])?);

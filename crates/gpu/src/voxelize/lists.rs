@@ -7,7 +7,7 @@ use super::caps;
 use super::selection::Selection;
 use crate::array::Array;
 use crate::call::Call;
-use crate::cell_index::{CellIndex, Runs};
+use crate::cell_index::{CellIndex, Indexing};
 use crate::grid::GriddedPoints;
 use crate::primitives::{Primitives, Scanned};
 
@@ -23,32 +23,16 @@ struct Lists {
 }
 
 /// The whole operation.
-pub fn lists(call: &dyn Primitives, job: &VoxelizeJob<'_>) -> Result<Voxels> {
-    // SAFETY: it leaves the sort to the cell index.
-    unsafe { lists_with(call, job, |_| Ok(None)) }
-}
-
-/// The operation with a backend's own `sort`, which may decline.
-///
-/// # Safety
-/// It gives what [`Runs::of`] would.
-pub unsafe fn lists_with(
-    call: &dyn Primitives,
-    job: &VoxelizeJob<'_>,
-    sort: impl FnOnce(&mut GriddedPoints<'_>) -> Result<Option<Runs>>,
-) -> Result<Voxels> {
+pub fn lists(call: &dyn Indexing, job: &VoxelizeJob<'_>) -> Result<Voxels> {
     let mut on = GriddedPoints::new(call, job.points(), job.grid(), job.batch())?;
-    on.fit()?;
     let cuts = |cap: Option<usize>, most: usize| cap.is_some_and(|cap| cap < most);
-    let runs = sort(&mut on)?.map_or_else(|| Runs::of(call, &mut on, false), Ok)?;
     let coords = |cells, records: usize| {
         let rearranged = job.first_seen()
             || cuts(job.max_voxels(), cells)
             || cuts(job.max_points_per_voxel(), records + 1 - cells);
         (!rearranged).then(|| job.reversed_axes())
     };
-    // SAFETY: the caller promises the same.
-    let mut index = unsafe { CellIndex::of_runs(call, &on, runs, coords) }?;
+    let mut index = CellIndex::new(call, &mut on, false, coords)?;
     let lists = match index.coords.take() {
         Some(coords) => whole_cells(call, job, &on, index, coords)?,
         None => selected_cells(call, job, &on, &index)?,

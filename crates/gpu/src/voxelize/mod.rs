@@ -9,5 +9,5 @@ mod padded;
 mod selection;
 
 pub use fixed::Fixed;
-pub use lists::{lists, lists_with};
+pub use lists::lists;
 pub use padded::{PaddedArrays, padded, padding, prefers_hashing};

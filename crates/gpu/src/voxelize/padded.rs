@@ -10,9 +10,8 @@ use super::hashed;
 use super::selection::Selection;
 use crate::array::Array;
 use crate::call::Call;
-use crate::cell_index::CellIndex;
+use crate::cell_index::{CellIndex, Indexing};
 use crate::grid::GriddedPoints;
-use crate::primitives::Primitives;
 use crate::status::Scalar;
 use crate::tuning::Tuning;
 
@@ -85,7 +84,7 @@ pub fn prefers_hashing(job: &PaddedJob<'_>, tuning: &Tuning) -> bool {
 }
 
 /// The whole operation.
-pub fn padded(call: &dyn Primitives, job: &PaddedJob<'_>) -> Result<PaddedVoxels<AnyElement>> {
+pub fn padded(call: &dyn Indexing, job: &PaddedJob<'_>) -> Result<PaddedVoxels<AnyElement>> {
     let (groups, cap) = (job.groups(), job.slots());
     let mut on = GriddedPoints::new(call, groups.points(), groups.grid(), groups.batch())?;
     let slots = match prefers_hashing(job, call.tuning) {
@@ -129,13 +128,12 @@ pub(super) unsafe fn pad(
 }
 
 fn sorted_slots(
-    call: &dyn Primitives,
+    call: &dyn Indexing,
     job: &VoxelizeJob<'_>,
     on: &mut GriddedPoints<'_>,
     cap: usize,
 ) -> Result<Slots> {
-    on.fit()?;
-    let index = CellIndex::new(call, on, false)?;
+    let index = CellIndex::new(call, on, false, |_, _| None)?;
     let selection = Selection::new(call, job, on, &index)?;
     let members = call.filled(&[selection.count, cap], NONE)?;
     // SAFETY: each voxel has a row as long as the job's cap.
