@@ -25,11 +25,8 @@ struct Lists {
 /// The whole operation.
 pub fn lists(call: &dyn Indexing, job: &VoxelizeJob<'_>) -> Result<Voxels> {
     let mut on = GriddedPoints::new(call, job.points(), job.grid(), job.batch())?;
-    let cuts = |cap: Option<usize>, most: usize| cap.is_some_and(|cap| cap < most);
-    let coords = |cells, records: usize| {
-        let rearranged = job.first_seen()
-            || cuts(job.max_voxels(), cells)
-            || cuts(job.max_points_per_voxel(), records + 1 - cells);
+    let coords = |cells, records| {
+        let rearranged = job.first_seen() || may_cut(job, cells, records);
         (!rearranged).then(|| job.reversed_axes())
     };
     let mut index = CellIndex::new(call, &mut on, false, coords)?;
@@ -48,6 +45,12 @@ pub fn lists(call: &dyn Indexing, job: &VoxelizeJob<'_>) -> Result<Voxels> {
             lists.dropped,
         )
     })
+}
+
+/// Whether a cap could leave out some of the `records` in these `cells`.
+fn may_cut(job: &VoxelizeJob<'_>, cells: usize, records: usize) -> bool {
+    let cuts = |cap: Option<usize>, most: usize| cap.is_some_and(|cap| cap < most);
+    cuts(job.max_voxels(), cells) || cuts(job.max_points_per_voxel(), records + 1 - cells)
 }
 
 fn whole_cells(
@@ -79,7 +82,10 @@ fn selected_cells(
     // SAFETY: each voxel has a size.
     let Scanned { starts: row_splits, totals } =
         unsafe { call.scan(&selection.sizes, 1, selection.count) }?;
-    let stored = totals[0].read()? as usize;
+    let stored = match may_cut(job, index.cells, index.records) {
+        true => totals[0].read()? as usize,
+        false => index.records,
+    };
     let members = call.array(&[stored])?;
     // SAFETY: the splits are the scan of the voxels' sizes, and the members are their total.
     let point_to_voxel = unsafe { selection.place(call, job, index, Some(&row_splits), &members) }?;

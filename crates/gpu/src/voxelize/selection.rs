@@ -40,7 +40,7 @@ impl Selection {
                 let capped = call.array(&[on.clouds + 1])?;
                 // SAFETY: both splits are those of the job's clouds.
                 let voxels = unsafe { cap_clouds(call, job, Some(&cloud_cells), None, &capped) }?;
-                (capped, voxels.read()? as usize)
+                (capped, if on.clouds == 1 { cap } else { voxels.read()? as usize })
             }
             _ => (cloud_cells.clone(), index.cells),
         };
@@ -104,8 +104,9 @@ impl Selection {
         members: &Array<u32>,
     ) -> Result<Option<Array<u32>>> {
         let points = &job.points().shape()[..1];
-        let point_to_voxel =
-            job.wants_point_to_voxel().then(|| call.filled(points, NONE)).transpose()?;
+        let places_all = self.count == index.cells && index.records == points[0];
+        let room = || if places_all { call.array(points) } else { call.filled(points, NONE) };
+        let point_to_voxel = job.wants_point_to_voxel().then(room).transpose()?;
         let kernel = VoxelizePlace {
             bitmap: &index.heads.words,
             tile_starts: &index.heads.tile_starts,
