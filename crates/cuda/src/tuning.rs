@@ -63,7 +63,7 @@ impl OwnTuning {
         split_cells_a_point: 4,
         least_share: 1 << 16,
         most_room_bytes: 128 << 20,
-        together_points_a_multiprocessor: 8192,
+        together_points_a_multiprocessor: 4096,
         fewest_knn_packets: 8192,
         fewest_radius_packets: 2048,
         most_points_a_packed_query: 4,
@@ -161,7 +161,7 @@ const TOGETHER: Pair = (
 );
 const SCORED_TOGETHER: Pair = (
     Forced { name: "together", tuning: Tuning::TINY, must_take: &["index.together"] },
-    OwnTuning { together_points_a_multiprocessor: 8192, ..OwnTuning::NONE },
+    OwnTuning { together_points_a_multiprocessor: 4096, ..OwnTuning::NONE },
 );
 
 /// The tunings that take `operation` through each path, the shared ones first.
