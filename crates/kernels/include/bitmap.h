@@ -36,10 +36,10 @@ DEVICE uint rank(GLOBAL const uint2 *bitmap, GLOBAL const long *tile_starts, uin
            popcount(word.x & ((1u << position % 32) - 1));
 }
 
-// Lists the set bits of this block's tile, as positions within it. A barrier must follow.
-DEVICE void list_tile(GLOBAL const uint2 *bitmap, IN_SHARED ushort *list) {
+// Lists the set bits of a tile, as positions within it. A barrier must follow.
+DEVICE void list_tile(GLOBAL const uint2 *bitmap, uint tile, IN_SHARED ushort *list) {
     uint own = THREAD * BITMAP_ITEMS;
-    uint2 word = bitmap[BLOCK * BITMAP_WORDS + own / 32];
+    uint2 word = bitmap[tile * BITMAP_WORDS + own / 32];
     list += word.y + popcount(word.x & ((1u << own % 32) - 1));
     for (uint bits = word.x >> own % 32 & NONE >> (32 - BITMAP_ITEMS); bits; bits &= bits - 1) {
         *list++ = own + lowest_bit(bits);

@@ -19,7 +19,7 @@ KERNEL list_flagged(GLOBAL const uint2 *bitmap, GLOBAL const long *tile_starts,
                     OPTIONAL GLOBAL const uint *words, uint stride, GLOBAL uint *list) {
     uint first = (uint)tile_starts[BLOCK], count = (uint)tile_starts[BLOCK + 1] - first;
     SHARED ushort flagged[BITMAP_TILE];
-    list_tile(bitmap, flagged);
+    list_tile(bitmap, BLOCK, flagged);
     BARRIER();
     for (uint n = THREAD; n < count; n += THREADS) {
         uint position = BLOCK * BITMAP_TILE + flagged[n];

@@ -68,16 +68,18 @@ DEVICE void decode_key(const Grid *grid, GLOBAL const uint *key, Flag reversed, 
     }
 }
 
-// A block gives the runs that begin in one tile of the bitmap their splits, and their cells if `coords`
-// is given. Those pass through shared memory, so that neighbouring threads write neighbouring words.
+// 1 << `part_bits` blocks give the runs that begin in one tile of the bitmap their splits, and their cells if
+// `coords` is given. Those pass through shared memory, so that neighbouring threads write neighbouring words.
 KERNEL run_splits(Grid grid, GLOBAL const uint *keys, GLOBAL const uint2 *bitmap,
-                  GLOBAL const long *tile_starts, uint records, Flag reversed, GLOBAL long *splits,
+                  GLOBAL const long *tile_starts, uint part_bits, uint records, Flag reversed, GLOBAL long *splits,
                   OPTIONAL GLOBAL int *coords, OPTIONAL GLOBAL long *only_cloud) {
-    SHARED ushort heads[BITMAP_TILE];
+    SHARED ushort listed[BITMAP_TILE];
     SHARED int staged[12 * THREADS];
-    uint first = (uint)tile_starts[BLOCK], count = (uint)tile_starts[BLOCK + 1] - first;
-    uint tile = BLOCK * BITMAP_TILE;
-    list_tile(bitmap, heads);
+    uint number = BLOCK >> part_bits, part = BLOCK - (number << part_bits), tile = number * BITMAP_TILE;
+    uint in_tile = (uint)(tile_starts[number + 1] - tile_starts[number]), skipped = in_tile * part >> part_bits;
+    uint first = (uint)tile_starts[number] + skipped, count = (in_tile * (part + 1) >> part_bits) - skipped;
+    IN_SHARED const ushort *heads = listed + skipped;
+    list_tile(bitmap, number, listed);
     BARRIER();
     for (uint n = THREAD; n < count; n += THREADS) splits[first + n] = tile + heads[n];
     if (THREAD == 0 && BLOCK == BLOCKS - 1) splits[first + count] = records;

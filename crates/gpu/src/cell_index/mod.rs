@@ -5,7 +5,7 @@ mod plan;
 use std::slice;
 
 use pointmill_core::Result;
-use pointmill_kernels::abi::NONE;
+use pointmill_kernels::abi::{BITMAP_ITEMS, NONE};
 use pointmill_kernels::cell_index::{FlagRuns, LabelRuns, RunSplits, SortSmallClouds};
 
 use self::plan::{Plan, Sizes, plan};
@@ -15,6 +15,9 @@ use crate::call::Call;
 use crate::grid::GriddedPoints;
 use crate::primitives::{Payload, Primitives, Sorted};
 use crate::status::Status;
+
+/// With this many blocks for a tile of records, a thread has at most one cell.
+const MOST_PARTS: usize = BITMAP_ITEMS as usize;
 
 /// The occupied cells in key order, and the points of each in their own order.
 pub struct CellIndex {
@@ -104,11 +107,15 @@ impl CellIndex {
             (call.array(&[cells + 1])?, call.optional(on.clouds == 1, &[2])?);
         let reversed = wanted(cells, records);
         let coords = call.optional(reversed.is_some(), &[cells, on.axes])?;
+        // A few tiles would leave most of the device idle, so blocks share them.
+        let parts = (call.tuning.most_reducing_blocks / 4 / heads.tiles).clamp(1, MOST_PARTS);
+        let part_bits = parts.ilog2();
         let kernel = RunSplits {
             grid: on.grid,
             keys: &keys,
             bitmap: &heads.words,
             tile_starts: &heads.tile_starts,
+            part_bits,
             records: records as u32,
             reversed: reversed == Some(true),
             splits: &starts,
@@ -116,7 +123,7 @@ impl CellIndex {
             only_cloud: only_cloud.as_deref(),
         };
         // SAFETY: there are coordinates and a start for each flag, and one more start.
-        unsafe { call.launch(heads.tiles, &kernel) }?;
+        unsafe { call.launch(heads.tiles << part_bits, &kernel) }?;
         Ok(Self {
             all_points: on.count,
             cells,

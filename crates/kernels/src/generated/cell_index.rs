@@ -69,13 +69,14 @@ impl launch::Binding for FlagRuns<'_> {
     }
 }
 
-/// A block gives the runs that begin in one tile of the bitmap their splits, and their cells if `coords`
-/// is given. Those pass through shared memory, so that neighbouring threads write neighbouring words.
+/// 1 << `part_bits` blocks give the runs that begin in one tile of the bitmap their splits, and their cells if
+/// `coords` is given. Those pass through shared memory, so that neighbouring threads write neighbouring words.
 pub struct RunSplits<'a> {
     pub grid: crate::abi::Grid,
     pub keys: &'a launch::Memory<u32>,
     pub bitmap: &'a launch::Memory<[u32; 2]>,
     pub tile_starts: &'a launch::Memory<i64>,
+    pub part_bits: u32,
     pub records: u32,
     pub reversed: bool,
     pub splits: &'a launch::Memory<i64>,
@@ -94,6 +95,7 @@ impl launch::Binding for RunSplits<'_> {
             launch::Argument::memory(self.keys),
             launch::Argument::memory(self.bitmap),
             launch::Argument::memory(self.tile_starts),
+            launch::Argument::value(&self.part_bits),
             launch::Argument::value(&self.records),
             launch::Argument::flag(self.reversed),
             launch::Argument::memory(self.splits),
