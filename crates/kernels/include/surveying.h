@@ -118,16 +118,32 @@ DEVICE void find_crossings(const Volume *volume, const Signs *signs, bool has_un
     found->faces = count_faces(corners, found->cells);
 }
 
-// Counts have 16 bits each for vertices, faces, cells and listed words.
+// Counts have 16 bits each for vertices, faces and cells.
 DEVICE uint weight_of(ulong counts) {
     return (ushort)counts + (ushort)(counts >> 32);
 }
 
 typedef struct {
-    ulong scratch[SCAN_SCRATCH], heads[4 * 32 / CHUNK_WEIGHT_EACH];
-    uint flags[THREADS], small_scratch[SCAN_SCRATCH];
+    // Where each chunk begins and the last ends, as the tile's slots, vertices, faces and cells before that.
+    uint4 heads[TILE_WORDS_EACH * 4 * 32 / CHUNK_WEIGHT_EACH + 1];
+    ulong scratch[SCAN_SCRATCH];
+    uint flags[THREADS], small_scratch[SCAN_SCRATCH], first_chunk;
     ushort queue[SURFACE_TILE];
 } CountSpace;
+
+// Adds the `parts` of the tile whose first slot is `tile` to the chunks. `end` follows their heads.
+DEVICE void list_chunks(uint tile, uint parts, uint4 end, IN_SHARED CountSpace *space, GLOBAL uint4 *chunks,
+                        GLOBAL uint *chunk_count) {
+    if (THREAD == 0) space->heads[parts] = end;
+    if (THREAD == 0 && parts) space->first_chunk = atomic_add(chunk_count, parts);
+    BARRIER();
+    for (uint part = THREAD; part < parts; part += THREADS) {
+        uint4 head = space->heads[part], next = space->heads[part + 1];
+        // The slots that are cut off here lie in later rounds, and are empty.
+        uint slots = min(next.x - head.x, (uint)THREADS);
+        chunks[space->first_chunk + part] = make_uint4(tile + head.x, slots | (next.y - head.y) << 16, head.z, head.w);
+    }
+}
 
 // Fills in what `edges.h` describes for the tile `number`. `tile_counts` has three arrays of `tiles`: vertices,
 // faces and cells. `has_unobserved` must be true if any sample next to the tile is.
@@ -135,7 +151,6 @@ DEVICE void count_tile(const Volume *volume, const Signs *signs, bool has_unobse
                        GLOBAL uint *ranks, GLOBAL uint4 *edges, GLOBAL ushort *listed, GLOBAL uint *active,
                        GLOBAL uint4 *chunks, GLOBAL uint *chunk_count, GLOBAL uint *tile_counts,
                        IN_SHARED CountSpace *space) {
-    IN_SHARED ulong *scratch = space->scratch, *heads = space->heads;
     IN_SHARED uint *flags = space->flags, *small_scratch = space->small_scratch;
     IN_SHARED ushort *queue = space->queue;
     uint tile = number * SURFACE_TILE, own = THREAD * TILE_WORDS_EACH, near = 0;
@@ -154,34 +169,30 @@ DEVICE void count_tile(const Volume *volume, const Signs *signs, bool has_unobse
         BARRIER();
         queued = queue_words(flags[THREAD], queue, ranks + number * THREADS, small_scratch);
     }
-    uint vertices = 0, faces = 0, cells = 0;
+    uint vertices = 0, faces = 0, cells = 0, parts = 0;
     for (uint round = 0; round < queued; round += THREADS) {
         Crossings found = {{0, 0, 0}, 0, 0};
         uint slot = tile + round, word = round + THREAD < queued ? tile + queue[round + THREAD] : NONE;
         if (word != NONE) find_crossings(volume, signs, has_unobserved, word, &found);
         uint own_vertices = popcount(found.along[0]) + popcount(found.along[1]) + popcount(found.along[2]);
-        bool lists = word != NONE;
-        ulong sums, counts = (own_vertices | found.faces << 16) | (ulong)(popcount(found.cells) | (uint)lists << 16) << 32;
-        ulong before = block_scan64(counts, scratch, &sums);
-        if (lists) {
+        ulong sums, counts = (own_vertices | found.faces << 16) | (ulong)popcount(found.cells) << 32;
+        ulong before = block_scan64(counts, space->scratch, &sums);
+        if (word != NONE) {
             edges[slot + THREAD] = make_uint4(found.along[0], found.along[1], found.along[2], vertices + (ushort)before);
             listed[slot + THREAD] = word - tile;
             active[slot + THREAD] = found.cells;
         }
         // A word that passes a multiple of CHUNK_WEIGHT begins a chunk, so flat parts get more blocks.
         uint part = (weight_of(before) + CHUNK_WEIGHT - 1) / CHUNK_WEIGHT;
-        uint parts = (weight_of(sums) + CHUNK_WEIGHT - 1) / CHUNK_WEIGHT;
-        if (part * CHUNK_WEIGHT < weight_of(before + counts)) heads[part] = before;
-        BARRIER();
-        if (THREAD < parts) {
-            ulong head = heads[THREAD], size = (THREAD + 1 < parts ? heads[THREAD + 1] : sums) - head;
-            chunks[atomic_inc(chunk_count)] =
-                make_uint4(slot + (uint)(head >> 48), (uint)(size >> 48) | (uint)size << 16,
-                           faces + (ushort)(head >> 16), cells + (ushort)(head >> 32));
+        if (part * CHUNK_WEIGHT < weight_of(before + counts)) {
+            space->heads[parts + part] = make_uint4(round + THREAD, vertices + (ushort)before,
+                                                    faces + (ushort)(before >> 16), cells + (ushort)(before >> 32));
         }
+        parts += (weight_of(sums) + CHUNK_WEIGHT - 1) / CHUNK_WEIGHT;
         vertices += (ushort)sums;
         faces += (ushort)(sums >> 16);
         cells += (ushort)(sums >> 32);
     }
+    list_chunks(tile, parts, make_uint4(queued, vertices, faces, cells), space, chunks, chunk_count);
     if (THREAD < 3) tile_counts[THREAD * tiles + number] = THREAD == 0 ? vertices : THREAD == 1 ? faces : cells;
 }
