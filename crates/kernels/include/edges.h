@@ -19,7 +19,7 @@ typedef struct {
     GLOBAL const long *starts;
 } Surface;
 
-// It is some slot of the tile if the word is not listed.
+// For a word that is not listed, it is the slot that the tile's next would have.
 DEVICE uint slot_of(const Surface *surface, uint word) {
     uint rank = surface->ranks[word / TILE_WORDS_EACH];
     return word / SURFACE_TILE * SURFACE_TILE + (rank >> 16) + popcount(rank & ((1u << word % TILE_WORDS_EACH) - 1));

@@ -34,9 +34,9 @@ mesh_write(Volume volume, GLOBAL const void *samples, GLOBAL const uint *inside,
     write_vertices(&volume, samples, &signs, &surface, word, own_edges, (uint)starts[tile], before, chunk.y >> 16,
                    &space.vertices, positions, &extras);
     BARRIER();
-    uint total = queue_cells(&volume, inside, word, own_cells, &space.faces);
+    uint total = queue_cells(&volume, &surface, inside, word, own_cells, &space.faces);
     ulong first_face = starts[tiles + 1 + tile] + chunk.z, first_cell = starts[2 * (tiles + 1) + tile] + chunk.w;
     bool lists_cells = EXTRAS && cells;
-    write_faces(&volume, &surface, total, &space.faces, faces + 3 * first_face,
+    write_faces(&volume, &surface, chunk.x, total, &space.faces, faces + 3 * first_face,
                 lists_cells ? cells + 3 * first_cell : 0, lists_cells ? face_counts + first_cell : 0);
 }
