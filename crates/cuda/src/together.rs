@@ -29,7 +29,7 @@ fn takes(points: usize, card: Card, tuning: &OwnTuning) -> bool {
     card.runs_together && (1..=most.min(1 << TOGETHER_INDEX_BITS)).contains(&points)
 }
 
-/// The points by cell, if they are few and spread well enough. One that it tries leaves the grid fitted.
+/// The points by cell, if they are few and spread well enough. A try that fails has fitted the grid.
 pub fn sort(call: &CudaCall, on: &mut GriddedPoints<'_>, scored: bool) -> Result<Option<Runs>> {
     let count = on.count;
     if !takes(count, call.card, call.own) {
@@ -86,6 +86,7 @@ pub fn sort(call: &CudaCall, on: &mut GriddedPoints<'_>, scored: bool) -> Result
     };
     on.fit_to(runs.status.get(bounds), runs.status.get(fault))?;
     if runs.status.get(declines) != 0 {
+        call.takes("index.declined");
         return Ok(None);
     }
     call.takes("index.together");

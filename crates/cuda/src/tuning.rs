@@ -155,12 +155,16 @@ const TOGETHER: Pair = (
     Forced {
         name: "together",
         tuning: tuning::HASHED.tuning,
-        must_take: &["voxelize.together", "index.together"],
+        must_take: &["voxelize.together", "index.together", "index.declined"],
     },
     OwnTuning::MEASURED,
 );
 const SCORED_TOGETHER: Pair = (
-    Forced { name: "together", tuning: Tuning::TINY, must_take: &["index.together"] },
+    Forced {
+        name: "together",
+        tuning: Tuning::TINY,
+        must_take: &["index.together", "index.declined"],
+    },
     OwnTuning { together_points_a_multiprocessor: 4096, ..OwnTuning::NONE },
 );
 
