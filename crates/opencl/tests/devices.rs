@@ -53,7 +53,7 @@ fn a_fault_in_a_kernel_is_named_by_case_array_and_element() {
         (Operation::Neighbors, "= found.index;", "= found.index ^ 1;", "nearest["),
         (Operation::Gradients, "voxel * slots + slot;", "voxel * slots;", "points["),
         (Operation::Fusion, "+ fresh) / (weight + 1)", "- fresh) / (weight + 1)", "values["),
-        (Operation::MarchingCubes, "[corners[k * THREADS + THREAD]]", "[0]", "faces["),
+        (Operation::MarchingCubes, "(face >> shift & 15)", "(face & 15)", "faces["),
     ];
     for (operation, right, wrong, element) in faults {
         let checker =
