@@ -68,6 +68,13 @@ def test_a_result_that_cannot_fit_is_a_memory_error():
         rasterize(P, 0.1, (16_384, 16_384), 256, batch_splits=[0] * 4096 + [2])
 
 
+def test_a_copy_that_cannot_fit_is_a_memory_error_and_writes_nothing(tmp_path):
+    points = np.broadcast_to(np.zeros(3, np.float32), (2**44, 3))
+    with pytest.raises(MemoryError, match=f"{12 * 2**44} more bytes were needed"):
+        pointmill.write_points(tmp_path / "vast.ply", points)
+    assert not list(tmp_path.iterdir())
+
+
 @pytest.mark.parametrize("name", ["cpu", "cuda", "opencl"])
 def test_a_missing_device_is_a_plain_error(name):
     with pytest.raises(RuntimeError, match=f"(?i){name}"):
