@@ -90,6 +90,7 @@ pub fn sort(call: &CudaCall, on: &mut GriddedPoints<'_>, scored: bool) -> Result
         return Ok(None);
     }
     call.takes("index.together");
+    // The words were needed to flag the runs, but each axis's bits are known only now.
     on.use_packed_keys(&KEY_WORDS);
     Ok(Some(runs))
 }
