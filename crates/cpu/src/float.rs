@@ -130,12 +130,12 @@ pub fn transform<T: Float>(row: [T; 4], [x, y, z]: [T; 3]) -> T {
     ((row[0] * x + row[1] * y) + row[2] * z) + row[3]
 }
 
-/// `vector` over its largest magnitude and then over its length, if that is finite.
+/// `vector` over its largest magnitude and then over its length, and whether that is finite.
 #[inline(always)]
-pub fn unit<T: Float>(vector: [T; 3]) -> Option<[T; 3]> {
-    let largest = vector[0].abs().max(vector[1].abs()).max(vector[2].abs());
-    let [x, y, z] = vector.map(|value| value / largest);
+pub fn unit<T: Float>([x, y, z]: [T; 3]) -> (bool, [T; 3]) {
+    let largest = x.abs().max(y.abs()).max(z.abs());
+    let (x, y, z) = (x / largest, y / largest, z / largest);
     let length = ((x * x + y * y) + z * z).sqrt();
-    let unit = [x / length, y / length, z / length];
-    unit.iter().all(|value| value.is_finite()).then_some(unit)
+    let (x, y, z) = (x / length, y / length, z / length);
+    (x.is_finite() & y.is_finite() & z.is_finite(), [x, y, z])
 }

@@ -20,7 +20,7 @@ use crate::parallel::{par_pieces, split};
 
 pub fn mesh<T: Float>(cpu: &Cpu, job: &MeshJob<'_>) -> Result<Geometry<T>> {
     let field = Field::new(cpu, job, job.samples(), job.weights())?;
-    let surface = Surface::new(cpu, &field, job.wants_normals())?;
+    let surface = Surface::new(cpu, &field)?;
     let chunk = groups_per_task(&cpu.tuning, field.groups());
     let pieces = || par_pieces(field.groups(), chunk);
     let cells: Vec<_> = pieces().map(|groups| surface.cell_count(groups)).collect();

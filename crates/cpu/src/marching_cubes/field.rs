@@ -6,7 +6,7 @@ use pointmill_core::{MeshJob, Result, View};
 use rayon::prelude::*;
 
 use super::bits::{Bits, GROUP, groups_per_task, pack};
-use super::samples::Samples;
+use super::samples::{Positions, Samples};
 use crate::cpu::Cpu;
 use crate::float::Float;
 use crate::memory::Array;
@@ -60,6 +60,25 @@ impl<'a> Field<'a> {
     #[inline(always)]
     pub fn value(&self, [x, y, z]: [usize; 3]) -> f32 {
         self.signed(self.samples.at([z, y, x]))
+    }
+
+    #[inline(always)]
+    pub fn values(&self, positions: Positions<'_>, into: &mut [f32]) {
+        self.samples.gather(positions, into);
+        into.iter_mut().for_each(|value| *value = self.signed(*value));
+    }
+
+    /// As [`Self::values`], for up to a group. One is finite only if it is in the volume and observed.
+    #[inline(always)]
+    pub fn observed_values(&self, positions: Positions<'_>, into: &mut [f32]) {
+        self.values(positions, into);
+        if let Some(weights) = &self.weights {
+            let found = &mut [0.0; GROUP][..into.len()];
+            weights.gather(positions, found);
+            for (value, weight) in into.iter_mut().zip(found) {
+                *value = if *weight > self.min_weight { *value } else { f32::NAN };
+            }
+        }
     }
 
     #[inline(always)]

@@ -1,5 +1,7 @@
 //! The arithmetic of one vertex, its normal and its attributes, however its samples were found.
 
+use std::hint::select_unpredictable as pick;
+
 use ndarray::ArrayView1;
 use pointmill_core::marching_cubes::Frame;
 
@@ -43,29 +45,27 @@ impl Crossing {
         (0..2).find(|&end| position == T::of_index(lower + end as i32))
     }
 
-    /// `beside(end, axis, step)` is the value one step from that end of the edge, if it is observed.
+    /// `beside(n)` is the value at [`Beside::numbered`], or is not finite if that is unobserved.
+    /// It has no branch, so that a loop over edges vectorises.
     #[inline(always)]
-    pub fn normal(
-        &self,
-        frame: &Frame,
-        level: f32,
-        beside: impl Fn(usize, usize, isize) -> Option<f32>,
-    ) -> [f32; 3] {
+    pub fn normal(&self, frame: &Frame, level: f32, beside: impl Fn(usize) -> f32) -> [f32; 3] {
         let &Self { axis, a, b, t, .. } = self;
-        let mut gradient = [b - a; 3];
-        for along in [(axis + 1) % 3, (axis + 2) % 3] {
-            let slope = |end: usize, own: f32| match (beside(end, along, -1), beside(end, along, 1))
-            {
-                (Some(previous), Some(next)) => (next - previous) * 0.5,
-                (previous, next) => next.unwrap_or(own) - previous.unwrap_or(own),
-            };
-            let (at_a, at_b) = (slope(0, a), slope(1, b));
-            gradient[along] = at_a + t * (at_b - at_a);
-        }
-        let [x, y, z] = gradient;
-        unit(frame.normal_matrix.map(|row| (row[0] * x + row[1] * y) + row[2] * z)).unwrap_or_else(
-            || frame.axis_directions[axis].map(|value| if a < level { value } else { -value }),
-        )
+        let across = |first: usize| {
+            let at_a = slope(beside(first), a, beside(first + 1));
+            at_a + t * (slope(beside(first + 2), b, beside(first + 3)) - at_a)
+        };
+        let by_axis = |x: f32, y: f32, z: f32| pick(axis == 0, x, pick(axis == 1, y, z));
+        let (own, next, last) = (b - a, across(0), across(4));
+        let [x, y, z] =
+            [by_axis(own, last, next), by_axis(next, own, last), by_axis(last, next, own)];
+        let turned = |row: [f32; 3]| (row[0] * x + row[1] * y) + row[2] * z;
+        let (rows, [along_x, along_y, along_z]) = (frame.normal_matrix, frame.axis_directions);
+        let (is_finite, normal) = unit([turned(rows[0]), turned(rows[1]), turned(rows[2])]);
+        let or_along_edge = |n: usize| {
+            let along = by_axis(along_x[n], along_y[n], along_z[n]);
+            pick(is_finite, normal[n], pick(a < level, along, -along))
+        };
+        [or_along_edge(0), or_along_edge(1), or_along_edge(2)]
     }
 
     /// Interpolates between the channels of the lower sample and of the upper one.
@@ -76,4 +76,32 @@ impl Crossing {
             *into = (a + self.t * (b - a)).canonical();
         }
     }
+}
+
+/// A sample that is `by` steps along `axis` from one `end` of an edge.
+#[derive(Clone, Copy)]
+pub struct Beside {
+    pub end: usize,
+    pub axis: usize,
+    pub by: isize,
+}
+
+impl Beside {
+    /// The samples that a normal needs.
+    pub const COUNT: usize = 8;
+    pub const UPPER_END: Self = Self { end: 1, axis: 0, by: 0 };
+
+    /// Before and after each end, along each of the two other axes.
+    #[inline(always)]
+    pub fn numbered(n: usize, edge_axis: usize) -> Self {
+        Self { end: n / 2 % 2, axis: (edge_axis + 1 + n / 4) % 3, by: [-1, 1][n % 2] }
+    }
+}
+
+/// A central difference, or a one-sided one where a neighbour is unobserved.
+#[inline(always)]
+fn slope(previous: f32, own: f32, next: f32) -> f32 {
+    let (has_previous, has_next) = (previous.is_finite(), next.is_finite());
+    let rise = pick(has_next, next, own) - pick(has_previous, previous, own);
+    pick(has_previous & has_next, rise * 0.5, rise)
 }

@@ -14,6 +14,9 @@ use crate::copy::{Flat, elements};
 use crate::cpu::Cpu;
 use crate::simd::vectorized;
 
+/// The x, the y and the z of some samples.
+pub type Positions<'a> = [&'a [i32]; 3];
+
 pub struct Samples<'a> {
     values: Values<'a>,
     /// If there is one, the samples are counted in its order, and are read as [`Lines`].
@@ -66,6 +69,14 @@ impl<'a> Samples<'a> {
         match &self.values {
             Values::F32(array, _) => array[index],
             Values::Narrow(samples) => samples.at(index),
+        }
+    }
+
+    /// The samples at `positions`, with NaN for those outside the volume.
+    pub fn gather(&self, positions: Positions<'_>, into: &mut [f32]) {
+        match &self.values {
+            Values::F32(array, _) => gather(*array, positions, into),
+            Values::Narrow(samples) => samples.gather(positions, into),
         }
     }
 
@@ -124,9 +135,22 @@ impl Lines for Samples<'_> {
     }
 }
 
+fn gather<T: Copy + Into<f32>>(
+    array: ArrayView3<'_, T>,
+    [x, y, z]: Positions<'_>,
+    into: &mut [f32],
+) {
+    for (into, ((&x, &y), &z)) in into.iter_mut().zip(x.iter().zip(y).zip(z)) {
+        let sample = array.get([z as usize, y as usize, x as usize]);
+        *into = sample.map_or(f32::NAN, |&value| value.into());
+    }
+}
+
 /// Samples of a narrow type, read as f32.
 trait Widen: Sync {
     fn at(&self, index: [usize; 3]) -> f32;
+
+    fn gather(&self, positions: Positions<'_>, into: &mut [f32]);
 
     fn prefetch(&self, range: Range<usize>);
 
@@ -142,6 +166,10 @@ struct Stored<'a, T> {
 impl<T: Narrow> Widen for Stored<'_, T> {
     fn at(&self, index: [usize; 3]) -> f32 {
         self.array[index].into()
+    }
+
+    fn gather(&self, positions: Positions<'_>, into: &mut [f32]) {
+        gather(self.array, positions, into);
     }
 
     fn prefetch(&self, range: Range<usize>) {

@@ -16,8 +16,6 @@ use crate::simd::{set_bits, vectorized};
 pub struct Surface<'a, 'v> {
     pub field: &'a Field<'v>,
     inside: Array<Bits>,
-    /// Only normals need it once the active cells are known.
-    observed: Option<Array<Bits>>,
     /// The lowest samples of the cells that give faces.
     active: Array<Bits>,
     corners: [usize; 8],
@@ -26,7 +24,7 @@ pub struct Surface<'a, 'v> {
 }
 
 impl<'a, 'v> Surface<'a, 'v> {
-    pub fn new(cpu: &Cpu, field: &'a Field<'v>, wants_normals: bool) -> Result<Self> {
+    pub fn new(cpu: &Cpu, field: &'a Field<'v>) -> Result<Self> {
         let (inside, observed) = field.classify(cpu)?;
         let corners = field.corner_offsets();
         let (is_inside, is_observed) = (Plane::new(&inside), Plane::new(&observed));
@@ -45,12 +43,8 @@ impl<'a, 'v> Surface<'a, 'v> {
                 },
             )
         });
-        let (lost, observed) = (lost.sum(), wants_normals.then_some(observed));
-        Ok(Self { field, inside, observed, active, corners, lost })
-    }
-
-    pub fn observed(&self) -> Plane<'_> {
-        Plane::new(self.observed.as_ref().expect("a surface that was made for normals"))
+        let lost = lost.sum();
+        Ok(Self { field, inside, active, corners, lost })
     }
 
     /// Visits each group that has vertices, with the lower samples of their edges, axis by axis.

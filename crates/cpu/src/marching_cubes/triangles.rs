@@ -26,5 +26,6 @@ fn triangles_as<T: Float>(cpu: &Cpu, job: &TrianglesJob<'_>) -> Result<Triangles
 fn flat_normal<T: Float>([a, b, c]: [[T; 3]; 3]) -> [f32; 3] {
     let [u, v] = [b, c].map(|corner| [corner[0] - a[0], corner[1] - a[1], corner[2] - a[2]]);
     let cross = [u[1] * v[2] - u[2] * v[1], u[2] * v[0] - u[0] * v[2], u[0] * v[1] - u[1] * v[0]];
-    unit(cross).map_or([0.0; 3], |normal| normal.map(T::narrow))
+    let (is_finite, normal) = unit(cross);
+    if is_finite { normal.map(T::narrow) } else { [0.0; 3] }
 }

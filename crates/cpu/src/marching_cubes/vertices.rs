@@ -3,6 +3,7 @@
 //! Edges are queued and then taken a step at a time, so that the fetches of their samples overlap
 //! and the arithmetic vectorises.
 
+use std::hint::select_unpredictable as pick;
 use std::ops::Range;
 
 use ndarray::{ArrayView4, Axis, Ix4};
@@ -13,13 +14,13 @@ use super::bits::{GROUP, WORD};
 use super::field::Field;
 use super::geometry::{BETWEEN_SAMPLES, VertexSlots};
 use super::numbering::Numberer;
-use super::placing::Crossing;
+use super::placing::{Beside, Crossing};
 use super::surface::Surface;
 use crate::float::Float;
 use crate::simd::{set_bits, vectorized};
 
 /// The edges that are queued at most.
-const QUEUE: usize = 512;
+const QUEUE: usize = GROUP;
 
 pub struct VertexWriter<'a, 'v> {
     surface: &'a Surface<'a, 'v>,
@@ -104,12 +105,12 @@ impl<'a, 'v> VertexWriter<'a, 'v> {
                 numberer.add(codes.map(|code| code - code / 4));
                 edges.fetch(field);
                 edges.place(level, offset, self.frame, slots.positions);
+                if !slots.normals.is_empty() {
+                    edges.normals(field, self.frame, slots.normals);
+                }
             },
         );
         let queued = || (0..edges.count).map(|n| edges.edge(n, field, offset));
-        for (into, edge) in slots.normals.iter_mut().zip(queued()) {
-            *into = self.normal(&edge);
-        }
         for (into, edge) in slots.landings.iter_mut().zip(queued()) {
             let landing = edge.crossing.landing::<T>();
             *into = landing.map_or(BETWEEN_SAMPLES, |end| edge.samples[end] as u64);
@@ -127,16 +128,6 @@ impl<'a, 'v> VertexWriter<'a, 'v> {
             }
         }
         edges.count = 0;
-    }
-
-    fn normal(&self, edge: &Edge) -> [f32; 3] {
-        let (field, observed) = (self.surface.field, self.surface.observed());
-        edge.crossing.normal(self.frame, field.level, |end, axis, by| {
-            let position = step(edge.positions[end], axis, by);
-            let sample = edge.samples[end].wrapping_add_signed(by * field.steps[axis] as isize);
-            (position[axis] < field.extent[axis] && observed.bit(sample))
-                .then(|| field.value(position))
-        })
     }
 }
 
@@ -163,18 +154,48 @@ impl Edges {
         for (n, &code) in codes.iter().enumerate() {
             [xs[n], ys[n], zs[n]] = position_of(first + f64::from(code >> 2));
         }
-        let ends = a.iter_mut().zip(b).zip(codes.iter().map(|&code| code as usize));
         if let Some(samples) = field.contiguous() {
+            let ends = a.iter_mut().zip(b).zip(codes.iter().map(|&code| code as usize));
             let ([x, y, z], samples) = (field.steps, &samples[*first_sample..]);
             for ((a, b), code) in ends {
                 let upper = code / 4 + [x, y, z, 0][code % 4];
                 (*a, *b) = (field.signed(samples[code / 4]), field.signed(samples[upper]));
             }
         } else {
-            for (n, ((a, b), code)) in ends.enumerate() {
-                let position = [xs[n] as usize, ys[n] as usize, zs[n] as usize];
-                (*a, *b) = (field.value(position), field.value(step(position, code % 4, 1)));
+            let count = *count;
+            field.values([xs, ys, zs], &mut a[..count]);
+            let [x, y, z] = &self.stepped(|_| Beside::UPPER_END);
+            field.values([x, y, z], &mut self.b[..count]);
+        }
+    }
+
+    /// For each edge, the position that `beside` names for its axis.
+    #[inline(always)]
+    fn stepped(&self, beside: impl Fn(usize) -> Beside) -> [[i32; QUEUE]; 3] {
+        let mut positions = self.positions;
+        for (along, positions) in positions.iter_mut().enumerate() {
+            let [x, y, z] = [0, 1, 2].map(|edge_axis| {
+                let Beside { end, axis, by } = beside(edge_axis);
+                i32::from(along == edge_axis) * end as i32 + i32::from(along == axis) * by as i32
+            });
+            for (position, code) in positions.iter_mut().zip(&self.codes[..self.count]) {
+                *position += pick(code & 3 == 0, x, pick(code & 3 == 1, y, z));
             }
+        }
+        positions
+    }
+
+    #[inline(always)]
+    fn normals(&self, field: &Field<'_>, frame: &Frame, normals: &mut [[f32; 3]]) {
+        let mut values = [[0.0; QUEUE]; Beside::COUNT];
+        for (number, values) in values.iter_mut().enumerate() {
+            let [x, y, z] = &self.stepped(|axis| Beside::numbered(number, axis));
+            field.observed_values([x, y, z], &mut values[..self.count]);
+        }
+        let (level, frame) = (field.level, &frame.clone());
+        for (n, normal) in (0..QUEUE).zip(normals) {
+            *normal =
+                self.crossing(n, level, [0; 3]).normal(frame, level, |number| values[number][n]);
         }
     }
 

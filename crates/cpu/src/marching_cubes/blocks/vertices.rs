@@ -12,7 +12,7 @@ use crate::float::Float;
 use crate::marching_cubes::bits::{GROUP, WORD};
 use crate::marching_cubes::field::Field;
 use crate::marching_cubes::geometry::{BETWEEN_SAMPLES, VertexSlots};
-use crate::marching_cubes::placing::Crossing;
+use crate::marching_cubes::placing::{Beside, Crossing};
 use crate::simd::{set_bits, vectorized};
 
 /// A block in key order, and one of its samples.
@@ -106,9 +106,11 @@ impl<'a, 'v> VertexWriter<'a, 'v> {
     }
 
     fn normal(&self, edge: &Edge) -> [f32; 3] {
-        edge.crossing.normal(self.frame, self.field.level, |end, axis, by| {
-            let beside = self.stepped(edge.ends[end], axis, by)?;
-            self.surface.is_observed(beside.block, beside.sample).then(|| self.value(beside))
+        edge.crossing.normal(self.frame, self.field.level, |n| {
+            let Beside { end, axis, by } = Beside::numbered(n, edge.crossing.axis);
+            let beside = self.stepped(edge.ends[end], axis, by);
+            let observed = beside.filter(|at| self.surface.is_observed(at.block, at.sample));
+            observed.map_or(f32::NAN, |place| self.value(place))
         })
     }
 
