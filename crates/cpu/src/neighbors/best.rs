@@ -1,7 +1,6 @@
 //! The closest neighbours that a query has met so far.
 
 use super::tree::{Neighbor, greater, lesser};
-use crate::float::Float;
 
 pub trait Best<T> {
     /// An empty list that takes only what is closer than `beyond`.
@@ -11,6 +10,11 @@ pub trait Best<T> {
     fn limit(&self) -> Neighbor<T>;
 
     fn offer(&mut self, found: Neighbor<T>);
+
+    /// After a walk, whether the limit was a guess that fell short. It is then empty, with a wider one.
+    fn widens(&mut self) -> bool {
+        false
+    }
 
     /// Gives all k in order, with `beyond` for those that are missing, and is then empty again.
     fn drain(&mut self, take: impl FnMut(usize, Neighbor<T>));
@@ -63,53 +67,5 @@ impl<const SLOTS: usize> Best<f32> for Few<SLOTS> {
     fn drain(&mut self, mut take: impl FnMut(usize, Neighbor<f32>)) {
         let keys = std::mem::replace(&mut self.keys, self.empty);
         keys[self.spare..].iter().enumerate().for_each(|(slot, &key)| take(slot, neighbor_of(key)));
-    }
-}
-
-/// An unsorted list, which is cut back to the closest k whenever it has doubled.
-pub struct Many<T> {
-    /// The bits of each distance, and then its index.
-    keys: Vec<u128>,
-    k: usize,
-    limit: Neighbor<T>,
-    beyond: Neighbor<T>,
-    /// The length at which it is cut back. The first time is early, to get a limit.
-    most: usize,
-}
-
-fn unpacked<T: Float>(key: u128) -> Neighbor<T> {
-    Neighbor { distance2: T::of_bits((key >> 64) as u64), index: key as u32 }
-}
-
-impl<T: Float> Best<T> for Many<T> {
-    fn new(k: usize, beyond: Neighbor<T>) -> Self {
-        Self { keys: Vec::with_capacity(2 * k), k, limit: beyond, beyond, most: k }
-    }
-
-    #[inline(always)]
-    fn limit(&self) -> Neighbor<T> {
-        self.limit
-    }
-
-    #[inline(always)]
-    fn offer(&mut self, found: Neighbor<T>) {
-        if found.is_closer(self.limit) {
-            self.keys
-                .push(u128::from(found.distance2.widened_bits()) << 64 | u128::from(found.index));
-        }
-        if self.keys.len() == self.most {
-            self.limit = unpacked(*self.keys.select_nth_unstable(self.k - 1).1);
-            self.keys.truncate(self.k);
-            self.most = 2 * self.k;
-        }
-    }
-
-    fn drain(&mut self, mut take: impl FnMut(usize, Neighbor<T>)) {
-        self.keys.sort_unstable();
-        (0..self.k).for_each(|slot| {
-            take(slot, self.keys.get(slot).map_or(self.beyond, |&key| unpacked(key)))
-        });
-        self.keys.clear();
-        (self.limit, self.most) = (self.beyond, self.k);
     }
 }

@@ -36,12 +36,13 @@ pub fn find<T: Float, B: Best<T>>(
                 for position in positions {
                     let (query, own) = (asking.point(position), asking.indices[position]);
                     let excluded = if job.excludes_self() { own } else { NONE };
-                    if !query[0].is_nan() {
+                    let mut walks = !query[0].is_nan();
+                    while walks {
                         way.walk(
                             &points,
                             root,
                             query,
-                            beyond,
+                            best.limit(),
                             #[inline(always)]
                             |subtree| {
                                 let leaf = points.leaf(subtree.first);
@@ -59,6 +60,7 @@ pub fn find<T: Float, B: Best<T>>(
                                 best.limit()
                             },
                         );
+                        walks = best.widens();
                     }
                     let row = own as usize * k..(own as usize + 1) * k;
                     // SAFETY: each query has its own index, and one task has each query.

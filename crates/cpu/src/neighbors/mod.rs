@@ -4,6 +4,7 @@ mod best;
 mod build;
 mod candidates;
 mod farthest;
+mod gathered;
 mod knn;
 mod radius;
 mod tree;
@@ -31,9 +32,8 @@ pub fn knn(cpu: &Cpu, job: &KnnJob<'_>) -> Result<NearestNeighbors<AnyElement>> 
     match (job.search().dtype(), job.k()) {
         (DType::F32, ..=4) => knn::find::<f32, best::Few<4>>(cpu, job),
         (DType::F32, ..=16) => knn::find::<f32, best::Few<16>>(cpu, job),
-        (DType::F32, ..=32) => knn::find::<f32, best::Few<32>>(cpu, job),
-        (DType::F32, _) => knn::find::<f32, best::Many<_>>(cpu, job),
-        _ => knn::find::<f64, best::Many<_>>(cpu, job),
+        (DType::F32, _) => knn::find::<f32, gathered::Gathered<_>>(cpu, job),
+        _ => knn::find::<f64, gathered::Gathered<_>>(cpu, job),
     }
 }
 
