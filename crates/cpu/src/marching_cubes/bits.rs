@@ -93,7 +93,7 @@ impl<'a> Plane<'a> {
     }
 
     #[inline(always)]
-    pub fn bit(self, sample: usize) -> bool {
+    fn bit(self, sample: usize) -> bool {
         self.0[sample / WORD] >> (sample % WORD) & 1 == 1
     }
 

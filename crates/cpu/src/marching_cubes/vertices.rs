@@ -224,19 +224,12 @@ impl Edges {
     fn edge(&self, n: usize, field: &Field<'_>, offset: [i32; 3]) -> Edge {
         let crossing = self.crossing(n, field.level, offset);
         let position = [0, 1, 2].map(|axis| self.positions[axis][n] as usize);
+        let upper = [0, 1, 2].map(|axis| position[axis] + usize::from(axis == crossing.axis));
         let sample = self.first_sample + self.codes[n] as usize / 4;
         Edge {
             samples: [sample, sample + field.steps[crossing.axis]],
-            positions: [position, step(position, crossing.axis, 1)],
+            positions: [position, upper],
             crossing,
         }
     }
-}
-
-/// A step below 0 wraps to a position that no volume has.
-#[inline(always)]
-fn step([x, y, z]: [usize; 3], axis: usize, by: isize) -> [usize; 3] {
-    let moved =
-        |from: usize, along: usize| from.wrapping_add_signed(if along == axis { by } else { 0 });
-    [moved(x, 0), moved(y, 1), moved(z, 2)]
 }
