@@ -144,6 +144,11 @@ pub(super) fn add(suite: &mut Suite) {
     suite.large("target-bits-25", |rng| {
         vec![bare::<i32>("plain", ragged(rng, 3000, 200, (1 << 24) + 1))]
     });
+    // A record that carries 16 bits of its target has only 16 for how far its row is into its tile.
+    suite.large("rows-far-apart", |rng| {
+        let among = |rows| Lists { num_targets: 4_200_000, ..ragged(rng, 9000, rows, 500_000) };
+        [60_000, 90_000].map(among).map(|lists| bare::<i32>("sparse", lists)).into()
+    });
     suite.around_blocks("entries", |rng, count| {
         let (square, narrow) = (ragged(rng, count, count, count), ragged(rng, count, 9, 5));
         let mut calls = three_ways(rng, "as many rows", square);

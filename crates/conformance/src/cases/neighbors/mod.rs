@@ -55,7 +55,9 @@ pub(super) fn add(suite: &mut Suite) {
     suite.large("every-k", |rng| {
         let points = Shape::Lattice.points::<f32>(rng, 1100);
         let with = |k| Call::new(format_args!("k {k}"), Searching::new(points.clone(), k, None));
-        [1, 4, 5, 8, 9, 15, 17, 31, 32, 33, 64, 65, 200, 1024].map(with).into()
+        [1, 4, 5, 8, 9, 15, 17, 24, 25, 32, 33, 48, 49, 64, 65, 96, 97, 128, 129, 1024]
+            .map(with)
+            .into()
     });
     suite.large("long-rows", long_rows);
     suite.large("sizes", |rng| {
@@ -104,7 +106,7 @@ fn of_shape<T: Float>(rng: &mut Rng, shape: Shape, count: usize) -> Vec<Call> {
 
 /// Rows on both sides of each length at which a backend changes its way of sorting them.
 fn long_rows(rng: &mut Rng) -> Vec<Call> {
-    let lengths = [24, 25, 48, 49, 64, 65, 256, 257, 1024, 1025, 4200];
+    let lengths = [24, 25, 48, 49, 64, 65, 256, 257, 1024, 1025, 2048, 2049, 4200];
     let batch_splits = lengths.iter().fold(vec![0], |mut splits, length| {
         splits.push(splits[splits.len() - 1] + length);
         splits
@@ -198,7 +200,7 @@ fn varied<T: Float>(
             None => queries,
         }
     });
-    let k = rng.pick(&[1, 3, 8, 16, 16, 20, 32, 50, 130]);
+    let k = rng.pick(&[1, 3, 8, 16, 16, 20, 32, 40, 50, 70, 100, 130]);
     let problem = Searching {
         exclude_self: queries.is_none() && rng.one_in(2),
         queries,
