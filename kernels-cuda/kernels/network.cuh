@@ -24,10 +24,11 @@ template <uint N, uint RUN = 1, uint GAP = 1, typename T> DEVICE void sort_netwo
     }
 }
 
-// Sorts N items that rise and then fall. N is a power of two.
-template <uint N, uint GAP = N / 2, typename T> DEVICE void sort_bitonic(T *items) {
+// Sorts N items that rise and then fall, as if smaller ones came first and made them a power of two.
+template <uint N, uint GAP = 64, typename T> DEVICE void sort_bitonic(T *items) {
+    static_assert(N <= 128);
     if constexpr (GAP > 0) {
-        UNROLL for (uint i = 0; i < N; i++) if (!(i & GAP)) order_pair(items[i], items[i + GAP]);
+        UNROLL for (uint i = 0; i + GAP < N; i++) if (!((i - N) & GAP)) order_pair(items[i], items[i + GAP]);
         sort_bitonic<N, GAP / 2>(items);
     }
 }

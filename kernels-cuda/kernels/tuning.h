@@ -107,16 +107,16 @@
 #define PACKET_THREADS 32
 // A packet is compact if its squared diagonal is at most this many times each query's squared reach.
 #define COMPACT_PACKET 24
-// The neighbours that a lane of a packet keeps. DEEP doubles them, and DEEPER quadruples them.
-#define FEWEST_SLOTS 8
-// The keys that can wait in a lane's queue.
-#define QUEUE_DEPTH 16
-// How many of those one merge takes.
-#define MERGED_AT_ONCE 8
 // The most notes that a packet leaves when it counts radius lists.
 #define MOST_NOTES 20
 // The longest radius list that a packet fills.
 #define SHORT_ROW 64
+// A packet with this many longer ones gets a whole block.
+#define FEWEST_LONG_ROWS 8
+// Threads in such a block.
+#define LONG_THREADS 128
+// Such blocks that should fit on a multiprocessor.
+#define LONG_RESIDENT 6
 
 // Threads in a block whose warps each take one query.
 #define ALONE_THREADS 64

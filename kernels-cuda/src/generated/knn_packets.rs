@@ -5,7 +5,7 @@
 use pointmill_kernels::launch;
 
 pub const MODULE: launch::Module =
-    launch::Module::new("knn_packets.cu", &["F64", "DEEP", "DEEPER"]);
+    launch::Module::new("knn_packets.cu", &["F64", "DEEP", "DEEPER", "DEEPEST"]);
 
 /// A lane's keys are in registers; slots that are not needed come first and are never displaced. New keys
 /// wait in a queue, because a merge takes as long for one lane as for all.
@@ -13,6 +13,7 @@ pub struct KnnPackets<'a> {
     pub f64: bool,
     pub deep: bool,
     pub deeper: bool,
+    pub deepest: bool,
     pub search: pointmill_kernels::abi::Search,
     pub arranged: &'a launch::Memory<launch::Real>,
     pub nodes: &'a launch::Memory<launch::Real>,
@@ -29,7 +30,7 @@ pub struct KnnPackets<'a> {
 impl launch::Binding for KnnPackets<'_> {
     fn kernel(&self) -> launch::Kernel {
         launch::Kernel {
-            module: MODULE.with(&[self.f64, self.deep, self.deeper]),
+            module: MODULE.with(&[self.f64, self.deep, self.deeper, self.deepest]),
             name: "knn_packets",
             threads: Some(super::tuning::PACKET_THREADS),
         }

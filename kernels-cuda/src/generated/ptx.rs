@@ -101,6 +101,23 @@ pub static MODULES: &[(&str, &str)] = &[
     ("knn_packets_f64_deeper", include_str!("../../ptx/knn_packets_f64_deeper.ptx")),
     ("knn_packets_deep_deeper", include_str!("../../ptx/knn_packets_deep_deeper.ptx")),
     ("knn_packets_f64_deep_deeper", include_str!("../../ptx/knn_packets_f64_deep_deeper.ptx")),
+    ("knn_packets_deepest", include_str!("../../ptx/knn_packets_deepest.ptx")),
+    ("knn_packets_f64_deepest", include_str!("../../ptx/knn_packets_f64_deepest.ptx")),
+    ("knn_packets_deep_deepest", include_str!("../../ptx/knn_packets_deep_deepest.ptx")),
+    ("knn_packets_f64_deep_deepest", include_str!("../../ptx/knn_packets_f64_deep_deepest.ptx")),
+    ("knn_packets_deeper_deepest", include_str!("../../ptx/knn_packets_deeper_deepest.ptx")),
+    (
+        "knn_packets_f64_deeper_deepest",
+        include_str!("../../ptx/knn_packets_f64_deeper_deepest.ptx"),
+    ),
+    (
+        "knn_packets_deep_deeper_deepest",
+        include_str!("../../ptx/knn_packets_deep_deeper_deepest.ptx"),
+    ),
+    (
+        "knn_packets_f64_deep_deeper_deepest",
+        include_str!("../../ptx/knn_packets_f64_deep_deeper_deepest.ptx"),
+    ),
     ("mailbox", include_str!("../../ptx/mailbox.ptx")),
     ("radius_alone", include_str!("../../ptx/radius_alone.ptx")),
     ("radius_alone_f64", include_str!("../../ptx/radius_alone_f64.ptx")),

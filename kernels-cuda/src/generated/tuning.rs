@@ -95,16 +95,16 @@ pub const TURN_SIDE: u32 = 64;
 pub const PACKET_THREADS: u32 = 32;
 /// A packet is compact if its squared diagonal is at most this many times each query's squared reach.
 pub const COMPACT_PACKET: u32 = 24;
-/// The neighbours that a lane of a packet keeps. DEEP doubles them, and DEEPER quadruples them.
-pub const FEWEST_SLOTS: u32 = 8;
-/// The keys that can wait in a lane's queue.
-pub const QUEUE_DEPTH: u32 = 16;
-/// How many of those one merge takes.
-pub const MERGED_AT_ONCE: u32 = 8;
 /// The most notes that a packet leaves when it counts radius lists.
 pub const MOST_NOTES: u32 = 20;
 /// The longest radius list that a packet fills.
 pub const SHORT_ROW: u32 = 64;
+/// A packet with this many longer ones gets a whole block.
+pub const FEWEST_LONG_ROWS: u32 = 8;
+/// Threads in such a block.
+pub const LONG_THREADS: u32 = 128;
+/// Such blocks that should fit on a multiprocessor.
+pub const LONG_RESIDENT: u32 = 6;
 /// Threads in a block whose warps each take one query.
 pub const ALONE_THREADS: u32 = 64;
 /// The blocks of such a kernel that should fit on a multiprocessor.

@@ -7,9 +7,9 @@ use pointmill_gpu::neighbors::Walk;
 use pointmill_kernels::launch::Real;
 use pointmill_kernels_cuda::knn_alone::KnnAlone;
 use pointmill_kernels_cuda::knn_packets::KnnPackets;
-use pointmill_kernels_cuda::tuning::{ALONE_THREADS, FEWEST_SLOTS};
+use pointmill_kernels_cuda::tuning::ALONE_THREADS;
 
-use super::plan::{WARP, alone_blocks, goes_in_packets, packet_blocks};
+use super::plan::{SLOTS, WARP, alone_blocks, goes_in_packets, packet_blocks};
 use crate::call::CudaCall;
 
 /// # Safety
@@ -26,11 +26,12 @@ pub unsafe fn knn(
     let deferred = call.optional(goes_in_packets(&search, call.own), &[walk.queries.count])?;
     call.takes(if deferred.is_some() { "knn.packets" } else { "knn.alone" });
     if let Some(deferred) = &deferred {
-        let doublings = search.k.div_ceil(FEWEST_SLOTS).next_power_of_two().ilog2();
+        let size = SLOTS.partition_point(|&slots| slots < search.k);
         let kernel = KnnPackets {
             f64,
-            deep: doublings % 2 == 1,
-            deeper: doublings >= 2,
+            deep: size & 1 != 0,
+            deeper: size & 2 != 0,
+            deepest: size & 4 != 0,
             search,
             arranged,
             nodes,
