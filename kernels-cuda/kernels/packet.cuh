@@ -4,7 +4,7 @@
 #pragma once
 #include "walk.cuh"
 
-// A packet's block is one warp. Its lanes test the points that it has staged this many at a time.
+// A packet's lanes test the points that it has staged this many at a time.
 #define CHUNK 32
 
 // For an address that a hot loop moves along. As a pointer it would lose its address space, and as an
@@ -48,12 +48,17 @@ struct Packet {
         return __any_sync(WHOLE_WARP, is_near & holds_some(level.height, number, query.begin, query.end));
     }
 
-    // Adds the points of a leaf that are within the region's limit to `staged`, which has room for two
-    // chunks. `label(point, position, place)` gives each the index that it is staged with.
+    // Whether a point is of the region's clouds and within its limit.
+    METHOD bool may_need(TreePoint point, uint position) const {
+        return (gap2_from(region.box, point) <= region.limit.distance2) & (position >= region.begin) & (position < region.end);
+    }
+
+    // Adds the points of a leaf that it may need to `staged`, which has room for two chunks.
+    // `label(point, position, place)` gives each the index that it is staged with.
     template <typename Label> METHOD void stage(const real *arranged, uint leaf, TreePoint *staged, Label label) {
         uint position = leaf * LEAF + LANE;
         TreePoint own = ((const TreePoint *)arranged)[position];
-        bool matters = (gap2_from(region.box, own) <= region.limit.distance2) & (position >= region.begin) & (position < region.end);
+        bool matters = may_need(own, position);
         uint ballot = __ballot_sync(WHOLE_WARP, matters), place = count + lanes_before(ballot);
         if (matters) own.index = label(own, position, place), staged[place] = own;
         count += popcount(ballot);
@@ -71,7 +76,7 @@ struct Packet {
     }
 };
 
-// Leaves the positions of the lanes that `defer` to a kernel that takes queries alone.
+// Lists the positions of the lanes that `defer`, for a later kernel.
 DEVICE void defer(bool defers, uint position, uint *deferred, uint *count) {
     uint ballot = __ballot_sync(WHOLE_WARP, defers), start = 0;
     if (!ballot) return;

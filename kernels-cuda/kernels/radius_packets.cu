@@ -61,10 +61,12 @@ template <uint N> DEVICE void sort_own_row(uint *row, uint length) {
     UNROLL for (uint i = 0; i < N; i++) row[i * 33] = entries[i];
 }
 
-// Rows of more than SHORT_ROW entries are deferred, and those of packets without notes.
+// Rows of more than SHORT_ROW entries are deferred, and those of packets without notes. A packet with many
+// such rows joins `long_packets` instead.
 KERNEL_OF(PACKET_THREADS, 24)
 radius_fill(uint rows, const real *queries, const uint2 *notes, const uint2 *spans, const long *splits,
-            uint *indices, uint *deferred, SCALAR(uint, deferred_count)) {
+            uint *indices, uint *deferred, SCALAR(uint, deferred_count), uint *long_packets,
+            SCALAR(uint, long_count)) {
     SHARED uint entries[SHORT_ROW][33];
     uint position = BLOCK * LEAF + THREAD, start = 0, length = 0, *row = &entries[0][THREAD], tail = shared_address(row);
     uint2 span = spans[BLOCK];
@@ -72,12 +74,14 @@ radius_fill(uint rows, const real *queries, const uint2 *notes, const uint2 *spa
         uint index = ((const TreePoint *)queries)[position].index;
         start = splits[index], length = splits[index + 1] - start;
     }
-    if (span.y == NONE) return defer(length > 0, position, deferred, deferred_count);
     notes += (ulong)span.x * 32 + THREAD;
     uint2 ahead[2];
-    UNROLL for (uint n = 0; n < 2; n++) if (n < span.y) ahead[n] = notes[n * 32];
-    defer(length > SHORT_ROW, position, deferred, deferred_count);
-    if (length > SHORT_ROW) length = 0;
+    UNROLL for (uint n = 0; n < 2; n++) if (n < span.y && span.y != NONE) ahead[n] = notes[n * 32];
+    bool is_left = length > (span.y == NONE ? 0 : SHORT_ROW);
+    if (popcount(__ballot_sync(WHOLE_WARP, is_left)) >= FEWEST_LONG_ROWS) return defer(THREAD == 0, BLOCK, long_packets, long_count);
+    defer(is_left, position, deferred, deferred_count);
+    if (span.y == NONE) return;
+    if (is_left) length = 0;
     _Pragma("unroll 1") for (uint n = 0; n < span.y; n++) {
         uint index = ahead[0].x, hits = length ? ahead[0].y : 0;
         ahead[0] = ahead[1];

@@ -132,7 +132,11 @@ const DENSE: Pair = (
     OwnTuning { fewest_dense_points: 1, ..OwnTuning::NONE },
 );
 const PACKETS: Pair = (
-    Forced { name: "packets", tuning: Tuning::TINY, must_take: &["knn.packets", "radius.packets"] },
+    Forced {
+        name: "packets",
+        tuning: Tuning::TINY,
+        must_take: &["knn.packets", "radius.packets", "radius.long"],
+    },
     OwnTuning {
         fewest_knn_packets: 0,
         fewest_radius_packets: 0,

@@ -15,6 +15,7 @@ pub mod knn_packets;
 pub mod mailbox;
 pub mod ptx;
 pub mod radius_alone;
+pub mod radius_long;
 pub mod radius_packets;
 pub mod scan;
 pub mod sort;

@@ -121,6 +121,8 @@ pub static MODULES: &[(&str, &str)] = &[
     ("mailbox", include_str!("../../ptx/mailbox.ptx")),
     ("radius_alone", include_str!("../../ptx/radius_alone.ptx")),
     ("radius_alone_f64", include_str!("../../ptx/radius_alone_f64.ptx")),
+    ("radius_long", include_str!("../../ptx/radius_long.ptx")),
+    ("radius_long_f64", include_str!("../../ptx/radius_long_f64.ptx")),
     ("radius_packets", include_str!("../../ptx/radius_packets.ptx")),
     ("radius_packets_f64", include_str!("../../ptx/radius_packets_f64.ptx")),
     ("scan", include_str!("../../ptx/scan.ptx")),

@@ -53,7 +53,8 @@ impl launch::Binding for RadiusCount<'_> {
     }
 }
 
-/// Rows of more than SHORT_ROW entries are deferred, and those of packets without notes.
+/// Rows of more than SHORT_ROW entries are deferred, and those of packets without notes. A packet with many
+/// such rows joins `long_packets` instead.
 pub struct RadiusFill<'a> {
     pub f64: bool,
     pub rows: u32,
@@ -64,6 +65,8 @@ pub struct RadiusFill<'a> {
     pub indices: &'a launch::Memory<u32>,
     pub deferred: &'a launch::Memory<u32>,
     pub deferred_count: &'a launch::Slot<u32>,
+    pub long_packets: &'a launch::Memory<u32>,
+    pub long_count: &'a launch::Slot<u32>,
 }
 
 impl launch::Binding for RadiusFill<'_> {
@@ -85,6 +88,8 @@ impl launch::Binding for RadiusFill<'_> {
             launch::Argument::memory(self.indices),
             launch::Argument::memory(self.deferred),
             launch::Argument::slot(self.deferred_count),
+            launch::Argument::memory(self.long_packets),
+            launch::Argument::slot(self.long_count),
         ]
     }
 }

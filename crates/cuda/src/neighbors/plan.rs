@@ -2,7 +2,7 @@
 
 use pointmill_gpu::neighbors::Walk;
 use pointmill_kernels::abi::Search;
-use pointmill_kernels_cuda::tuning::{ALONE_RESIDENT, ALONE_THREADS};
+use pointmill_kernels_cuda::tuning::{ALONE_RESIDENT, ALONE_THREADS, LONG_RESIDENT};
 
 use crate::call::CudaCall;
 use crate::tuning::OwnTuning;
@@ -24,6 +24,11 @@ pub fn goes_in_packets(search: &Search, own: &OwnTuning) -> bool {
 
 pub fn packet_blocks(walk: &Walk) -> usize {
     walk.queries.count.div_ceil(WARP)
+}
+
+pub fn long_blocks(call: &CudaCall, walk: &Walk) -> usize {
+    let most = call.card.multiprocessors * LONG_RESIDENT as usize * WAVES;
+    packet_blocks(walk).min(most).min(call.tuning.most_looping_blocks)
 }
 
 pub fn alone_blocks(call: &CudaCall, walk: &Walk) -> usize {

@@ -1,14 +1,15 @@
-//! Radius lists. See `radius_packets.cu` and `radius_alone.cu`.
+//! Radius lists. See `radius_packets.cu`, `radius_long.cu` and `radius_alone.cu`.
 
 use pointmill_core::Result;
 use pointmill_gpu::array::Array;
 use pointmill_gpu::neighbors::{RadiusWalk, RowCounts, Walk};
 use pointmill_gpu::status::Scalar;
 use pointmill_kernels_cuda::radius_alone::RadiusAlone;
+use pointmill_kernels_cuda::radius_long::RadiusLong;
 use pointmill_kernels_cuda::radius_packets::{RadiusCount, RadiusFill};
 use pointmill_kernels_cuda::tuning::{MOST_NOTES, SHORT_ROW, SORTED_RUN};
 
-use super::plan::{WARP, alone_blocks, goes_in_packets, packet_blocks};
+use super::plan::{WARP, alone_blocks, goes_in_packets, long_blocks, packet_blocks};
 use crate::call::CudaCall;
 
 /// # Safety
@@ -100,6 +101,7 @@ unsafe impl RadiusWalk for CudaCall {
             return Ok(SORTED_RUN as usize);
         };
         let (deferred, deferred_count) = (&self.array(&[walk.queries.count])?, &self.scalar()?);
+        let (long_packets, long_count) = (&self.array(&[packet_blocks(walk)])?, &self.scalar()?);
         let (f64, rows, queries) = (walk.tree.f64, walk.search.queries, &walk.queries.arranged);
         let kernel = RadiusFill {
             f64,
@@ -111,20 +113,35 @@ unsafe impl RadiusWalk for CudaCall {
             indices,
             deferred,
             deferred_count,
+            long_packets,
+            long_count,
         };
-        // SAFETY: the caller promises the rows, and every query can be deferred.
+        // SAFETY: the caller promises the rows, and every query and every packet can be listed.
+        unsafe { self.launch(packet_blocks(walk), &kernel) }?;
+        if longest <= SHORT_ROW as usize {
+            return Ok(SORTED_RUN as usize);
+        }
+        self.takes("radius.long");
+        let kernel = RadiusLong {
+            f64,
+            search: walk.search,
+            arranged: &walk.tree.arranged,
+            nodes: &walk.tree.nodes,
+            batch: walk.tree.batch.as_deref(),
+            queries,
+            query_batch: walk.queries.batch.as_deref(),
+            long_packets,
+            long_count,
+            splits,
+            indices,
+            deferred,
+            deferred_count,
+        };
+        let deferred = Some((&*deferred, deferred_count));
+        // SAFETY: as above, and no query of a listed packet has been deferred yet.
         unsafe {
-            self.launch(packet_blocks(walk), &kernel)?;
-            if longest > SHORT_ROW as usize {
-                radius_alone(
-                    self,
-                    walk,
-                    report,
-                    Some((deferred, deferred_count)),
-                    Some(splits),
-                    indices,
-                )?;
-            }
+            self.launch(long_blocks(self, walk), &kernel)?;
+            radius_alone(self, walk, report, deferred, Some(splits), indices)?;
         }
         Ok(SORTED_RUN as usize)
     }
