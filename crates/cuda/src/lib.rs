@@ -7,6 +7,7 @@ mod borrowed;
 mod call;
 mod card;
 mod cell_index;
+mod chunks;
 mod context;
 mod dense;
 mod draw;

@@ -12,20 +12,17 @@ use pointmill_gpu::status::Scalar;
 use pointmill_kernels::abi::{LeftOut, NONE};
 use pointmill_kernels_cuda::coarse_split::CoarseSplit;
 use pointmill_kernels_cuda::fine_sort::{FineHeads, FineSort};
-use pointmill_kernels_cuda::fine_split::{FineCut, FineGroup, FinePlant, FineSplit};
-use pointmill_kernels_cuda::tuning::{
-    DIGIT_BITS, GROUP_BITS, STABLE_DEPTH, STABLE_THREADS, STABLE_WAYS,
-};
+use pointmill_kernels_cuda::fine_split::{FineGroup, FinePlant, FineSplit};
+use pointmill_kernels_cuda::tuning::{DIGIT_BITS, GROUP_BITS, STABLE_DEPTH, STABLE_THREADS};
 
 use crate::call::CudaCall;
 use crate::card::Card;
+use crate::chunks::{Chunks, WAYS};
 use crate::draw::draw_keys;
 use crate::gaps::Keys;
 use crate::tuning::{GROUP_BYTES, OwnTuning, can_group};
-use crate::turn::turned;
 
 const TILE: usize = (STABLE_THREADS * STABLE_DEPTH) as usize;
-const WAYS: usize = STABLE_WAYS as usize;
 /// Small fine buckets fill their groups well. There are at most [`WAYS`] squared.
 const POINTS_A_BUCKET: usize = 1500;
 /// One key is drawn for this many points.
@@ -134,13 +131,11 @@ fn split_twice(
         left_out,
     };
     // SAFETY: the grid has three axes, each tile has its records and starts, and the plan bounds the tiles.
-    let (turned, pitch) = unsafe {
+    let Chunks { count: most_chunks, chunks, spans, turned, offsets, pitch } = &unsafe {
         call.launch(tiles, &kernel)?;
-        turned(call, starts, tiles, WAYS)?
+        Chunks::cut(call, starts, (tiles, TILE), coarse, kept)?
     };
-    let (turned, most_chunks) = (&turned, tiles + coarse);
-    let (spans, offsets) = (&call.array(&[coarse])?, &call.array(&[coarse, pitch as usize])?);
-    let (chunks, groups) = (&call.filled(&[most_chunks], 0)?, call.array(&[coarse, WAYS])?);
+    let (most_chunks, groups) = (*most_chunks, call.array(&[coarse, WAYS])?);
     let (records, starts) =
         (call.array(&[most_chunks, TILE])?, call.array(&[most_chunks, WAYS + 1])?);
     let (count, crowded) = (&call.scalar()?, &call.scalar()?);
@@ -148,15 +143,14 @@ fn split_twice(
         coarse_records,
         turned,
         offsets,
-        pitch,
+        pitch: *pitch,
         chunks,
         trees,
         records: &records,
         starts: &starts,
     };
-    // SAFETY: only a coarse bucket's last chunk is not full, and a group has at least one fine bucket.
+    // SAFETY: each chunk has its records and starts, and a group has at least one fine bucket.
     unsafe {
-        call.launch(coarse, &FineCut { turned, pitch, spans, offsets, chunks, kept })?;
         call.launch(most_chunks, &split)?;
         call.launch(
             coarse,

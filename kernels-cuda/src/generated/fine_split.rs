@@ -36,38 +36,6 @@ impl launch::Binding for FinePlant<'_> {
     }
 }
 
-/// A block finds the `span` of a coarse bucket among the sorted records, and the `offsets` of its pieces
-/// within it. A chunk is its bucket (x), its own offset (y), its records (z) and its first tile (w).
-pub struct FineCut<'a> {
-    pub turned: &'a launch::Memory<u16>,
-    pub pitch: u32,
-    pub spans: &'a launch::Memory<[u32; 2]>,
-    pub offsets: &'a launch::Memory<u32>,
-    pub chunks: &'a launch::Memory<[u32; 4]>,
-    pub kept: &'a launch::Slot<u32>,
-}
-
-impl launch::Binding for FineCut<'_> {
-    fn kernel(&self) -> launch::Kernel {
-        launch::Kernel {
-            module: MODULE,
-            name: "fine_cut",
-            threads: Some(super::tuning::CUT_THREADS),
-        }
-    }
-
-    fn arguments(&self) -> impl AsRef<[launch::Argument<'_>]> {
-        [
-            launch::Argument::memory(self.turned),
-            launch::Argument::value(&self.pitch),
-            launch::Argument::memory(self.spans),
-            launch::Argument::memory(self.offsets),
-            launch::Argument::memory(self.chunks),
-            launch::Argument::slot(self.kept),
-        ]
-    }
-}
-
 /// A block splits a chunk, if it has records.
 pub struct FineSplit<'a> {
     pub coarse_records: &'a launch::Memory<[u32; 2]>,

@@ -76,6 +76,7 @@ pub static MODULES: &[(&str, &str)] = &[
     ("weighted_sums_vectors", include_str!("../../ptx/weighted_sums_vectors.ptx")),
     ("coarse_split", include_str!("../../ptx/coarse_split.ptx")),
     ("coarse_split_f64", include_str!("../../ptx/coarse_split_f64.ptx")),
+    ("cut", include_str!("../../ptx/cut.ptx")),
     ("dense_settle", include_str!("../../ptx/dense_settle.ptx")),
     ("dense_sort", include_str!("../../ptx/dense_sort.ptx")),
     ("dense_split", include_str!("../../ptx/dense_split.ptx")),
