@@ -4,12 +4,9 @@
 // A tile may span a window of fewer than INVERT_WINDOW buckets anywhere, so lists that stay near their
 // rows can have any length. Its row of `starts` is indexed by bucket modulo INVERT_WINDOW.
 
-#include "marks.cuh"
+#include "entry_rows.cuh"
 #include "ranking.cuh"
-#include "rows.h"
 
-#define DEPTH (INVERT_TILE / INVERT_THREADS)
-#define RUN (32 * DEPTH)
 #define ROUND_BITS 6
 #define PLACE_BITS 13
 static_assert(INVERT_TILE == 1 << PLACE_BITS && INVERT_WINDOW == 1 << 2 * ROUND_BITS, "two rounds");
@@ -20,23 +17,6 @@ KERNEL invert_find_rows(const long *splits, uint rows, uint entries, uint *step_
     FOR_EACH(step, (entries + INVERT_TILE - 1) / INVERT_TILE * (INVERT_TILE / INVERT_STEP) + 1) {
         step_rows[step] = row_of(splits, rows, min((uint)step * INVERT_STEP, entries - 1), entries);
     }
-}
-
-// Marks the first entry of each row in the warp's run from entry `first`, and returns that one's row.
-// Malformed splits give marks that are never used.
-DEVICE uint mark_rows(const long *splits, const uint *step_rows, uint first, uint *marks) {
-    uint lowest = step_rows[first / INVERT_STEP], highest = step_rows[(first + RUN) / INVERT_STEP];
-    // Past many empty rows, a search for each entry is quicker than a look at each row.
-    bool searches = highest > lowest + 4 * RUN;
-    for (uint i = LANE; searches && i < RUN; i += 32) marks[i] = row_near(splits, highest + 1, first + i, lowest);
-    if (searches) return lowest;
-    UNROLL for (uint k = 0; k < DEPTH / 4; k++) ((uint4 *)marks)[32 * k + LANE] = make_uint4(NONE, NONE, NONE, NONE);
-    __syncwarp();
-    for (uint row = lowest + 1 + LANE; row <= highest; row += 32) {
-        ulong begin = splits[row] - first;
-        if (begin < RUN && splits[row + 1] > splits[row]) marks[begin] = row;
-    }
-    return lowest;
 }
 
 // Without `splits` each row has `width` entries. It takes 12 bytes of dynamic shared memory an entry.

@@ -47,6 +47,8 @@ pub struct OwnTuning {
     pub overlaps_meshing: bool,
     /// Whether an inversion with even buckets is split.
     pub splits_entries: bool,
+    /// Whether it is split twice, where once is not enough.
+    pub splits_entries_twice: bool,
     /// With fewer records, searching sorted keys for their lists is quicker than counting them in the sort.
     pub fewest_tallied_records: usize,
     /// With fewer points, a sparse grid's voxels come from a radix sort and not from two splits.
@@ -72,6 +74,7 @@ impl OwnTuning {
         fewest_notes: 1 << 19,
         overlaps_meshing: true,
         splits_entries: true,
+        splits_entries_twice: true,
         fewest_tallied_records: 4_000_000,
         fewest_grouped_points: 20_000_000,
         fewest_sparse_points: 2_000_000,
@@ -86,6 +89,7 @@ impl OwnTuning {
         fewest_radius_packets: usize::MAX,
         overlaps_meshing: false,
         splits_entries: false,
+        splits_entries_twice: false,
         fewest_grouped_points: usize::MAX,
         fewest_sparse_points: usize::MAX,
         fewest_dense_points: usize::MAX,
@@ -126,6 +130,10 @@ const SPARSE: Pair = (
 const SPLIT_ENTRIES: Pair = (
     Forced { name: "split", tuning: tuning::BUCKETED.tuning, must_take: &["invert.split"] },
     OwnTuning::MEASURED,
+);
+const SPLIT_TWICE: Pair = (
+    Forced { name: "twice", tuning: tuning::BUCKETED.tuning, must_take: &["invert.twice"] },
+    OwnTuning { splits_entries: false, ..OwnTuning::MEASURED },
 );
 const DENSE: Pair = (
     Forced { name: "split", tuning: Tuning::TINY, must_take: &["index.split"] },
@@ -187,7 +195,8 @@ pub fn forced(
         Operation::Voxelize if card.runs_together && can_group(card) => &[TOGETHER, DENSE, GROUPED],
         Operation::Voxelize if card.runs_together && can_split(card) => &[TOGETHER, DENSE],
         Operation::Voxelize if card.runs_together => &[TOGETHER],
-        Operation::Invert | Operation::Gradients if can_split_entries(card) => &[SPLIT_ENTRIES],
+        Operation::Invert if can_split_entries(card) => &[SPLIT_ENTRIES, SPLIT_TWICE],
+        Operation::Gradients if can_split_entries(card) => &[SPLIT_ENTRIES],
         Operation::MarchingCubes => &[OVERLAPPED],
         Operation::Neighbors => &[PACKETS],
         _ => &[],

@@ -11,6 +11,7 @@ pub mod fine_split;
 pub mod gaps;
 pub mod invert_settle;
 pub mod invert_split;
+pub mod invert_twice;
 pub mod knn_alone;
 pub mod knn_packets;
 pub mod mailbox;

@@ -92,6 +92,7 @@ pub static MODULES: &[(&str, &str)] = &[
     ("gaps_f64_three_axes", include_str!("../../ptx/gaps_f64_three_axes.ptx")),
     ("invert_settle", include_str!("../../ptx/invert_settle.ptx")),
     ("invert_split", include_str!("../../ptx/invert_split.ptx")),
+    ("invert_twice", include_str!("../../ptx/invert_twice.ptx")),
     ("knn_alone", include_str!("../../ptx/knn_alone.ptx")),
     ("knn_alone_f64", include_str!("../../ptx/knn_alone_f64.ptx")),
     ("knn_packets", include_str!("../../ptx/knn_packets.ptx")),
