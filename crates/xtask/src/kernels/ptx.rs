@@ -14,8 +14,10 @@ use crate::process::run;
 
 /// The oldest drivers that we support load this compiler's PTX, and no newer.
 const NVCC_RELEASE: &str = "release 12.4,";
+/// With stack colouring, this compiler has given two live variables the same local memory.
 const OPTIONS: &str = "-ptx -x cu -std=c++17 -Werror=all-warnings -diag-suppress=177 \
-                       -fmad=false -ftz=false -prec-div=true -prec-sqrt=true";
+                       -fmad=false -ftz=false -prec-div=true -prec-sqrt=true \
+                       -Xcicc --Xllc -Xcicc -no-stack-coloring";
 /// A module asks for a later one with a line such as `// Capability: 90`.
 const OLDEST_CAPABILITY: &str = "70";
 const PRELUDE: &str = "kernels-cuda/prelude.cuh";
