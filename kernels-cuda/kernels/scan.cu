@@ -25,9 +25,9 @@ scan(const uint *values, uint count, uint tiles, ulong *chain, long *starts, SCA
     if (tile == tiles - 1 && THREAD == SCAN_THREADS - 1) starts[count] = totals[array] = next;
 }
 
-// Lists, in order, the elements other than NONE among every `stride`th word.
+// Lists, in order, the elements other than NONE among every `stride`th word, or their `positions`.
 KERNEL_OF(SELECT_THREADS, 1)
-select_present(const uint *words, uint stride, uint count, ulong *chain, uint *list,
+select_present(const uint *words, uint stride, uint count, Flag positions, ulong *chain, uint *list,
                SCALAR(ulong, total)) {
     uint first = (BLOCK * SELECT_THREADS + WARP * 32) * SELECT_DEPTH + LANE, own[SELECT_DEPTH];
     UNROLL for (uint k = 0; k < SELECT_DEPTH; k++) {
@@ -38,7 +38,7 @@ select_present(const uint *words, uint stride, uint count, ulong *chain, uint *l
     uint next = __shfl_sync(WHOLE_WARP, (uint)chained_scan<SELECT_THREADS>(chain, BLOCK, present), 0);
     UNROLL for (uint k = 0; k < SELECT_DEPTH; k++) {
         uint ballot = __ballot_sync(WHOLE_WARP, own[k] != NONE);
-        if (own[k] != NONE) list[next + lanes_before(ballot)] = own[k];
+        if (own[k] != NONE) list[next + lanes_before(ballot)] = positions ? first + k * 32 : own[k];
         next += popcount(ballot);
     }
     if (BLOCK == BLOCKS - 1 && THREAD == SELECT_THREADS - 1) *total = next;

@@ -7,7 +7,7 @@ use pointmill_core::Result;
 use pointmill_gpu::array::Array;
 use pointmill_gpu::call::bits_below;
 use pointmill_gpu::lists::sort_and_search;
-use pointmill_gpu::primitives::{Lists, Primitives, Records, Scanned, Selected, Sorted};
+use pointmill_gpu::primitives::{Listed, Lists, Primitives, Records, Scanned, Selected, Sorted};
 use pointmill_gpu::radix;
 use pointmill_kernels_cuda::scan::{Scan, SelectPresent};
 use pointmill_kernels_cuda::sort_buckets::SortBuckets;
@@ -36,17 +36,15 @@ impl Primitives for CudaCall {
         stride: u32,
         count: usize,
         most: usize,
+        listed: Listed,
     ) -> Result<Selected> {
         let blocks = count.div_ceil((SELECT_THREADS * SELECT_DEPTH) as usize);
         let selected = Selected { values: self.array(&[most])?, count: self.scalar()? };
         let (chain, list, total) = (&self.zeroed(blocks)?, &selected.values, &selected.count);
+        let (count, positions) = (count as u32, listed == Listed::Positions);
+        let kernel = SelectPresent { words, stride, count, positions, chain, list, total };
         // SAFETY: the caller promises the same, and each block has a link.
-        unsafe {
-            self.launch(
-                blocks,
-                &SelectPresent { words, stride, count: count as u32, chain, list, total },
-            )
-        }?;
+        unsafe { self.launch(blocks, &kernel) }?;
         Ok(selected)
     }
 

@@ -16,7 +16,7 @@ pub trait Primitives: Deref<Target = Call> {
     /// `values` has that many.
     unsafe fn scan(&self, values: &Array<u32>, arrays: usize, count: usize) -> Result<Scanned>;
 
-    /// Those of `count` words, `stride` apart, that are not `NONE`, in their order.
+    /// Those of `count` words, `stride` apart, that are not `NONE`, or their numbers, in order.
     ///
     /// # Safety
     /// `words` has that many, and at most `most` of them are selected.
@@ -26,6 +26,7 @@ pub trait Primitives: Deref<Target = Call> {
         stride: u32,
         count: usize,
         most: usize,
+        listed: Listed,
     ) -> Result<Selected>;
 
     /// Sorts stably by a range of `bits` in each word of the key. It never writes to the input, and
@@ -73,9 +74,18 @@ impl Scanned {
     }
 }
 
+/// What a selection lists.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Listed {
+    /// The words that it keeps.
+    Words,
+    /// Their numbers among all.
+    Positions,
+}
+
 /// The result of a selection.
 pub struct Selected {
-    /// The words.
+    /// What is listed.
     pub values: Array<u32>,
     /// How many there are.
     pub count: Scalar<u64>,

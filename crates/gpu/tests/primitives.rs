@@ -9,7 +9,7 @@ use pointmill_core::DType;
 use pointmill_cuda::Cuda;
 use pointmill_gpu::array::Array;
 use pointmill_gpu::lists::sort_into_lists;
-use pointmill_gpu::primitives::{Payload, Primitives, Records};
+use pointmill_gpu::primitives::{Listed, Payload, Primitives, Records};
 use pointmill_gpu::tuning::Tuning;
 use pointmill_kernels::abi::NONE;
 use pointmill_opencl::{OpenCl, Restrictions};
@@ -87,21 +87,26 @@ fn a_scan_sums_each_array_past_32_bits() {
 
 #[test]
 #[ignore = "needs a GPU backend"]
-fn a_selection_keeps_the_present_words_in_order() {
+fn a_selection_lists_the_present_words_or_their_positions_in_order() {
     on_every_backend(&[&Tuning::MEASURED], |call, count| {
         for (stride, one_in) in [(1, 1), (2, 3), (1, 5000)] {
             let mut words = random(stride * count, 2);
             words.iter_mut().filter(|word| **word % one_in != 0).for_each(|word| *word = NONE);
-            let expected: Vec<u32> =
-                words.iter().copied().step_by(stride).filter(|&word| word != NONE).collect();
+            let (positions, present): (Vec<u32>, Vec<u32>) = (0..)
+                .zip(words.iter().copied().step_by(stride))
+                .filter(|&(_, word)| word != NONE)
+                .unzip();
             let words = call.copied(&words).unwrap();
-            // SAFETY: the words were just counted.
-            let selected = unsafe { call.select(&words, stride as u32, count, expected.len()) };
-            let selected = selected.unwrap();
-            assert_same(
-                &download(&selected.values, selected.count.read().unwrap() as usize),
-                &expected,
-            );
+            for (listed, expected) in [(Listed::Words, present), (Listed::Positions, positions)] {
+                // SAFETY: the words were just counted.
+                let selected =
+                    unsafe { call.select(&words, stride as u32, count, expected.len(), listed) };
+                let selected = selected.unwrap();
+                assert_same(
+                    &download(&selected.values, selected.count.read().unwrap() as usize),
+                    &expected,
+                );
+            }
         }
     });
 }

@@ -10,7 +10,7 @@ use pointmill_gpu::cell_index::{Indexing, Runs};
 use pointmill_gpu::grid::GriddedPoints;
 use pointmill_gpu::invert::{Entries, Grouping};
 use pointmill_gpu::lists::sort_and_search;
-use pointmill_gpu::primitives::{Lists, Primitives, Records, Scanned, Selected, Sorted};
+use pointmill_gpu::primitives::{Listed, Lists, Primitives, Records, Scanned, Selected, Sorted};
 use pointmill_gpu::radix;
 use pointmill_gpu::state::State;
 use pointmill_kernels_opencl::sort_buckets::SortBuckets;
@@ -62,12 +62,18 @@ impl Primitives for OpenClCall {
         stride: u32,
         count: usize,
         most: usize,
+        listed: Listed,
     ) -> Result<Selected> {
         // SAFETY: the caller promises the same.
         unsafe {
             let present = Bitmap::of_present(self, words, stride, count)?;
             Ok(Selected {
-                values: present.list(self, Some(words), stride, most)?,
+                values: present.list(
+                    self,
+                    (listed == Listed::Words).then_some(words),
+                    stride,
+                    most,
+                )?,
                 count: present.count,
             })
         }

@@ -33,11 +33,12 @@ impl launch::Binding for Scan<'_> {
     }
 }
 
-/// Lists, in order, the elements other than NONE among every `stride`th word.
+/// Lists, in order, the elements other than NONE among every `stride`th word, or their `positions`.
 pub struct SelectPresent<'a> {
     pub words: &'a launch::Memory<u32>,
     pub stride: u32,
     pub count: u32,
+    pub positions: bool,
     pub chain: &'a launch::Memory<u64>,
     pub list: &'a launch::Memory<u32>,
     pub total: &'a launch::Slot<u64>,
@@ -57,6 +58,7 @@ impl launch::Binding for SelectPresent<'_> {
             launch::Argument::memory(self.words),
             launch::Argument::value(&self.stride),
             launch::Argument::value(&self.count),
+            launch::Argument::flag(self.positions),
             launch::Argument::memory(self.chain),
             launch::Argument::memory(self.list),
             launch::Argument::slot(self.total),

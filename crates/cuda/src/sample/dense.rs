@@ -3,7 +3,7 @@
 use pointmill_core::Result;
 use pointmill_gpu::device::Shape;
 use pointmill_gpu::grid::GriddedPoints;
-use pointmill_gpu::primitives::Primitives;
+use pointmill_gpu::primitives::{Listed, Primitives};
 use pointmill_gpu::sample::{Sizes, Winners};
 use pointmill_kernels_cuda::dense_settle::DenseSettle;
 use pointmill_kernels_cuda::tuning::MOST_BUCKETS;
@@ -70,7 +70,7 @@ pub fn split_and_settle(
     // have at most `spare` further parts, and no point wins twice.
     Winners::of(unsafe {
         call.launch(Shape::sharing(spare + buckets, 8 * cells), &settle)?;
-        call.select(winners, 1, on.cells(), on.cells().min(on.count))?
+        call.select(winners, 1, on.cells(), on.cells().min(on.count), Listed::Words)?
     })
 }
 

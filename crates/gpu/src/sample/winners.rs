@@ -13,7 +13,7 @@ use pointmill_kernels::sample::{
 use crate::array::Array;
 use crate::cell_index::{CellIndex, Indexing};
 use crate::grid::GriddedPoints;
-use crate::primitives::{Primitives, Selected};
+use crate::primitives::{Listed, Primitives, Selected};
 
 /// The winners in key order.
 pub struct Winners {
@@ -79,7 +79,9 @@ pub fn partitioned(
 /// A cell's low word is its winner's index.
 fn of_table(call: &dyn Primitives, on: &GriddedPoints<'_>, table: &Array<u64>) -> Result<Winners> {
     // SAFETY: the table has two words a cell, and no point wins twice.
-    Winners::of(unsafe { call.select(&table.cast(), 2, on.cells(), on.cells().min(on.count)) }?)
+    Winners::of(unsafe {
+        call.select(&table.cast(), 2, on.cells(), on.cells().min(on.count), Listed::Words)
+    }?)
 }
 
 pub fn sorted(

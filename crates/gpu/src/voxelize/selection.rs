@@ -10,8 +10,11 @@ use crate::bitmap::Bitmap;
 use crate::call::Call;
 use crate::cell_index::CellIndex;
 use crate::grid::GriddedPoints;
-use crate::primitives::Primitives;
+use crate::primitives::{Listed, Primitives};
 use crate::status::Scalar;
+
+/// Beyond this many points, a selection's single launch is slower than listing a bitmap.
+const MOST_SELECTED_POINTS: usize = 1 << 20;
 
 pub struct Selection {
     pub count: usize,
@@ -152,7 +155,11 @@ fn first_seen(
     // SAFETY: there is a name for each point, and each cell has one.
     unsafe {
         call.launch(call.looping(index.records), &kernel)?;
-        let named = Bitmap::of_present(call, &names, 1, points)?;
-        Ok((named.list(call, None, 0, index.cells)?, names))
+        let order = if points <= MOST_SELECTED_POINTS {
+            call.select(&names, 1, points, index.cells, Listed::Positions)?.values
+        } else {
+            Bitmap::of_present(call, &names, 1, points)?.list(call, None, 0, index.cells)?
+        };
+        Ok((order, names))
     }
 }
