@@ -18,24 +18,26 @@ struct Scratch {
     Cells::Scan::TempStorage scan;
 };
 
-// Calls `take(load(place), place)` for each record of this block's bucket, in no order. A warp
-// calls it together, with the place NONE in the lanes that have no record.
-template <typename Load, typename Take>
-DEVICE void gather(Scratch &scratch, const ushort *turned, uint pitch, Load load, Take take) {
+// Calls `take(key, bid, place)` for each record of this block's bucket, in no order. A bid is a score above its
+// point. A warp calls it together, with the place NONE in the lanes that have no record.
+template <typename Take>
+DEVICE void gather(Scratch &scratch, const uint2 *records, const ushort *places, const ushort *turned, uint pitch, Take take) {
     constexpr uint EIGHTS = 2, AHEAD = 4;
     for (uint first = 0; first < pitch; first += 8 * EIGHTS * SETTLE_THREADS) {
         Pieces<SETTLE_THREADS, EIGHTS> pieces(scratch.scan, turned, pitch, first);
         for (uint skip = 0; skip < pieces.total; skip += MARKS) {
             uint count = min(pieces.total - skip, MARKS), depth = pieces.mark(skip, count, scratch.marks), carried = 0;
             _Pragma("unroll 1") for (uint done = 0, number = WARP * 32 * depth + LANE; done < depth; done += AHEAD) {
-                decltype(load(0)) record[AHEAD] = {};
-                uint place[AHEAD];
+                uint2 record[AHEAD] = {};
+                uint place[AHEAD], within[AHEAD] = {};
                 UNROLL for (uint k = 0; k < AHEAD; k++, number += 32) {
                     place[k] = done + k < depth ? Marker::source(scratch.marks, number, carried) : NONE;
                     if (number >= count) place[k] = NONE;
-                    if (place[k] != NONE) record[k] = load(place[k]);
+                    if (place[k] != NONE) record[k] = records[place[k]], within[k] = places[place[k]];
                 }
-                UNROLL for (uint k = 0; k < AHEAD; k++) take(record[k], place[k]);
+                UNROLL for (uint k = 0; k < AHEAD; k++) {
+                    take(record[k].x, (ulong)record[k].y << 32 | (place[k] / SPLIT_TILE * SPLIT_TILE + within[k]), place[k]);
+                }
             }
         }
     }
@@ -61,14 +63,6 @@ DEVICE uint place_in(uint4 group, uint key) {
     return group.x == key ? 0 : group.y == key ? 1 : group.z == key ? 2 : group.w == key ? 3 : 4;
 }
 
-// The slot of a key that is in the table.
-DEVICE uint find_slot(const uint *keys, uint key) {
-    for (uint group = first_group(key), probes = 1;; group = (group + 4 * probes++) % SLOTS) {
-        uint place = place_in(load_group(keys + group), key);
-        if (place < 4) return group + place;
-    }
-}
-
 // The slot of `key`, or NONE if it finds the table `full`. A group fills from its first slot.
 DEVICE uint claim_slot(uint *keys, uint key, bool &full) {
     uint group = first_group(key), place;
@@ -87,8 +81,8 @@ DEVICE uint claim_slot(uint *keys, uint key, bool &full) {
     return full ? NONE : group + place;
 }
 
-// It takes 12 bytes of dynamic shared memory a slot. A record's label is its segment above SLOT_BITS
-// bits for its cell there. Segments past `most_segments` are only counted.
+// It takes 12 bytes of dynamic shared memory a slot. A record's label is its segment above SLOT_BITS bits for its
+// slot, and `ranks` has each label's cell within its segment. Segments past `most_segments` are only counted.
 //
 // A try that overflows is wasted. So a block expects as many cells as the `latest` bucket had, and cuts its
 // own into enough ranges beforehand, at its `drawn` keys.
@@ -96,7 +90,7 @@ KERNEL_OF(SETTLE_THREADS, 1)
 sparse_settle(const uint2 *records, const ushort *places, const ushort *turned, uint pitch, const uint *drawn,
               SCALAR(const uint, draws), uint shift, SCALAR(uint, latest), uint most_cells, uint most_segments,
               uint *winners, SCALAR(uint, stored), uint4 *segments, SCALAR(uint, segment_count),
-              uint *bucket_cells, OPTIONAL uint *labels) {
+              uint *bucket_cells, OPTIONAL uint *labels, OPTIONAL ushort *ranks) {
     extern SHARED ulong bids[];
     SHARED Scratch scratch;
     SHARED uint least, most, segment, base, parts;
@@ -104,6 +98,7 @@ sparse_settle(const uint2 *records, const ushort *places, const ushort *turned, 
     uint *keys = (uint *)(bids + SLOTS), done = 0;
     constexpr uint END = 1u << LOW_KEY_BITS, EACH = SLOTS / SETTLE_THREADS;
     uint expected = THREAD == 0 ? load_relaxed(latest) : 0;
+    bool has_segment = false;
     auto end_after = [&](uint from) {
         for (uint part = 1; part < parts; part++) {
             uint end = (drawn[(ulong)(BLOCK * parts + part) * *draws / (BLOCKS * parts)] << shift) % END;
@@ -116,17 +111,15 @@ sparse_settle(const uint2 *records, const ushort *places, const ushort *turned, 
         for (uint i = THREAD; i < 3 * SLOTS / 4; i += SETTLE_THREADS) ((uint4 *)bids)[i] = make_uint4(NONE, NONE, NONE, NONE);
         if (THREAD == 0) most = key_sum = 0, least = NONE;
         if (THREAD == 0 && to == 0) parts = min(expected / (most_cells * 3 / 4) + 1, DRAWS_A_BUCKET / 4);
+        if (THREAD == 0 && !has_segment) segment = atomic_inc(segment_count);
+        has_segment = true;
         BARRIER();
         if (to == from) to = end_after(from);
         bool full = false;
-        auto load = [&](uint place) {
-            uint2 record = records[place];
-            return make_uint3(record.x, record.y, places[place]);
-        };
-        gather(scratch, turned, pitch, load, [&](uint3 record, uint place) {
-            ulong bid = (ulong)record.y << 32 | (place / SPLIT_TILE * SPLIT_TILE + record.z);
-            uint slot = place != NONE && record.x - from < to - from && !full ? claim_slot(keys, record.x, full) : NONE;
+        gather(scratch, records, places, turned, pitch, [&](uint key, ulong bid, uint place) {
+            uint slot = place != NONE && key - from < to - from && !full ? claim_slot(keys, key, full) : NONE;
             full = __any_sync(WHOLE_WARP, full);
+            if (slot != NONE && labels) labels[place] = segment << SLOT_BITS | slot;
             if (slot != NONE && bid < ((volatile ulong *)bids)[slot]) atom_min(bids + slot, bid);
             __syncwarp();
         });
@@ -155,29 +148,21 @@ sparse_settle(const uint2 *records, const ushort *places, const ushort *turned, 
             to = key_sum / count + 1;
             continue;
         }
-        if (THREAD == 0) {
-            base = atomic_add(stored, count);
-            segment = atomic_inc(segment_count);
-            if (segment < most_segments) segments[segment] = make_uint4(BLOCK, done, base, count);
-        }
+        bool has_room = segment < most_segments;
+        if (THREAD == 0) base = atomic_add(stored, count);
+        if (THREAD == 0 && has_room) segments[segment] = make_uint4(BLOCK, done, base, count);
         uint *ordered = (uint *)bids;
-        ushort *ranks = (ushort *)(ordered + SLOTS);
         UNROLL for (uint k = 0; k < EACH; k++) {
             if (own[k] != NONE) ordered[own[k]] = winner[k];
-            if (labels) ranks[k * SETTLE_THREADS + THREAD] = own[k];
+            if (ranks && has_room) ranks[segment << SLOT_BITS | (k * SETTLE_THREADS + THREAD)] = own[k];
         }
         BARRIER();
         for (uint i = THREAD; i < count; i += SETTLE_THREADS) winners[base + i] = ordered[i];
-        if (labels) {
-            gather(scratch, turned, pitch, [&](uint place) { return records[place].x; }, [&](uint key, uint place) {
-                uint slot = place != NONE && key - from < to - from ? find_slot(keys, key) : NONE;
-                __syncwarp();
-                if (slot != NONE) labels[place] = segment << SLOT_BITS | ranks[slot];
-            });
-        }
+        has_segment = false;
         done += count;
         from = to;
     }
+    if (THREAD == 0 && has_segment && segment < most_segments) segments[segment] = make_uint4(BLOCK, done, 0, 0);
     if (THREAD == 0) *latest = bucket_cells[BLOCK] = done;
 }
 
@@ -192,7 +177,7 @@ KERNEL sparse_collect(const uint *winners, const uint4 *segments, const long *bu
 
 // A block gives the points of a tile their cells.
 KERNEL_OF(SPLIT_THREADS, 4)
-sparse_label(const uint *labels, const ushort *places, const ushort *starts, uint buckets,
+sparse_label(const uint *labels, const ushort *ranks, const ushort *places, const ushort *starts, uint buckets,
              const uint *segment_starts, uint points, uint *point_to_cell) {
     SHARED uint staged[SPLIT_TILE];
     uint first = BLOCK * SPLIT_TILE, kept = starts[(ulong)BLOCK * (buckets + 1) + buckets];
@@ -200,7 +185,7 @@ sparse_label(const uint *labels, const ushort *places, const ushort *starts, uin
     BARRIER();
     _Pragma("unroll 8") for (uint i = THREAD; i < kept; i += SPLIT_THREADS) {
         uint label = labels[first + i];
-        staged[places[first + i]] = segment_starts[label >> SLOT_BITS] + label % SLOTS;
+        staged[places[first + i]] = segment_starts[label >> SLOT_BITS] + ranks[label];
     }
     BARRIER();
     for (uint i = THREAD; i < min(points - first, SPLIT_TILE); i += SPLIT_THREADS) point_to_cell[first + i] = staged[i];

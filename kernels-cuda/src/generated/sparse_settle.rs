@@ -6,8 +6,8 @@ use pointmill_kernels::launch;
 
 pub const MODULE: launch::Module = launch::Module::new("sparse_settle.cu", &[]);
 
-/// It takes 12 bytes of dynamic shared memory a slot. A record's label is its segment above SLOT_BITS
-/// bits for its cell there. Segments past `most_segments` are only counted.
+/// It takes 12 bytes of dynamic shared memory a slot. A record's label is its segment above SLOT_BITS bits for its
+/// slot, and `ranks` has each label's cell within its segment. Segments past `most_segments` are only counted.
 ///
 /// A try that overflows is wasted. So a block expects as many cells as the `latest` bucket had, and cuts its
 /// own into enough ranges beforehand, at its `drawn` keys.
@@ -28,6 +28,7 @@ pub struct SparseSettle<'a> {
     pub segment_count: &'a launch::Slot<u32>,
     pub bucket_cells: &'a launch::Memory<u32>,
     pub labels: Option<&'a launch::Memory<u32>>,
+    pub ranks: Option<&'a launch::Memory<u16>>,
 }
 
 impl launch::Binding for SparseSettle<'_> {
@@ -57,6 +58,7 @@ impl launch::Binding for SparseSettle<'_> {
             launch::Argument::slot(self.segment_count),
             launch::Argument::memory(self.bucket_cells),
             launch::Argument::optional(self.labels),
+            launch::Argument::optional(self.ranks),
         ]
     }
 }
@@ -89,6 +91,7 @@ impl launch::Binding for SparseCollect<'_> {
 /// A block gives the points of a tile their cells.
 pub struct SparseLabel<'a> {
     pub labels: &'a launch::Memory<u32>,
+    pub ranks: &'a launch::Memory<u16>,
     pub places: &'a launch::Memory<u16>,
     pub starts: &'a launch::Memory<u16>,
     pub buckets: u32,
@@ -109,6 +112,7 @@ impl launch::Binding for SparseLabel<'_> {
     fn arguments(&self) -> impl AsRef<[launch::Argument<'_>]> {
         [
             launch::Argument::memory(self.labels),
+            launch::Argument::memory(self.ranks),
             launch::Argument::memory(self.places),
             launch::Argument::memory(self.starts),
             launch::Argument::value(&self.buckets),

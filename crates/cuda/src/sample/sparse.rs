@@ -30,6 +30,8 @@ const MOST_POINTS: usize = 4 * POINTS_A_BUCKET * MOST_BUCKETS as usize;
 const MOST_WALLS: usize = 512;
 /// A label has room for the numbers of this many.
 const MOST_SEGMENTS: usize = 1 << (u32::BITS - SLOT_BITS);
+/// With labels each has a table of ranks, so beyond two a bucket there is room for one to this many points.
+const POINTS_A_LABELLED_SEGMENT: usize = 12_288;
 
 #[derive(Debug, PartialEq, Eq)]
 struct Split {
@@ -52,6 +54,16 @@ fn plan(points: usize, cells: usize, card: Card, tuning: &OwnTuning) -> Option<S
     let buckets =
         (wanted + walls + walls.div_ceil(DRAWS_A_BUCKET as usize)).min(MOST_BUCKETS as usize);
     Some(Split { buckets, walls, shift: bits_below(cells).saturating_sub(LOW_KEY_BITS) })
+}
+
+/// The segments that there is room for. The tiny tuning makes many more.
+fn most_segments(points: usize, buckets: usize, labelled: bool, tiny: bool) -> usize {
+    let extra = match (labelled, tiny) {
+        (false, _) => points,
+        (true, false) => buckets + points / POINTS_A_LABELLED_SEGMENT,
+        (true, true) => points.min(MOST_BUCKETS as usize),
+    };
+    (buckets + extra).min(MOST_SEGMENTS)
 }
 
 /// The keys and their plan. A grid is searched for gaps only if its size is all that is in the way.
@@ -77,7 +89,8 @@ pub fn split_and_settle(
         (&call.array(&[tiles, SPLIT_TILE])?, &call.array(&[tiles, SPLIT_TILE])?);
     let (starts, labels) =
         (&call.array(&[tiles, buckets + 1])?, call.optional(wants_labels, &[tiles, SPLIT_TILE])?);
-    let most_segments = (buckets + on.count).min(MOST_SEGMENTS);
+    let most_segments = most_segments(on.count, buckets, wants_labels, call.tuning.tiny);
+    let ranks = call.optional(wants_labels, &[most_segments, 1 << SLOT_BITS])?;
     let (winners, segments) = (&call.array(&[on.count])?, &call.array(&[most_segments])?);
     let (bucket_cells, stored, segment_count) =
         (&call.array(&[buckets])?, &call.scalar()?, &call.scalar()?);
@@ -120,6 +133,7 @@ pub fn split_and_settle(
         segment_count,
         bucket_cells,
         labels: labels.as_deref(),
+        ranks: ranks.as_deref(),
     };
     // SAFETY: the starts are the records', and no point wins twice.
     let Scanned { starts: bucket_starts, .. } = &unsafe {
@@ -139,10 +153,18 @@ pub fn split_and_settle(
     // SAFETY: the segments hold `count` winners, and tile them.
     unsafe { call.launch(segment_count, &collect) }?;
     let point_to_cell = call.optional(wants_labels, &[on.count])?;
-    if let Some((labels, point_to_cell)) = labels.as_ref().zip(point_to_cell.as_ref()) {
+    if let (Some(labels), Some(ranks), Some(point_to_cell)) = (&labels, &ranks, &point_to_cell) {
         let (buckets, points) = (buckets as u32, on.count as u32);
-        let label =
-            SparseLabel { labels, places, starts, buckets, segment_starts, points, point_to_cell };
+        let label = SparseLabel {
+            labels,
+            ranks,
+            places,
+            starts,
+            buckets,
+            segment_starts,
+            points,
+            point_to_cell,
+        };
         // SAFETY: each record has been labelled with one of the segments.
         unsafe { call.launch(tiles, &label) }?;
     }
