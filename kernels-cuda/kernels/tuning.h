@@ -55,6 +55,8 @@
 #define TOGETHER_SORT_RESIDENT 2
 // The bits of a point's index in its records.
 #define TOGETHER_INDEX_BITS 20
+// The keys whose bits are counted together, when voxels are numbered by key.
+#define TOGETHER_STRETCH 256
 
 // The entries that a block of an inversion splits.
 #define INVERT_TILE 8192

@@ -1,14 +1,12 @@
-// Padded voxels in first-seen order, in one launch whose blocks wait for one another between the steps
-// of `voxelize/hashed.rs`. A detector's sweep is so small that launches would be most of its time.
+// Padded voxels in one launch whose blocks wait for one another between steps like those of
+// `voxelize/hashed.rs`. A detector's sweep is so small that launches would be most of its time.
 //
-// Variants: F64, THREE_AXES
+// Variants: F64, THREE_AXES, BY_KEY
 
 #include "mailbox.cuh"
-#include "padding.h"
-#include "streaks.cuh"
+#include "numbering.cuh"
 
-// A block ranks `share` points: a multiple of 32, and at most 32 for each thread. There is room for
-// `room` voxels. It posts their number and the fault, or without a mailbox pads all the room.
+// There is room for `room` voxels. It posts their number and the fault, or without a mailbox pads all the room.
 KERNEL_OF(TOGETHER_THREADS, TOGETHER_RESIDENT)
 voxelize_together(Grid grid, Padding padding, const real *points, OPTIONAL const long *batch, uint share,
                   uint most_voxels, uint room, Flag reversed, uint *table, uint2 *bitmap, uint *block_counts,
@@ -16,60 +14,42 @@ voxelize_together(Grid grid, Padding padding, const real *points, OPTIONAL const
                   uint *point_to_voxel, OPTIONAL uint4 *status, uint status_vectors, SCALAR(LeftOut, left_out),
                   SCALAR(uint, fault), SCALAR(uint, selected_points), SCALAR(uint, stored_points),
                   OPTIONAL ulong *mailbox) {
-    using Scan = cub::BlockScan<uint, TOGETHER_THREADS, cub::BLOCK_SCAN_WARP_SCANS>;
     SHARED Scan::TempStorage scan;
-    SHARED uint words[TOGETHER_THREADS], block_starts[TOGETHER_THREADS + 1], sum;
+    SHARED uint block_starts[TOGETHER_THREADS + 1], sum;
     SHARED uint cloud_firsts[TOGETHER_THREADS + 1], cloud_starts[TOGETHER_THREADS + 1];
     auto all = cooperative_groups::this_grid();
     uint own = BLOCK * TOGETHER_THREADS + THREAD, step = BLOCKS * TOGETHER_THREADS, cap = padding.cap;
-    uint begin = BLOCK * share, end = min(begin + share, grid.points), total;
-    const uint4 nones = make_uint4(NONE, NONE, NONE, NONE);
+    cuda::std::conditional_t<BY_KEY, ByKey, FirstSeen> numbering{{grid, points, batch, share, table, bitmap, block_starts}};
 
     for (uint i = own; i < status_vectors; i += step) status[i] = make_uint4(0, 0, 0, 0);
-    for (uint i = own; 2 * i < grid.points; i += step) ((uint4 *)table)[i] = nones;
-    words[THREAD] = 0;
+    numbering.clear(own, step);
     Point ahead = load_point(&grid, points, own);
     all.sync();
 
-    // Until the last step, `point_to_voxel` holds each point's slot and then its cell's lowest point.
+    // Until the last step, `point_to_voxel` holds the name of each point's cell.
     uint causes = 0;
-    bool looks = true;
     for (uint i = own; i - LANE < grid.points; i += step) {
         Cell cell;
         uint cause = locate(&grid, &ahead, &cell);
         ahead = load_point(&grid, points, i + step);
-        uint slot = enter_streaks(&grid, points, batch, table, i, &cell, i < grid.points && cause == KEPT, looks);
+        uint entered = numbering.enter(i, cell, i < grid.points && cause == KEPT);
         if (i >= grid.points) break;
-        point_to_voxel[i] = slot;
+        point_to_voxel[i] = entered;
         if (overflows(&grid, cause)) note_fault(fault, i);
         causes += cause;
     }
     count_left_out(left_out, causes, &sum);
     all.sync();
 
-    _Pragma("unroll 4") for (uint i = begin + THREAD; i - LANE < end; i += TOGETHER_THREADS) {
-        uint slot = i < end ? point_to_voxel[i] : NONE, lowest = slot != NONE ? table[slot] >> TAG_BITS : NONE;
-        if (slot != NONE) point_to_voxel[i] = lowest;
-        store_ballot(words + (i - begin) / 32, lowest == i);
-    }
-    for (uint i = own; 4 * i < room * cap; i += step) ((uint4 *)members)[i] = nones;
-    BARRIER();
-    uint before;
-    Scan(scan).ExclusiveSum(popcount(words[THREAD]), before, total);
-    if (THREAD < share / 32) bitmap[begin / 32 + THREAD] = make_uint2(words[THREAD], before);
+    uint total = numbering.count(point_to_voxel, scan);
+    for (uint i = own; 4 * i < room * cap; i += step) ((uint4 *)members)[i] = make_uint4(NONE, NONE, NONE, NONE);
     if (THREAD == 0) block_counts[BLOCK] = total;
     all.sync();
 
     // Every block works out for itself where each block's and each cloud's voxels begin.
     Scan(scan).ExclusiveSum(THREAD < BLOCKS ? block_counts[THREAD] : 0, block_starts[THREAD], total);
     BARRIER();
-    auto lowest_before = [&](uint point) {
-        uint2 word = bitmap[point / 32];
-        return block_starts[point / share] + word.y + popcount(word.x & ((1u << point % 32) - 1));
-    };
-    if (THREAD < grid.clouds) {
-        cloud_firsts[THREAD] = !THREAD ? 0 : batch[THREAD] < grid.points ? lowest_before(batch[THREAD]) : total;
-    }
+    if (THREAD < grid.clouds) cloud_firsts[THREAD] = THREAD ? numbering.before_cloud(THREAD, total) : 0;
     if (THREAD == 0) cloud_firsts[grid.clouds] = total;
     BARRIER();
     uint kept = THREAD < grid.clouds ? min(cloud_firsts[THREAD + 1] - cloud_firsts[THREAD], most_voxels) : 0;
@@ -80,16 +60,16 @@ voxelize_together(Grid grid, Padding padding, const real *points, OPTIONAL const
     BARRIER();
     uint selected = 0;
     for (uint i = own, next = i < grid.points ? point_to_voxel[i] : NONE; i - LANE < grid.points; i += step) {
-        uint lowest = next;
+        uint name = next;
         next = i + step < grid.points ? point_to_voxel[i + step] : NONE;
-        uint streak = LANE - leader_of(__shfl_up_sync(WHOLE_WARP, lowest, 1) == lowest);
-        if (lowest == NONE) continue;
+        uint streak = LANE - leader_of(__shfl_up_sync(WHOLE_WARP, name, 1) == name);
+        if (name == NONE) continue;
         uint cloud = row_of(batch, grid.clouds, i, grid.points);
-        uint number = lowest_before(lowest) - cloud_firsts[cloud], voxel = cloud_starts[cloud] + number;
+        uint number = numbering.names_below(name) - cloud_firsts[cloud], voxel = cloud_starts[cloud] + number;
         point_to_voxel[i] = number < most_voxels ? voxel : NONE;
         if (number >= most_voxels) continue;
         selected++;
-        join_voxel(members + voxel * cap, cap, i, streak + (i - streak != lowest), i - lowest >= 32);
+        numbering.join(members + voxel * cap, cap, i, name, streak);
     }
     add_block_sum(selected_points, selected, &sum);
     all.sync();

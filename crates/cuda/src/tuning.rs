@@ -29,6 +29,8 @@ pub struct OwnTuning {
     pub least_share: usize,
     /// Voxels are made in one launch if room for the most that there can be takes less than this.
     pub most_room_bytes: usize,
+    /// In key order, their grid may then have this many cells a point.
+    pub keyed_cells_a_point: usize,
     /// Up to this many points for each multiprocessor are sorted by cell in one launch.
     pub together_points_a_multiprocessor: usize,
     /// With fewer packets of queries, the slowest would keep a search for the nearest waiting.
@@ -65,6 +67,7 @@ impl OwnTuning {
         split_cells_a_point: 4,
         least_share: 1 << 16,
         most_room_bytes: 128 << 20,
+        keyed_cells_a_point: 4096,
         together_points_a_multiprocessor: 4096,
         fewest_knn_packets: 8192,
         fewest_radius_packets: 2048,
@@ -167,7 +170,7 @@ const TOGETHER: Pair = (
     Forced {
         name: "together",
         tuning: tuning::HASHED.tuning,
-        must_take: &["voxelize.together", "index.together", "index.declined"],
+        must_take: &["voxelize.together", "voxelize.keyed", "index.together", "index.declined"],
     },
     OwnTuning::MEASURED,
 );

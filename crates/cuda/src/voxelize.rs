@@ -7,20 +7,37 @@ use pointmill_gpu::status::Scalar;
 use pointmill_gpu::voxelize::{self, Fixed, PaddedArrays};
 use pointmill_kernels::abi::NONE;
 use pointmill_kernels::launch::{Binding, Memory};
-use pointmill_kernels_cuda::tuning::TOGETHER_THREADS;
+use pointmill_kernels_cuda::tuning::{TOGETHER_STRETCH, TOGETHER_THREADS};
 use pointmill_kernels_cuda::voxelize_together::VoxelizeTogether;
 
 use crate::call::CudaCall;
 
 const THREADS: usize = TOGETHER_THREADS as usize;
+const STRETCH: usize = TOGETHER_STRETCH as usize;
+/// Key order takes a bit for each cell. More than this would not stay in the cache.
+const MOST_KEYED_CELLS: usize = 1 << 28;
+
+/// Whether the voxels can be numbered by key, with a bitmap that is small beside a sort's launches.
+fn fits_by_key(call: &CudaCall, job: &PaddedJob<'_>) -> bool {
+    let groups = job.groups();
+    let Some(range) = groups.grid().range() else { return false };
+    let extents = range.cells[..groups.grid().dimensions()].iter().map(|&cells| cells as usize);
+    let most = groups.points().shape()[0].saturating_mul(call.own.keyed_cells_a_point);
+    extents.fold(groups.batch().clouds(), usize::saturating_mul) <= most.min(MOST_KEYED_CELLS)
+        && job.slots() <= call.tuning.most_hashed_slots
+}
 
 /// Whether one launch can take the job with room for `room` voxels. Any card that has the launch runs
 /// a block on each multiprocessor.
 fn fits(call: &CudaCall, job: &PaddedJob<'_>, room: usize) -> bool {
     let (points, clouds) = (job.groups().points(), job.groups().batch().clouds());
     let slot_bytes = points.shape()[1] * points.dtype().size();
+    let can_number = match job.groups().first_seen() {
+        true => voxelize::prefers_hashing(job, call.tuning),
+        false => fits_by_key(call, job),
+    };
     call.card.runs_together
-        && voxelize::prefers_hashing(job, call.tuning)
+        && can_number
         && (1..=32 * THREADS * call.card.multiprocessors.min(THREADS)).contains(&points.shape()[0])
         && clouds <= THREADS
         && room.saturating_mul(job.slots()).saturating_mul(slot_bytes) < call.own.most_room_bytes
@@ -80,12 +97,20 @@ unsafe fn launch(
     [fault, selected_points, stored_points]: &[Scalar<u32>; 3],
     mailbox: Option<&Memory<u64>>,
 ) -> Result<()> {
-    call.takes("voxelize.together");
-    let (table, bitmap) = (&call.array(&[2, on.count])?, &call.array(&[on.count / 32 + THREADS])?);
+    let (by_key, stretches) = (!job.groups().first_seen(), on.cells().div_ceil(STRETCH));
+    call.takes(if by_key { "voxelize.keyed" } else { "voxelize.together" });
+    // Rounding up adds less than a stretch, or a word, for each block.
+    let (table, bitmap) = &match by_key {
+        true => {
+            (call.array(&[stretches + THREADS, STRETCH / 32])?, call.array(&[stretches + THREADS])?)
+        }
+        false => (call.array(&[2, on.count])?, call.array(&[on.count / 32 + THREADS])?),
+    };
     let (block_counts, members) = (&call.array(&[THREADS])?, &call.array(&[room, job.slots()])?);
     let mut kernel = VoxelizeTogether {
         f64: on.f64,
         three_axes: on.three_axes(),
+        by_key,
         grid: on.grid,
         padding: voxelize::padding(on, job.slots(), &arrays.voxels),
         points: &on.points.memory,
@@ -112,10 +137,16 @@ unsafe fn launch(
         mailbox,
     };
     let most_blocks = call.context.resident_blocks(kernel.kernel(), 0)?.clamp(1, THREADS);
-    let share = on.count.div_ceil(most_blocks).next_multiple_of(THREADS);
+    let (share, blocks) = if by_key {
+        let blocks = on.count.max(stretches).div_ceil(THREADS).min(most_blocks);
+        (stretches.div_ceil(blocks), blocks)
+    } else {
+        let share = on.count.div_ceil(most_blocks).next_multiple_of(THREADS);
+        (share, on.count.div_ceil(share))
+    };
     kernel.share = share as u32;
     (kernel.status, kernel.status_vectors) = call.claim_status();
-    let shape = Shape { together: true, ..on.count.div_ceil(share).into() };
+    let shape = Shape { together: true, ..blocks.into() };
     // SAFETY: the caller promises the results, and the scratch has just been made to fit.
     unsafe { call.launch(shape, &kernel) }
 }

@@ -5,16 +5,19 @@
 
 // Each place keeps the least index that reaches it and passes the other one on, so the row does not
 // depend on who arrives first. A point is known to have `lower` others in its voxel, and skips their
-// places; 0 says that it is the lowest. A voxel that `may_be_full` is looked at first.
-DEVICE void join_voxel(GLOBAL uint *row, uint cap, uint point, uint lower, bool may_be_full) {
-    if (lower == 0) {
-        row[0] = point;
-    } else if (lower < cap && (!may_be_full || point < load_relaxed(row + cap - 1))) {
-        for (uint place = lower; place < cap && point != NONE; place++) {
-            if (cap > 8 && point > load_relaxed(row + place)) continue;
-            point = max(point, atomic_min(row + place, point));
-        }
+// places. A voxel that `may_be_full` is looked at first.
+DEVICE void contend_for_voxel(GLOBAL uint *row, uint cap, uint point, uint lower, bool may_be_full) {
+    if (lower >= cap || (may_be_full && point > load_relaxed(row + cap - 1))) return;
+    for (uint place = lower; place < cap && point != NONE; place++) {
+        if (cap > 8 && point > load_relaxed(row + place)) continue;
+        point = max(point, atomic_min(row + place, point));
     }
+}
+
+// The same where only the voxel's lowest point has a `lower` of 0.
+DEVICE void join_voxel(GLOBAL uint *row, uint cap, uint point, uint lower, bool may_be_full) {
+    if (lower == 0) row[0] = point;
+    else contend_for_voxel(row, cap, point, lower, may_be_full);
 }
 
 // The slots whose points a thread has on their way at once.

@@ -150,4 +150,14 @@ pub static MODULES: &[(&str, &str)] = &[
         "voxelize_together_f64_three_axes",
         include_str!("../../ptx/voxelize_together_f64_three_axes.ptx"),
     ),
+    ("voxelize_together_by_key", include_str!("../../ptx/voxelize_together_by_key.ptx")),
+    ("voxelize_together_f64_by_key", include_str!("../../ptx/voxelize_together_f64_by_key.ptx")),
+    (
+        "voxelize_together_three_axes_by_key",
+        include_str!("../../ptx/voxelize_together_three_axes_by_key.ptx"),
+    ),
+    (
+        "voxelize_together_f64_three_axes_by_key",
+        include_str!("../../ptx/voxelize_together_f64_three_axes_by_key.ptx"),
+    ),
 ];

@@ -49,6 +49,8 @@ pub const TOGETHER_RESIDENT: u32 = 3;
 pub const TOGETHER_SORT_RESIDENT: u32 = 2;
 /// The bits of a point's index in its records.
 pub const TOGETHER_INDEX_BITS: u32 = 20;
+/// The keys whose bits are counted together, when voxels are numbered by key.
+pub const TOGETHER_STRETCH: u32 = 256;
 /// The entries that a block of an inversion splits.
 pub const INVERT_TILE: u32 = 8192;
 /// Threads in that block.

@@ -5,13 +5,13 @@
 use pointmill_kernels::launch;
 
 pub const MODULE: launch::Module =
-    launch::Module::new("voxelize_together.cu", &["F64", "THREE_AXES"]);
+    launch::Module::new("voxelize_together.cu", &["F64", "THREE_AXES", "BY_KEY"]);
 
-/// A block ranks `share` points: a multiple of 32, and at most 32 for each thread. There is room for
-/// `room` voxels. It posts their number and the fault, or without a mailbox pads all the room.
+/// There is room for `room` voxels. It posts their number and the fault, or without a mailbox pads all the room.
 pub struct VoxelizeTogether<'a> {
     pub f64: bool,
     pub three_axes: bool,
+    pub by_key: bool,
     pub grid: pointmill_kernels::abi::Grid,
     pub padding: pointmill_kernels::abi::Padding,
     pub points: &'a launch::Memory<launch::Real>,
@@ -41,7 +41,7 @@ pub struct VoxelizeTogether<'a> {
 impl launch::Binding for VoxelizeTogether<'_> {
     fn kernel(&self) -> launch::Kernel {
         launch::Kernel {
-            module: MODULE.with(&[self.f64, self.three_axes]),
+            module: MODULE.with(&[self.f64, self.three_axes, self.by_key]),
             name: "voxelize_together",
             threads: Some(super::tuning::TOGETHER_THREADS),
         }
