@@ -32,7 +32,7 @@ pub struct Tuning {
     pub fewest_records_a_key: usize,
     /// Of the 16 keys that each thread of the probe looks at.
     pub most_probes_in_a_bucket: u32,
-    /// One thread walks a whole disc when splatting, so discs must be small.
+    /// A few threads walk a whole disc when splatting, so its radius times the slots must be small.
     pub widest_splat_pixels: f32,
     /// A splat takes an atomic for each slot that it passes.
     pub most_splat_slots: usize,

@@ -21,7 +21,7 @@ enum Plan {
 
 /// `pixels` is the widest radius that the discs may have.
 fn plan(pixels: f32, k: usize, has_atomic64: bool, tuning: &Tuning) -> Plan {
-    let small = pixels <= tuning.widest_splat_pixels && k <= tuning.most_splat_slots;
+    let small = pixels * k as f32 <= tuning.widest_splat_pixels && k <= tuning.most_splat_slots;
     if small && has_atomic64 { Plan::Splat } else { Plan::Lists }
 }
 
@@ -141,7 +141,9 @@ mod tests {
     #[test]
     fn only_small_discs_with_few_slots_are_splatted() {
         assert_eq!(plan(1.5, 1, true, &Tuning::MEASURED), Plan::Splat);
-        for (pixels, k, has_atomic64) in [(8.0, 1, true), (1.5, 8, true), (1.5, 1, false)] {
+        for (pixels, k, has_atomic64) in
+            [(8.0, 1, true), (3.0, 2, true), (1.5, 8, true), (1.5, 1, false)]
+        {
             assert_eq!(plan(pixels, k, has_atomic64, &Tuning::MEASURED), Plan::Lists);
         }
     }
