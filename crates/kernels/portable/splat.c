@@ -55,8 +55,10 @@ KERNEL rasterize_splat(Scene scene, GLOBAL const float *points, OPTIONAL GLOBAL 
         width = max(width, box.x >> 16);
         height = max(height, box.y >> 16);
     }
-    for (uint row = THREAD / 2 % 2; row < height; row += 2) {
-        for (uint column = THREAD % 2; column < width; column += 2) {
+    // Three columns take fewer steps a row at a time.
+    uint column_bits = width == 3 ? 2 : 1;
+    for (uint row = THREAD % 4 >> column_bits; row < height; row += 4 >> column_bits) {
+        for (uint column = THREAD % (1 << column_bits); column < width; column += 1 << column_bits) {
             ulong place[4], worst[4], fragment[4];
             UNROLL for (uint n = 0; n < 4; n++) {
                 uint own = n * (THREADS / 4) + THREAD / 4;
