@@ -137,7 +137,7 @@ unsafe impl RadiusWalk for CudaCall {
             deferred,
             deferred_count,
         };
-        let deferred = Some((&*deferred, deferred_count));
+        let deferred = Some((deferred, deferred_count));
         // SAFETY: as above, and no query of a listed packet has been deferred yet.
         unsafe {
             self.launch(long_blocks(self, walk), &kernel)?;
