@@ -55,7 +55,7 @@ pub(super) fn add(suite: &mut Suite) {
     suite.large("every-k", |rng| {
         let points = Shape::Lattice.points::<f32>(rng, 1100);
         let with = |k| Call::new(format_args!("k {k}"), Searching::new(points.clone(), k, None));
-        [1, 4, 5, 8, 9, 15, 17, 24, 25, 32, 33, 48, 49, 64, 65, 96, 97, 128, 129, 1024]
+        [1, 4, 5, 8, 9, 15, 17, 24, 25, 31, 32, 33, 48, 49, 64, 65, 96, 97, 128, 129, 200, 1024]
             .map(with)
             .into()
     });
