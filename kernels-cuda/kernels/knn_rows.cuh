@@ -30,9 +30,7 @@ struct Rows {
         UNROLL for (uint i = 0; i < SLOTS; i++) {
             list[i] = i < spare ? neighbor(0, 0) : neighbor(INFINITE, NONE);
             if (i < spare || !has_candidate(best[i]) || (settles && keys_tie(best[i], last))) continue;
-            TreePoint point = points[positions[best[i] & NUMBER_BITS]];
-            Neighbor found = neighbor(distance2(point, query.point), point.index);
-            if (is_closer(found, beyond_radius(&search))) list[i] = found;
+            list[i] = neighbor_of(points[positions[best[i] & NUMBER_BITS]], query.point);
         }
         _Pragma("unroll 1") for (;;) {
             bool is_sorted = true;
