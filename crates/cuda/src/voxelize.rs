@@ -18,23 +18,21 @@ const STRETCH: usize = TOGETHER_STRETCH as usize;
 const MOST_KEYED_CELLS: usize = 1 << 28;
 
 /// Whether the voxels can be numbered by key, with a bitmap that is small beside a sort's launches.
-fn fits_by_key(call: &CudaCall, job: &PaddedJob<'_>) -> bool {
-    let groups = job.groups();
-    let Some(range) = groups.grid().range() else { return false };
-    let extents = range.cells[..groups.grid().dimensions()].iter().map(|&cells| cells as usize);
-    let most = groups.points().shape()[0].saturating_mul(call.own.keyed_cells_a_point);
-    extents.fold(groups.batch().clouds(), usize::saturating_mul) <= most.min(MOST_KEYED_CELLS)
+fn fits_by_key(call: &CudaCall, job: &PaddedJob<'_>, on: &GriddedPoints<'_>) -> bool {
+    let most = on.count.saturating_mul(call.own.keyed_cells_a_point).min(MOST_KEYED_CELLS);
+    job.groups().grid().range().is_some()
+        && on.cells() <= most
         && job.slots() <= call.tuning.most_hashed_slots
 }
 
 /// Whether one launch can take the job with room for `room` voxels. Any card that has the launch runs
 /// a block on each multiprocessor.
-fn fits(call: &CudaCall, job: &PaddedJob<'_>, room: usize) -> bool {
+fn fits(call: &CudaCall, job: &PaddedJob<'_>, on: &GriddedPoints<'_>, room: usize) -> bool {
     let (points, clouds) = (job.groups().points(), job.groups().batch().clouds());
     let slot_bytes = points.shape()[1] * points.dtype().size();
     let can_number = match job.groups().first_seen() {
         true => voxelize::prefers_hashing(job, call.tuning),
-        false => fits_by_key(call, job),
+        false => fits_by_key(call, job, on),
     };
     call.card.runs_together
         && can_number
@@ -47,10 +45,10 @@ pub fn padded(call: &CudaCall, job: &PaddedJob<'_>) -> Result<PaddedVoxels<AnyEl
     let groups = job.groups();
     let (points, clouds) = (groups.points().shape()[0], groups.batch().clouds());
     let room = groups.max_voxels().map_or(points, |most| points.min(most.saturating_mul(clouds)));
-    if !fits(call, job, room) {
-        return voxelize::padded(call, job);
-    }
     let on = GriddedPoints::new(call, groups.points(), groups.grid(), groups.batch())?;
+    if !fits(call, job, &on, room) {
+        return voxelize::padded(call, job, on);
+    }
     let arrays = PaddedArrays {
         voxels: call.sized(on.points.element_size, &[room, job.slots(), on.points.columns])?,
         coords: call.array(&[room, on.axes])?,
@@ -74,7 +72,7 @@ pub fn padded(call: &CudaCall, job: &PaddedJob<'_>) -> Result<PaddedVoxels<AnyEl
 /// # Safety
 /// `fixed` is as it was made, for this call.
 pub unsafe fn fill(call: &CudaCall, fixed: Fixed<'_>) -> Result<DroppedCounts> {
-    if !fits(call, fixed.job, fixed.room) {
+    if !fits(call, fixed.job, &fixed.on, fixed.room) {
         // SAFETY: the caller promises the same.
         return unsafe { fixed.fill(call) };
     }

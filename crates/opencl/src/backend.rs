@@ -13,6 +13,7 @@ use pointmill_core::{
     Strategy, Triangles, TrianglesJob, VoxelizeJob, Voxelizer, Voxels,
 };
 use pointmill_gpu::cell_index::Indexing;
+use pointmill_gpu::grid::GriddedPoints;
 use pointmill_gpu::invert::Grouping;
 use pointmill_gpu::neighbors::RadiusWalk;
 use pointmill_gpu::state::State;
@@ -61,7 +62,9 @@ impl Voxelizer for OpenCl {
     }
 
     fn voxelize_padded(&self, job: &PaddedJob<'_>) -> Result<PaddedVoxels<AnyElement>> {
-        voxelize::padded(&self.call(), job)
+        let (call, groups) = (&self.call(), job.groups());
+        let on = GriddedPoints::new(call, groups.points(), groups.grid(), groups.batch())?;
+        voxelize::padded(call, job, on)
     }
 
     fn reduce(&self, job: &ReduceJob<'_>) -> Result<Buffer> {

@@ -83,10 +83,13 @@ pub fn prefers_hashing(job: &PaddedJob<'_>, tuning: &Tuning) -> bool {
     plan(largest.unwrap_or(0) as usize, job.slots(), groups.first_seen(), tuning) == Plan::Hashed
 }
 
-/// The whole operation.
-pub fn padded(call: &dyn Indexing, job: &PaddedJob<'_>) -> Result<PaddedVoxels<AnyElement>> {
+/// The whole operation, `on` the job's points.
+pub fn padded(
+    call: &dyn Indexing,
+    job: &PaddedJob<'_>,
+    mut on: GriddedPoints<'_>,
+) -> Result<PaddedVoxels<AnyElement>> {
     let (groups, cap) = (job.groups(), job.slots());
-    let mut on = GriddedPoints::new(call, groups.points(), groups.grid(), groups.batch())?;
     let slots = match prefers_hashing(job, call.tuning) {
         true => hashed::slots(call, groups, &on, cap)?,
         false => sorted_slots(call, groups, &mut on, cap)?,
