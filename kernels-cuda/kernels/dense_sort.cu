@@ -1,7 +1,7 @@
 // Sorting the points of an evenly filled grid after `dense_split`: a block counts its bucket's cells in
 // shared memory, and orders the few points of each cell by comparing them.
 
-#include "chain.cuh"
+#include "heads.cuh"
 #include "pieces.cuh"
 
 #define DEPTH (DENSE_BUCKET / DENSE_THREADS)
@@ -9,18 +9,18 @@
 // A bucket has `cells` cells. If it or one of those is crowded, the result is not to be used. There are
 // at most DENSE_PIECES tiles for each thread, and it takes 6 bytes of dynamic shared memory a record.
 KERNEL_OF(DENSE_THREADS, 2)
-dense_sort(const uint2 *records, const ushort *turned, uint pitch, uint cells, ulong *chain,
-           SCALAR(uint, crowded), SCALAR(uint, kept), uint *keys, uint *points) {
+dense_sort(const uint *records, const ushort *turned, uint pitch, uint cells, SCALAR(uint, crowded),
+           SCALAR(uint, kept), uint *keys, uint *points, uint *heads) {
     using All = Pieces<DENSE_THREADS, DENSE_PIECES / 8>;
     extern SHARED uint staged[];
     SHARED All::Scan::TempStorage scan;
     alignas(16) SHARED ushort counts[DENSE_BUCKET + 8];
-    SHARED uint first;
+    SHARED uint first;          // the records of lower buckets
     ushort *staged_cells = (ushort *)(staged + DENSE_BUCKET);
+    if (THREAD == 0) first = 0;
     All pieces(scan, turned, pitch, 0);
-    uint before = chained_scan<DENSE_THREADS>(chain, BLOCK, THREAD ? 0 : pieces.total), count = pieces.total;
-    if (THREAD == 0) first = before;
-    if (THREAD == 0 && BLOCK == BLOCKS - 1) *kept = before + count;
+    if (pieces.earlier) atomic_add(&first, pieces.earlier);
+    uint count = pieces.total;
     if (count > DENSE_BUCKET) {
         *crowded = 1;
         return;
@@ -32,7 +32,7 @@ dense_sort(const uint2 *records, const ushort *turned, uint pitch, uint cells, u
     uint own[DEPTH] = {}, point[DEPTH] = {};
     UNROLL for (uint k = 0; k < DEPTH; k++) {
         if (k < depth) point[k] = Marker::source(staged, number + 32 * k, carried);
-        if (holds(k)) own[k] = records[point[k]].x;
+        if (holds(k)) own[k] = records[point[k]];
     }
     uint latest = 0;
     UNROLL for (uint k = 0; k < DEPTH; k++) {
@@ -73,8 +73,9 @@ dense_sort(const uint2 *records, const ushort *turned, uint pitch, uint cells, u
         if (holds(k)) staged[own[k] >> 16] = point[k], staged_cells[own[k] >> 16] = own[k];
     }
     BARRIER();
-    for (uint i = THREAD; i < count; i += DENSE_THREADS) {
-        keys[first + i] = BLOCK * cells + staged_cells[i];
-        points[first + i] = staged[i];
-    }
+    if (THREAD == 0 && BLOCK == BLOCKS - 1) *kept = first + count;
+    auto point_of = [&](uint i) { return staged[i]; };
+    auto is_head = [&](uint i) { return staged_cells[i] != staged_cells[i - 1]; };
+    auto key_of = [&](uint i) { return BLOCK * cells + staged_cells[i]; };
+    write_runs<DENSE_THREADS>(first, count, point_of, is_head, key_of, keys, points, heads);
 }

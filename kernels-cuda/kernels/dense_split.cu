@@ -1,19 +1,23 @@
-// The split of a dense grid. A bucket is a range of cells, and a record is a point's cell within
-// its bucket and its place within its tile (x), and its score (y).
+// The split of a dense grid. A bucket is a range of cells, and a record is one word for a point's
+// cell within its bucket and its place within its tile. A second has the score, if SCORED.
 //
-// Variants: F64, THREE_AXES
+// Variants: F64, THREE_AXES, SCORED
 
 #include "cells.h"
 #include "rows.h"
 #include "split.cuh"
+#include "tile.cuh"
 
-// A bucket has `256 * width` cells, and `inverse` is 2^32 / width rounded up. It takes a tile of
-// records in dynamic shared memory.
+#define RECORD_WORDS (1 + SCORED)
+
+// A bucket has `256 * width` cells, and `inverse` is 2^32 / width rounded up. It takes a tile of records in
+// dynamic shared memory. Unless SCORED, it does nothing if a probe has found the points `uneven`.
 KERNEL_OF(SPLIT_THREADS, 2)
 dense_split(Grid grid, const real *points, OPTIONAL const long *batch, uint width, uint inverse,
-            uint buckets, uint2 *records, ushort *starts, OPTIONAL uint *crowding,
-            SCALAR(LeftOut, left_out)) {
+            uint buckets, OPTIONAL const uint *uneven, uint *records, ushort *starts,
+            OPTIONAL uint *crowding, SCALAR(LeftOut, left_out)) {
     extern SHARED uint2 staged[];
+    if (!SCORED && uneven && *uneven) return;
     SHARED uint counts[MOST_BUCKETS], sum;
     uint keys[SPLIT_DEPTH], scores[SPLIT_DEPTH], causes = 0, first = BLOCK * SPLIT_TILE + THREAD;
     auto bucket_of = [&](uint key) { return mul_hi(key / 256, inverse); };
@@ -41,28 +45,10 @@ dense_split(Grid grid, const real *points, OPTIONAL const long *batch, uint widt
     UNROLL for (uint k = 0; k < SPLIT_DEPTH; k++) {
         if (keys[k] == NONE) continue;
         uint bucket = bucket_of(keys[k]), cell = keys[k] - bucket * width * 256;
-        staged[atomic_inc(counts + bucket)] = make_uint2(cell * SPLIT_TILE + k * SPLIT_THREADS + THREAD, scores[k]);
+        uint place = atomic_inc(counts + bucket), word = cell * SPLIT_TILE + k * SPLIT_THREADS + THREAD;
+        if (SCORED) staged[place] = make_uint2(word, scores[k]);
+        else ((uint *)staged)[place] = word;
     }
-    store_tile(staged, kept, records);
+    store_tile<SPLIT_THREADS>(staged, RECORD_WORDS * kept, records + (ulong)BLOCK * SPLIT_TILE * RECORD_WORDS);
     if (kept < SPLIT_TILE) count_left_out(left_out, causes, &sum);
-}
-
-// Counts the pairs that share a bucket of `cells` among four points for each thread.
-KERNEL_OF(DENSE_THREADS, 1)
-dense_probe(Grid grid, const real *points, OPTIONAL const long *batch, uint cells, SCALAR(uint, pairs)) {
-    SHARED uint counts[MOST_BUCKETS], sum;
-    uint index[4], met = 0;
-    Point point[4];
-    UNROLL for (uint k = 0; k < 4; k++) {
-        index[k] = mul_hi((k * DENSE_THREADS + THREAD) * 0x9e3779b1u, grid.points);
-        point[k] = load_point(&grid, points, index[k]);
-    }
-    for (uint bucket = THREAD; bucket < MOST_BUCKETS; bucket += DENSE_THREADS) counts[bucket] = 0;
-    BARRIER();
-    UNROLL for (uint k = 0; k < 4; k++) {
-        Cell cell;
-        if (locate(&grid, point + k, &cell) != KEPT) continue;
-        met += atomic_inc(counts + linear_key(&grid, &cell, row_of(batch, grid.clouds, index[k], grid.points)) / cells);
-    }
-    add_block_sum(pairs, met, &sum);
 }

@@ -1,8 +1,8 @@
 // The end of a sparse grid's sort. A block gathers a group of fine buckets, numbers its occupied cells,
 // and sorts by those numbers, which are much shorter than the keys. See `fine_split.cu`.
 
-#include "bitmap.h"
 #include "distinct.cuh"
+#include "heads.cuh"
 #include "marks.cuh"
 #include "stable_split.cuh"
 
@@ -32,7 +32,6 @@ struct Group {
 static_assert(sizeof(Group) == 14 * ROOM, "what the host gives");
 static_assert(STABLE_WAYS * ROOM <= GROUP_THREADS * STABLE_TILE, "a thread for each chunk");
 
-// Sets the bit of each cell's first record in the zeroed `heads`, and writes only those records' keys.
 // It takes a `Group` in dynamic shared memory.
 KERNEL_OF(GROUP_THREADS, 1024 / GROUP_THREADS)
 fine_sort(const uint2 *records, const ushort *starts, const uint4 *groups, uint *keys, uint *points, uint *heads) {
@@ -83,35 +82,8 @@ fine_sort(const uint2 *records, const ushort *starts, const uint4 *groups, uint 
         BARRIER();
     }
 
-    // A warp takes the records of one word of `heads` at a time.
-    uint first = group.w;
-    _Pragma("unroll 4") for (uint place = first / 32 * 32 + THREAD; place - LANE < first + count; place += GROUP_THREADS) {
-        uint i = place - first;
-        bool head = false;
-        if (i < count) {
-            uint record = sorted[i];
-            points[place] = shared.points[record % ROOM];
-            head = i == 0 || (record ^ sorted[i - 1]) >= ROOM;
-            if (head) keys[place] = shared.keys[record % ROOM];
-        }
-        uint bits = __ballot_sync(WHOLE_WARP, head);
-        if (LANE == 0 && bits) atomic_or(heads + place / 32, bits);
-    }
-}
-
-// A warp makes one of the `tiles` of a bitmap from the `words` of `heads`.
-KERNEL fine_heads(const uint *heads, uint words, uint tiles, uint2 *bitmap, uint *tile_counts) {
-    using Scan = cub::WarpScan<uint>;
-    constexpr uint EACH = BITMAP_WORDS / 32;
-    SHARED Scan::TempStorage scans[THREADS / 32];
-    uint tile = BLOCK * (THREADS / 32) + WARP, first = tile * BITMAP_WORDS + LANE, bits[EACH], done = 0;
-    if (tile >= tiles) return;
-    UNROLL for (uint k = 0; k < EACH; k++) bits[k] = first + 32 * k < words ? heads[first + 32 * k] : 0;
-    UNROLL for (uint k = 0; k < EACH; k++) {
-        uint before, total;
-        Scan(scans[WARP]).ExclusiveSum(popcount(bits[k]), before, total);
-        bitmap[first + 32 * k] = make_uint2(bits[k], done + before);
-        done += total;
-    }
-    if (LANE == 0) tile_counts[tile] = done;
+    auto point_of = [&](uint i) { return shared.points[sorted[i] % ROOM]; };
+    auto is_head = [&](uint i) { return (sorted[i] ^ sorted[i - 1]) >= ROOM; };
+    auto key_of = [&](uint i) { return shared.keys[sorted[i] % ROOM]; };
+    write_runs<GROUP_THREADS>(group.w, count, point_of, is_head, key_of, keys, points, heads);
 }

@@ -7,6 +7,7 @@
 #include "chunks.cuh"
 #include "entry_rows.cuh"
 #include "ranking.cuh"
+#include "tile.cuh"
 
 using Ranks = Ranking<INVERT_THREADS, DIGIT_BITS, DEPTH>;
 #define LAST_DIGIT (Ranks::DIGITS - 1)
@@ -26,9 +27,7 @@ struct Records {
         Ranks ranks;
         ranks.find(ranking, DEPTH, [&](uint k) { return fours[k / 4] >> k % 4 * 8 & 0xff; });
         UNROLL for (uint k = 0; k < DEPTH; k++) staged[ranks.rank(k)] = own[k];
-        BARRIER();
-        uint4 *pairs = (uint4 *)(records + (ulong)BLOCK * INVERT_TILE);
-        UNROLL for (uint k = 0, i = THREAD; k < DEPTH / 2; k++, i += INVERT_THREADS) pairs[i] = ((const uint4 *)staged)[i];
+        store_tile<INVERT_THREADS>(staged, 2 * INVERT_TILE, records + (ulong)BLOCK * INVERT_TILE);
         return ranks.start;
     }
 };

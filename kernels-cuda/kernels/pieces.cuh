@@ -10,6 +10,8 @@ template <int WIDTH, int EIGHTS> struct Pieces {
     using Scan = cub::BlockScan<uint, WIDTH, cub::BLOCK_SCAN_WARP_SCANS>;
     const ushort *starts;
     uint pitch, first, own = 0, before, total;
+    // The records of lower buckets in this thread's tiles.
+    uint earlier = 0;
 
     // Reading them again costs less than the registers that would keep them.
     template <typename Visit> METHOD void for_each(Visit visit) const {
@@ -18,13 +20,13 @@ template <int WIDTH, int EIGHTS> struct Pieces {
             alignas(16) ushort begins[8], ends[8];
             *(uint4 *)begins = *(const uint4 *)(starts + tile);
             *(uint4 *)ends = *(const uint4 *)(starts + pitch + tile);
-            UNROLL for (uint k = 0; k < 8; k++) visit((tile + k) * SPLIT_TILE + begins[k], ends[k] - begins[k]);
+            UNROLL for (uint k = 0; k < 8; k++) visit(tile + k, begins[k], ends[k] - begins[k]);
         }
     }
 
     METHOD Pieces(typename Scan::TempStorage &scan, const ushort *turned, uint pitch, uint from)
         : starts(turned + BLOCK * pitch), pitch(pitch), first(from + 8 * THREAD) {
-        for_each([&](uint, uint length) { own += length; });
+        for_each([&](uint, uint begin, uint length) { earlier += begin, own += length; });
         BARRIER();
         Scan(scan).ExclusiveSum(own, before, total);
     }
@@ -37,7 +39,7 @@ template <int WIDTH, int EIGHTS> struct Pieces {
         BARRIER();
         if (before < skip + count && before + own > skip) {
             Marker marker(marks, count, 32 * depth, before - skip);
-            for_each([&](uint source, uint length) { marker.piece(source, length); });
+            for_each([&](uint tile, uint begin, uint length) { marker.piece(tile * SPLIT_TILE + begin, length); });
         }
         BARRIER();
         return depth;

@@ -31,13 +31,6 @@ DEVICE uint start_buckets(uint *counts, uint buckets, ushort *starts, uint *crow
     return total;
 }
 
-// Writes the `count` staged records to the block's tile of `records`.
-DEVICE void store_tile(const uint2 *staged, uint count, uint2 *records) {
-    BARRIER();
-    uint4 *pairs = (uint4 *)(records + (ulong)BLOCK * SPLIT_TILE);
-    for (uint i = THREAD; 2 * i < count; i += SPLIT_THREADS) pairs[i] = ((const uint4 *)staged)[i];
-}
-
 // A block's share of a bucket: one tile in every `parts`. A crowded bucket has one more part for
 // each `share` records, and a number below the count of such parts.
 struct Part {

@@ -6,60 +6,65 @@ use pointmill_gpu::array::Array;
 use pointmill_gpu::cell_index::Runs;
 use pointmill_gpu::device::Shape;
 use pointmill_gpu::grid::GriddedPoints;
-use pointmill_gpu::primitives::Sorted;
 use pointmill_gpu::status::Scalar;
 use pointmill_kernels::abi::LeftOut;
+use pointmill_kernels_cuda::dense_probe::DenseProbe;
 use pointmill_kernels_cuda::dense_sort::DenseSort;
-use pointmill_kernels_cuda::dense_split::{DenseProbe, DenseSplit};
+use pointmill_kernels_cuda::dense_split::DenseSplit;
 use pointmill_kernels_cuda::tuning::{
     DENSE_BUCKET, DENSE_PIECES, DENSE_THREADS, MOST_BUCKETS, MOST_COMPARED,
 };
 
 use crate::call::CudaCall;
 use crate::card::Card;
+use crate::heads::Flagged;
 use crate::tuning::{OwnTuning, SPLIT_TILE, can_split};
 use crate::turn::turned;
 
 /// A bucket is a whole number of these runs of cells, at least two.
 pub const RUN: usize = 256;
 
-/// Each tile's records, by bucket.
-pub struct Tiles {
+/// Each tile's records, by bucket. A record has one word, or two with its score.
+pub struct Tiles<const WORDS: usize> {
     pub count: usize,
-    pub records: Array<[u32; 2]>,
+    pub records: Array<u32>,
     pub starts: Array<u16>,
 }
 
-impl Tiles {
-    /// Splits into buckets of `width` runs, and makes the grid's keys linear.
+impl<const WORDS: usize> Tiles<WORDS> {
+    /// Splits into buckets of `width` runs, and makes the grid's keys linear. Nothing is written if a
+    /// probe has set `uneven`.
     pub fn split(
         call: &CudaCall,
         on: &mut GriddedPoints<'_>,
         width: usize,
+        uneven: Option<&Array<u32>>,
         crowding: Option<&Array<u32>>,
         left_out: &Scalar<LeftOut>,
     ) -> Result<Self> {
         let (count, buckets) = (on.count.div_ceil(SPLIT_TILE), on.cells().div_ceil(width * RUN));
-        assert!(buckets <= MOST_BUCKETS as usize && width >= 2);
+        assert!(buckets <= MOST_BUCKETS as usize && width >= 2 && matches!(WORDS, 1 | 2));
         on.use_linear_keys();
         let (records, starts) =
-            (call.array(&[count, SPLIT_TILE])?, call.array(&[count, buckets + 1])?);
+            (call.array(&[count, SPLIT_TILE, WORDS])?, call.array(&[count, buckets + 1])?);
         let kernel = DenseSplit {
             f64: on.f64,
             three_axes: on.three_axes(),
+            scored: WORDS == 2,
             grid: on.grid,
             points: &on.points.memory,
             batch: on.batch.as_deref(),
             width: width as u32,
             inverse: (1u64 << 32).div_ceil(width as u64) as u32,
             buckets: buckets as u32,
+            uneven: uneven.map(|flag| &**flag),
             records: &records,
             starts: &starts,
             crowding: crowding.map(|counts| &**counts),
             left_out,
         };
         // SAFETY: the buckets cover the grid, and each tile has its records and starts.
-        unsafe { call.launch(Shape::sharing(count, 8 * SPLIT_TILE), &kernel) }?;
+        unsafe { call.launch(Shape::sharing(count, 4 * WORDS * SPLIT_TILE), &kernel) }?;
         Ok(Self { count, records, starts })
     }
 }
@@ -81,34 +86,29 @@ pub fn sort(call: &CudaCall, on: &mut GriddedPoints<'_>) -> Result<Option<Runs>>
     let Some(width) = plan(on.count, on.cells(), call.card, call.own) else { return Ok(None) };
     let (cells, crowded) = (width * RUN, &call.scalar()?);
     let buckets = on.cells().div_ceil(cells);
-    if !call.tuning.tiny && !seems_even(call, on, cells)? {
-        return Ok(None);
-    }
     // If this fails, the sort that follows counts the points that are left out.
     let (grid, left_out) = (on.grid, call.scalar()?);
-    let chain = &call.zeroed(buckets)?;
-    let tiles = Tiles::split(call, on, width, None, &left_out)?;
+    let Some(tiles) = split_if_even(call, on, width, &left_out)? else {
+        on.grid = grid;
+        return Ok(None);
+    };
     // SAFETY: these are the split's starts, and the plan bounds its tiles.
     let (turned, pitch) = unsafe { turned(call, &tiles.starts, tiles.count, buckets) }?;
-    let (keys, first) = (call.array(&[on.count])?, call.array(&[on.count])?);
-    let sorted = Sorted { count: call.scalar()?, keys, first, second: None };
+    let (sorted, kept) = (Flagged::new(call, on.count)?, call.scalar()?);
     let kernel = DenseSort {
         records: &tiles.records,
         turned: &turned,
         pitch,
         cells: cells as u32,
-        chain,
         crowded,
-        kept: &sorted.count,
+        kept: &kept,
         keys: &sorted.keys,
-        points: &sorted.first,
+        points: &sorted.points,
+        heads: &sorted.heads,
     };
-    // SAFETY: the plan bounds the tiles and a bucket's cells, and each block has a link. A crowded
-    // bucket leaves its keys unwritten, and they are only compared.
-    let runs = unsafe {
-        call.launch(Shape::sharing(buckets, 6 * DENSE_BUCKET as usize), &kernel)?;
-        Runs::find(call, on, sorted)?
-    };
+    // SAFETY: the plan bounds the tiles and a bucket's cells.
+    unsafe { call.launch(Shape::sharing(buckets, 6 * DENSE_BUCKET as usize), &kernel) }?;
+    let runs = sorted.runs(call, kept)?;
     if runs.status.get(crowded) != 0 {
         on.grid = grid;
         return Ok(None);
@@ -118,24 +118,35 @@ pub fn sort(call: &CudaCall, on: &mut GriddedPoints<'_>) -> Result<Option<Runs>>
     Ok(Some(runs))
 }
 
-/// A surface crowds some buckets, and a look at a few points spares it the split.
-fn seems_even(call: &CudaCall, on: &GriddedPoints<'_>, cells: usize) -> Result<bool> {
-    let pairs = &call.scalar()?;
+/// A surface crowds some buckets, and a look at a few points spares it the split. That is queued
+/// before the answer is here, so that the device does not idle.
+fn split_if_even(
+    call: &CudaCall,
+    on: &mut GriddedPoints<'_>,
+    width: usize,
+    left_out: &Scalar<LeftOut>,
+) -> Result<Option<Tiles<1>>> {
+    // The share of pairs that meet in a bucket is the share of points in a typical point's bucket.
+    let pairs = (4 * DENSE_THREADS as usize).pow(2) / 2;
+    let most_pairs = (pairs * (DENSE_BUCKET as usize * 7 / 8) / on.count).min(pairs);
+    let (_current, mailboxes) = (call.context.enter()?, &call.context.mailboxes);
+    let (uneven, mailbox) = (&call.array(&[1])?, mailboxes.take()?);
     let kernel = DenseProbe {
         f64: on.f64,
         three_axes: on.three_axes(),
         grid: on.grid,
         points: &on.points.memory,
         batch: on.batch.as_deref(),
-        cells: cells as u32,
-        pairs,
+        cells: (width * RUN) as u32,
+        most_pairs: if call.tuning.tiny { pairs } else { most_pairs } as u32,
+        uneven,
+        mailbox: &mailbox.on_device,
     };
     // SAFETY: the grid has the points' own count and strides, and its buckets have counts.
     unsafe { call.launch(1, &kernel) }?;
-    // The share of pairs that meet in a bucket is the share of points in a typical point's bucket.
-    let probes = 4 * DENSE_THREADS as usize;
-    let typical = on.count * pairs.read()? as usize / (probes * probes / 2);
-    Ok(typical <= DENSE_BUCKET as usize * 7 / 8)
+    let tiles = Tiles::split(call, on, width, Some(uneven), None, left_out)?;
+    let [is_uneven] = mailboxes.collect(mailbox, &*call.pool().device)?;
+    Ok((is_uneven == 0).then_some(tiles))
 }
 
 #[cfg(test)]

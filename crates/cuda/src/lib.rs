@@ -13,6 +13,7 @@ mod dense;
 mod draw;
 mod driver;
 mod gaps;
+mod heads;
 mod invert;
 mod mailbox;
 mod marching_cubes;

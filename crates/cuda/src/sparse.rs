@@ -3,15 +3,13 @@
 
 use pointmill_core::Result;
 use pointmill_gpu::array::Array;
-use pointmill_gpu::bitmap::Bitmap;
 use pointmill_gpu::cell_index::Runs;
 use pointmill_gpu::device::Shape;
 use pointmill_gpu::grid::GriddedPoints;
-use pointmill_gpu::primitives::Sorted;
 use pointmill_gpu::status::Scalar;
 use pointmill_kernels::abi::{LeftOut, NONE};
 use pointmill_kernels_cuda::coarse_split::CoarseSplit;
-use pointmill_kernels_cuda::fine_sort::{FineHeads, FineSort};
+use pointmill_kernels_cuda::fine_sort::FineSort;
 use pointmill_kernels_cuda::fine_split::{FineGroup, FinePlant, FineSplit};
 use pointmill_kernels_cuda::tuning::{DIGIT_BITS, GROUP_BITS, STABLE_DEPTH, STABLE_THREADS};
 
@@ -20,6 +18,7 @@ use crate::card::Card;
 use crate::chunks::{Chunks, WAYS};
 use crate::draw::draw_keys;
 use crate::gaps::Keys;
+use crate::heads::Flagged;
 use crate::tuning::{GROUP_BYTES, OwnTuning, can_group};
 
 const TILE: usize = (STABLE_THREADS * STABLE_DEPTH) as usize;
@@ -65,20 +64,13 @@ pub fn sort(call: &CudaCall, on: &mut GriddedPoints<'_>) -> Result<Option<Runs>>
     call.takes("index.sparse");
     on.use_linear_keys();
     on.left_out = left_out;
-    let (keys, first) = (call.array(&[on.count])?, call.array(&[on.count])?);
-    let words = on.count.div_ceil(32);
-    let heads = &call.filled(&[words], 0)?;
+    let sorted = Flagged::new(call, on.count)?;
+    let Flagged { keys, points, heads, .. } = &sorted;
     let Groups { records, starts, groups, count } = &split;
-    let kernel = FineSort { records, starts, groups, keys: &keys, points: &first, heads };
+    let kernel = FineSort { records, starts, groups, keys, points, heads };
     // SAFETY: no group is crowded, and together they have each kept point once.
     unsafe { call.launch(Shape::sharing(*count, GROUP_BYTES), &kernel) }?;
-    let heads = Bitmap::new(call, on.count, |tiles, bitmap, tile_counts| {
-        let kernel =
-            FineHeads { heads, words: words as u32, tiles: tiles as u32, bitmap, tile_counts };
-        // SAFETY: it reads only that many words, and a warp writes each tile.
-        unsafe { call.launch(call.covering(32 * tiles), &kernel) }
-    })?;
-    Runs::flagged(Sorted { count: kept, keys, first, second: None }, heads).map(Some)
+    sorted.runs(call, kept).map(Some)
 }
 
 /// The search trees of both splits, unless some cell is crowded.

@@ -9,15 +9,15 @@ pub const MODULE: launch::Module = launch::Module::new("dense_sort.cu", &[]);
 /// A bucket has `cells` cells. If it or one of those is crowded, the result is not to be used. There are
 /// at most DENSE_PIECES tiles for each thread, and it takes 6 bytes of dynamic shared memory a record.
 pub struct DenseSort<'a> {
-    pub records: &'a launch::Memory<[u32; 2]>,
+    pub records: &'a launch::Memory<u32>,
     pub turned: &'a launch::Memory<u16>,
     pub pitch: u32,
     pub cells: u32,
-    pub chain: &'a launch::Memory<u64>,
     pub crowded: &'a launch::Slot<u32>,
     pub kept: &'a launch::Slot<u32>,
     pub keys: &'a launch::Memory<u32>,
     pub points: &'a launch::Memory<u32>,
+    pub heads: &'a launch::Memory<u32>,
 }
 
 impl launch::Binding for DenseSort<'_> {
@@ -35,11 +35,11 @@ impl launch::Binding for DenseSort<'_> {
             launch::Argument::memory(self.turned),
             launch::Argument::value(&self.pitch),
             launch::Argument::value(&self.cells),
-            launch::Argument::memory(self.chain),
             launch::Argument::slot(self.crowded),
             launch::Argument::slot(self.kept),
             launch::Argument::memory(self.keys),
             launch::Argument::memory(self.points),
+            launch::Argument::memory(self.heads),
         ]
     }
 }

@@ -4,20 +4,23 @@
 
 use pointmill_kernels::launch;
 
-pub const MODULE: launch::Module = launch::Module::new("dense_split.cu", &["F64", "THREE_AXES"]);
+pub const MODULE: launch::Module =
+    launch::Module::new("dense_split.cu", &["F64", "THREE_AXES", "SCORED"]);
 
-/// A bucket has `256 * width` cells, and `inverse` is 2^32 / width rounded up. It takes a tile of
-/// records in dynamic shared memory.
+/// A bucket has `256 * width` cells, and `inverse` is 2^32 / width rounded up. It takes a tile of records in
+/// dynamic shared memory. Unless SCORED, it does nothing if a probe has found the points `uneven`.
 pub struct DenseSplit<'a> {
     pub f64: bool,
     pub three_axes: bool,
+    pub scored: bool,
     pub grid: pointmill_kernels::abi::Grid,
     pub points: &'a launch::Memory<launch::Real>,
     pub batch: Option<&'a launch::Memory<i64>>,
     pub width: u32,
     pub inverse: u32,
     pub buckets: u32,
-    pub records: &'a launch::Memory<[u32; 2]>,
+    pub uneven: Option<&'a launch::Memory<u32>>,
+    pub records: &'a launch::Memory<u32>,
     pub starts: &'a launch::Memory<u16>,
     pub crowding: Option<&'a launch::Memory<u32>>,
     pub left_out: &'a launch::Slot<pointmill_kernels::abi::LeftOut>,
@@ -26,7 +29,7 @@ pub struct DenseSplit<'a> {
 impl launch::Binding for DenseSplit<'_> {
     fn kernel(&self) -> launch::Kernel {
         launch::Kernel {
-            module: MODULE.with(&[self.f64, self.three_axes]),
+            module: MODULE.with(&[self.f64, self.three_axes, self.scored]),
             name: "dense_split",
             threads: Some(super::tuning::SPLIT_THREADS),
         }
@@ -40,41 +43,11 @@ impl launch::Binding for DenseSplit<'_> {
             launch::Argument::value(&self.width),
             launch::Argument::value(&self.inverse),
             launch::Argument::value(&self.buckets),
+            launch::Argument::optional(self.uneven),
             launch::Argument::memory(self.records),
             launch::Argument::memory(self.starts),
             launch::Argument::optional(self.crowding),
             launch::Argument::slot(self.left_out),
-        ]
-    }
-}
-
-/// Counts the pairs that share a bucket of `cells` among four points for each thread.
-pub struct DenseProbe<'a> {
-    pub f64: bool,
-    pub three_axes: bool,
-    pub grid: pointmill_kernels::abi::Grid,
-    pub points: &'a launch::Memory<launch::Real>,
-    pub batch: Option<&'a launch::Memory<i64>>,
-    pub cells: u32,
-    pub pairs: &'a launch::Slot<u32>,
-}
-
-impl launch::Binding for DenseProbe<'_> {
-    fn kernel(&self) -> launch::Kernel {
-        launch::Kernel {
-            module: MODULE.with(&[self.f64, self.three_axes]),
-            name: "dense_probe",
-            threads: Some(super::tuning::DENSE_THREADS),
-        }
-    }
-
-    fn arguments(&self) -> impl AsRef<[launch::Argument<'_>]> {
-        [
-            launch::Argument::value(&self.grid),
-            launch::Argument::memory(self.points),
-            launch::Argument::optional(self.batch),
-            launch::Argument::value(&self.cells),
-            launch::Argument::slot(self.pairs),
         ]
     }
 }

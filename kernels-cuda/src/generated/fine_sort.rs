@@ -6,7 +6,6 @@ use pointmill_kernels::launch;
 
 pub const MODULE: launch::Module = launch::Module::new("fine_sort.cu", &[]);
 
-/// Sets the bit of each cell's first record in the zeroed `heads`, and writes only those records' keys.
 /// It takes a `Group` in dynamic shared memory.
 pub struct FineSort<'a> {
     pub records: &'a launch::Memory<[u32; 2]>,
@@ -34,31 +33,6 @@ impl launch::Binding for FineSort<'_> {
             launch::Argument::memory(self.keys),
             launch::Argument::memory(self.points),
             launch::Argument::memory(self.heads),
-        ]
-    }
-}
-
-/// A warp makes one of the `tiles` of a bitmap from the `words` of `heads`.
-pub struct FineHeads<'a> {
-    pub heads: &'a launch::Memory<u32>,
-    pub words: u32,
-    pub tiles: u32,
-    pub bitmap: &'a launch::Memory<[u32; 2]>,
-    pub tile_counts: &'a launch::Memory<u32>,
-}
-
-impl launch::Binding for FineHeads<'_> {
-    fn kernel(&self) -> launch::Kernel {
-        launch::Kernel { module: MODULE, name: "fine_heads", threads: None }
-    }
-
-    fn arguments(&self) -> impl AsRef<[launch::Argument<'_>]> {
-        [
-            launch::Argument::memory(self.heads),
-            launch::Argument::value(&self.words),
-            launch::Argument::value(&self.tiles),
-            launch::Argument::memory(self.bitmap),
-            launch::Argument::memory(self.tile_counts),
         ]
     }
 }

@@ -2,6 +2,7 @@
 
 pub mod coarse_split;
 pub mod cut;
+pub mod dense_probe;
 pub mod dense_settle;
 pub mod dense_sort;
 pub mod dense_split;
@@ -9,6 +10,7 @@ pub mod find_surface;
 pub mod fine_sort;
 pub mod fine_split;
 pub mod gaps;
+pub mod heads;
 pub mod invert_settle;
 pub mod invert_split;
 pub mod invert_twice;

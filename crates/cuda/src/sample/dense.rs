@@ -52,9 +52,9 @@ pub fn split_and_settle(
         (width * RUN, on.count / share, &call.zeroed(MOST_BUCKETS as usize)?);
     let (merged, progress) = (&call.array(&[spare, cells])?, &call.zeroed(spare)?);
     let (winners, left_out) = (&call.array(&[buckets, cells])?, on.left_out.clone());
-    let tiles = Tiles::split(call, on, width, Some(crowding), &left_out)?;
+    let tiles = Tiles::<2>::split(call, on, width, None, Some(crowding), &left_out)?;
     let settle = DenseSettle {
-        records: &tiles.records,
+        records: &tiles.records.cast(),
         starts: &tiles.starts,
         tiles: tiles.count as u32,
         buckets: buckets as u32,
