@@ -6,15 +6,11 @@ use pointmill_kernels::voxelize::{VoxelizeNameCells, VoxelizePlace, VoxelizeSele
 
 use super::caps::cap_clouds;
 use crate::array::Array;
-use crate::bitmap::Bitmap;
 use crate::call::Call;
 use crate::cell_index::CellIndex;
 use crate::grid::GriddedPoints;
 use crate::primitives::{Listed, Primitives};
 use crate::status::Scalar;
-
-/// Beyond this many points, a selection's single launch is slower than listing a bitmap.
-const MOST_SELECTED_POINTS: usize = 1 << 20;
 
 pub struct Selection {
     pub count: usize,
@@ -155,11 +151,7 @@ fn first_seen(
     // SAFETY: there is a name for each point, and each cell has one.
     unsafe {
         call.launch(call.looping(index.records), &kernel)?;
-        let order = if points <= MOST_SELECTED_POINTS {
-            call.select(&names, 1, points, index.cells, Listed::Positions)?.values
-        } else {
-            Bitmap::of_present(call, &names, 1, points)?.list(call, None, 0, index.cells)?
-        };
+        let order = call.select(&names, 1, points, index.cells, Listed::Positions)?.values;
         Ok((order, names))
     }
 }
