@@ -55,6 +55,14 @@ pub(super) fn add(suite: &mut Suite) {
         };
         pairs.flat_map(on_edges).collect()
     });
+    suite.large("edges-of-small-discs", |rng| {
+        // Rounding makes some of these a pixel wider than their diameter.
+        let on_edges = |pixels| {
+            let scene = scatter(rng, 900, [36, 61], pixels);
+            calls(&snapped(rng, scene), &[1, 2], &[])
+        };
+        [0.5, 1.0, 1.5, 2.0, 2.5, 4.0].into_iter().flat_map(on_edges).collect()
+    });
     suite.large("bins-at-the-border", |rng| {
         // Whether a point on the image's edge is in a bin depends on how that edge rounds.
         let on_edges = |(height, width)| {
