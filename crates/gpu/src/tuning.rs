@@ -34,8 +34,6 @@ pub struct Tuning {
     pub most_probes_in_a_bucket: u32,
     /// A few threads walk a whole disc when splatting, so its radius times the slots must be small.
     pub widest_splat_pixels: f32,
-    /// A splat takes an atomic for each slot that it passes.
-    pub most_splat_slots: usize,
     /// A volume's bits are transposed in squares of 32, which shorter sides would leave nearly empty.
     pub least_transposed_side: u32,
     /// The values that one sort takes to find the commonest, unless a single column has more.
@@ -69,7 +67,6 @@ impl Tuning {
         fewest_records_a_key: 4,
         most_probes_in_a_bucket: 20,
         widest_splat_pixels: 4.0,
-        most_splat_slots: 2,
         least_transposed_side: 8,
         most_mode_records: 4 << 20,
         most_farthest_parts: 256,
@@ -88,7 +85,7 @@ impl Tuning {
         cells_for_two_points: 0,
         partition_bits: 4,
         fewest_bucketed_records: usize::MAX,
-        most_splat_slots: 0,
+        widest_splat_pixels: f32::NEG_INFINITY,
         least_transposed_side: 0,
         most_mode_records: 1000,
         most_farthest_parts: 2,
@@ -150,11 +147,7 @@ pub const BUCKETED: Forced = Forced {
 };
 const SPLAT: Forced = Forced {
     name: "splat",
-    tuning: Tuning {
-        widest_splat_pixels: f32::INFINITY,
-        most_splat_slots: usize::MAX,
-        ..Tuning::TINY
-    },
+    tuning: Tuning { widest_splat_pixels: f32::INFINITY, ..Tuning::TINY },
     must_take: &["rasterize.splat"],
 };
 const LISTS: Forced =

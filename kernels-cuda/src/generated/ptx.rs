@@ -61,6 +61,7 @@ pub static MODULES: &[(&str, &str)] = &[
     ("reduce_gradients_f64_vectors", include_str!("../../ptx/reduce_gradients_f64_vectors.ptx")),
     ("sample", include_str!("../../ptx/sample.ptx")),
     ("splat", include_str!("../../ptx/splat.ptx")),
+    ("splat_two_slots", include_str!("../../ptx/splat_two_slots.ptx")),
     ("surface", include_str!("../../ptx/surface.ptx")),
     ("tile_lists", include_str!("../../ptx/tile_lists.ptx")),
     ("tile_select", include_str!("../../ptx/tile_select.ptx")),

@@ -21,7 +21,7 @@ enum Plan {
 
 /// `pixels` is the widest radius that the discs may have.
 fn plan(pixels: f32, k: usize, has_atomic64: bool, tuning: &Tuning) -> Plan {
-    let small = pixels * k as f32 <= tuning.widest_splat_pixels && k <= tuning.most_splat_slots;
+    let small = pixels * k as f32 <= tuning.widest_splat_pixels && k <= splat::MOST_SLOTS;
     if small && has_atomic64 { Plan::Splat } else { Plan::Lists }
 }
 
@@ -99,9 +99,9 @@ unsafe fn draw_discs(
     };
     // SAFETY: the caller promises the same.
     unsafe {
-        match plan(pixels, job.k(), call.limits.has_atomic64, call.tuning) {
-            Plan::Splat => splat::draw(call, job, discs, planes),
-            Plan::Lists => tiles::draw(call, job, discs, pixels, planes),
+        match (plan(pixels, job.k(), call.limits.has_atomic64, call.tuning), splat::plane(job)) {
+            (Plan::Splat, Some(plane)) => splat::draw(call, job, discs, pixels, plane, planes),
+            _ => tiles::draw(call, job, discs, pixels, planes),
         }
     }
 }

@@ -4,25 +4,31 @@
 
 use crate::launch;
 
-pub const MODULE: launch::Module = launch::Module::new("splat.c", &[]);
+pub const MODULE: launch::Module = launch::Module::new("splat.c", &["TWO_SLOTS"]);
 
-/// Each point inserts itself in the pixels that it covers. Requests to the cache bound the time, so four
-/// neighbouring threads take a disc two pixels by two, and they have four discs on their way at once. Most
-/// only look at a pixel's last slot, so each slot has its own `plane` of `nearest`.
+/// Each point inserts itself in the pixels that it covers. Requests to the cache bound the time, so a disc
+/// gets one of the block's `teams` of `side` by `side` threads. `inverse` is 2^16 / side, rounded up.
 pub struct RasterizeSplat<'a> {
+    pub two_slots: bool,
     pub scene: crate::abi::Scene,
     pub points: &'a launch::Memory<f32>,
     pub radii: Option<&'a launch::Memory<f32>>,
     pub batch: Option<&'a launch::Memory<i64>>,
-    pub k: u32,
-    pub plane: u64,
+    pub side: u32,
+    pub inverse: u32,
+    pub teams: u32,
+    pub plane: u32,
     pub nearest: &'a launch::Memory<u64>,
     pub left_out: &'a launch::Slot<crate::abi::LeftOut>,
 }
 
 impl launch::Binding for RasterizeSplat<'_> {
     fn kernel(&self) -> launch::Kernel {
-        launch::Kernel { module: MODULE, name: "rasterize_splat", threads: None }
+        launch::Kernel {
+            module: MODULE.with(&[self.two_slots]),
+            name: "rasterize_splat",
+            threads: None,
+        }
     }
 
     fn arguments(&self) -> impl AsRef<[launch::Argument<'_>]> {
@@ -31,7 +37,9 @@ impl launch::Binding for RasterizeSplat<'_> {
             launch::Argument::memory(self.points),
             launch::Argument::optional(self.radii),
             launch::Argument::optional(self.batch),
-            launch::Argument::value(&self.k),
+            launch::Argument::value(&self.side),
+            launch::Argument::value(&self.inverse),
+            launch::Argument::value(&self.teams),
             launch::Argument::value(&self.plane),
             launch::Argument::memory(self.nearest),
             launch::Argument::slot(self.left_out),
@@ -40,11 +48,11 @@ impl launch::Binding for RasterizeSplat<'_> {
 }
 
 pub struct RasterizeResolve<'a> {
+    pub two_slots: bool,
     pub scene: crate::abi::Scene,
     pub points: &'a launch::Memory<f32>,
     pub nearest: &'a launch::Memory<u64>,
-    pub k: u32,
-    pub plane: u64,
+    pub plane: u32,
     pub slots: u64,
     pub indices: &'a launch::Memory<u32>,
     pub depth: &'a launch::Memory<u32>,
@@ -53,7 +61,11 @@ pub struct RasterizeResolve<'a> {
 
 impl launch::Binding for RasterizeResolve<'_> {
     fn kernel(&self) -> launch::Kernel {
-        launch::Kernel { module: MODULE, name: "rasterize_resolve", threads: None }
+        launch::Kernel {
+            module: MODULE.with(&[self.two_slots]),
+            name: "rasterize_resolve",
+            threads: None,
+        }
     }
 
     fn arguments(&self) -> impl AsRef<[launch::Argument<'_>]> {
@@ -61,7 +73,6 @@ impl launch::Binding for RasterizeResolve<'_> {
             launch::Argument::value(&self.scene),
             launch::Argument::memory(self.points),
             launch::Argument::memory(self.nearest),
-            launch::Argument::value(&self.k),
             launch::Argument::value(&self.plane),
             launch::Argument::value(&self.slots),
             launch::Argument::memory(self.indices),
